@@ -1,0 +1,39 @@
+/* Moves requests from a workspace's inbox to the store, and answers in the run's directory. */
+#ifndef WICKET_BROKER_BROKER_H
+#define WICKET_BROKER_BROKER_H
+
+#include "schema/runs.h"
+
+#include <uv.h>
+
+struct broker;
+
+/*
+ * Makes the broker of one run, whose directory exists, and writes what `status` reads at first.
+ * It is on the path of every start: no process, watch or second connection yet. The arguments
+ * must outlive it. NULL on failure.
+ */
+struct broker *broker_create(const struct places *places, struct store *store,
+                             const struct run *run, struct error *err);
+/*
+ * Sweeps, and from then on serves requests and publishes decisions as they come, with no
+ * wake-ups while idle. Called once the run has lived a moment. It prints nothing, since the
+ * terminal is the agent's: trouble is kept for broker_finish().
+ */
+void broker_watch(struct broker *broker, uv_loop_t *loop);
+/*
+ * Once every process of the run is dead: sweeps a last time, records the count of rejections,
+ * remarks on any trouble, and frees the broker as the loop next runs. Returns whether the inbox
+ * was swept in full, so that the key may retire.
+ */
+bool broker_finish(struct broker *broker);
+
+/*
+ * Sweeps up after supervisors that died, in the workspace at that path or, if NULL, anywhere:
+ * records what they left in the inbox and their end, retires their keys, and removes their
+ * directories and locks. One query when there are none.
+ */
+MUST_CHECK bool broker_recover(const struct places *places, struct store *store,
+                               const char *workspace, struct error *err);
+
+#endif

@@ -1,0 +1,30 @@
+/* Instants are milliseconds since the epoch, and spans are milliseconds. */
+#ifndef WICKET_COMMON_CLOCK_H
+#define WICKET_COMMON_CLOCK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define SECOND INT64_C(1000)
+#define MINUTE (60 * SECOND)
+#define HOUR (60 * MINUTE)
+#define DAY (24 * HOUR)
+
+struct time_text {
+    char text[32];
+};
+
+int64_t clock_now(void);
+/* For time-outs: never jumps, and has no fixed origin. */
+int64_t clock_steady(void);
+
+/* RFC 3339 in UTC, such as 2026-01-31T09:30:00.250Z. These texts sort as their instants do. */
+struct time_text instant_format(int64_t instant);
+/* RFC 3339 with any offset, or a bare date, which is midnight UTC. */
+bool instant_parse(const char *text, int64_t *instant);
+/* Rounded to one unit: 45s, 12m, 3h, 7d. */
+struct time_text span_format(int64_t span);
+/* A positive whole number and one of s, m, h, d or w, up to 100 years. */
+bool span_parse(const char *text, int64_t *span);
+
+#endif

@@ -1,0 +1,52 @@
+/* Failures travel up as values; only a command's top level prints them. */
+#ifndef WICKET_COMMON_ERROR_H
+#define WICKET_COMMON_ERROR_H
+
+#include <stdbool.h>
+
+#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+#define MUST_CHECK __attribute__((warn_unused_result))
+
+enum exit_status {
+    STATUS_OK = 0,
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2,
+    /* `run` passes on the command's own status, so it keeps to the top of the range. */
+    STATUS_TIME_LIMIT = 124,
+    STATUS_RUN_FAILED = 125,
+    STATUS_CANNOT_EXECUTE = 126,
+    STATUS_NOT_FOUND = 127,
+    STATUS_SIGNAL_BASE = 128,
+};
+
+/* Start from {0}. Both texts are one line, and may hold untrusted bytes until printed. */
+struct error {
+    char cause[1024];
+    char advice[1024];
+    int number; /* errno, where a system call was the cause; else 0 */
+};
+
+void error_set(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The same, followed by ": " and the text of errno. */
+void error_set_errno(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Names the next step for the cause already set. */
+void error_advise(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Puts "CONTEXT: " before the cause already set. */
+void error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
+
+static inline bool failed(void)
+{
+    return false;
+}
+
+/* For `return FAIL(err, ...)` in a function that returns true on success. */
+#define FAIL(...) (error_set(__VA_ARGS__), failed())
+#define FAIL_ERRNO(...) (error_set_errno(__VA_ARGS__), failed())
+#define ADVISE(...) (error_advise(__VA_ARGS__), failed())
+
+/* Prints "wicket: TEXT" on stderr as one line, escaped as by text_safe(). */
+void remark(const char *format, ...) PRINTF_LIKE(1, 2);
+/* Prints the cause and the advice as remarks, and returns STATUS_FAILED. */
+int error_report(const struct error *err);
+
+#endif

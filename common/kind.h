@@ -1,0 +1,15 @@
+/* The kinds of access that can be asked for and granted. */
+#ifndef WICKET_COMMON_KIND_H
+#define WICKET_COMMON_KIND_H
+
+#include <stdbool.h>
+
+enum kind { KIND_READ, KIND_WRITE, KIND_HOST, KIND_PORT, KIND_SOCKET };
+
+/* The name is also the JSON value and the flag. */
+const char *kind_name(enum kind kind);
+bool kind_parse(const char *name, enum kind *kind);
+/* Whether the target is a path. */
+bool kind_has_path(enum kind kind);
+
+#endif

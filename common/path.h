@@ -1,0 +1,27 @@
+/* Paths as text: nothing here looks at the disk. Results belong to the caller. */
+#ifndef WICKET_COMMON_PATH_H
+#define WICKET_COMMON_PATH_H
+
+#include <stdbool.h>
+
+/* A clean path is absolute, with no ".", "..", doubled or trailing slash. */
+bool path_is_clean(const char *path);
+/* `path` made clean by spelling alone, starting from `base` if it is relative. */
+char *path_clean(const char *base, const char *path);
+char *path_join(const char *directory, const char *name);
+
+/* The rest take clean paths. */
+
+/* Whether `path` is `directory` or lies beneath it. */
+bool path_within(const char *path, const char *directory);
+/* What follows `directory` in `path`: "" for the same path, NULL if it is not within. */
+const char *path_beneath(const char *path, const char *directory);
+/* "/" is its own parent. */
+char *path_parent(const char *path);
+const char *path_name(const char *path);
+/* Like strcmp(), but a directory is directly followed by all that it contains. */
+int path_compare(const char *left, const char *right);
+/* For showing: "~/x" for a path in the home. */
+char *path_abbreviate(const char *path, const char *home);
+
+#endif

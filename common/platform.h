@@ -1,0 +1,29 @@
+/* What differs between systems: one implementation in linux/, one in macos/. */
+#ifndef WICKET_COMMON_PLATFORM_H
+#define WICKET_COMMON_PLATFORM_H
+
+#include "common/error.h"
+
+#include <stdint.h>
+#include <sys/stat.h>
+
+/*
+ * openat() that fails with ELOOP at a link in any component, and cannot leave `directory` when
+ * `path` is relative. Close-on-exec; files are created 0666 less the umask.
+ */
+int open_direct(int directory, const char *path, int flags);
+/* The same for a directory that is only searched, as the first argument of *at() calls. */
+int open_directory_direct(int directory, const char *path);
+/* Text that differs for a directory made anew at the same path; NULL with errno on failure. */
+char *directory_identity(int fd);
+/* The real path of the running binary; NULL with errno on failure. */
+char *self_path(void);
+/* Closes every descriptor above 2 that is not among `keep`. Negative entries are ignored. */
+MUST_CHECK bool close_descriptors_except(const int *keep, size_t count);
+/* A connected, close-on-exec pair of Unix stream sockets. */
+MUST_CHECK bool socket_pair(int ends[2]);
+/* Nanoseconds since the epoch. */
+int64_t stat_modified(const struct stat *status);
+int64_t stat_changed(const struct stat *status);
+
+#endif

@@ -1,0 +1,25 @@
+/* Keeps text from strangers as text, wherever it is shown. Results belong to the caller. */
+#ifndef WICKET_COMMON_TEXT_H
+#define WICKET_COMMON_TEXT_H
+
+#include "common/strings.h"
+
+#include <stdint.h>
+
+/* Control, escape, bidi and invisible characters and bad UTF-8 as \n, \x1b or \u202e. */
+char *text_safe(const char *text);
+/* One shell word that is also safe to show: bare, '...' or, with unsafe characters, $'...'. */
+char *text_shell_word(const char *text);
+char *text_shell_command(const struct strings *words);
+
+/* The length of the valid UTF-8 character at `text`, or 0; its value goes to `code`. */
+size_t text_decode(const char *text, uint32_t *code);
+bool text_is_utf8(const char *text);
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+/* Decimal digits only, within [least, most]. */
+bool text_to_number(const char *text, int64_t least, int64_t most, int64_t *number);
+/* Whether `typed` is within a slip or two of `word`, for "did you mean". */
+bool text_resembles(const char *typed, const char *word);
+
+#endif

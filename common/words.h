@@ -1,0 +1,16 @@
+/* The line syntax that profiles and the config file share. */
+#ifndef WICKET_COMMON_WORDS_H
+#define WICKET_COMMON_WORDS_H
+
+#include "common/error.h"
+#include "common/strings.h"
+
+/* Gets each line that has words. On failure it sets a cause with no file or line in it. */
+typedef bool words_visitor(void *context, const struct strings *words, unsigned line,
+                           struct error *err);
+
+/* Splits `text` into lines of words. A failure's cause starts with "NAME:LINE: ". */
+MUST_CHECK bool words_parse(const char *name, const char *text, size_t length,
+                            words_visitor *visit, void *context, struct error *err);
+
+#endif
