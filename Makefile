@@ -1,0 +1,85 @@
+# `make` builds build/wicket. CONTRIBUTING.md lists the other targets; their rules are in mk/.
+
+VERSION := 0.1.0
+SYSTEM ?= $(if $(filter Darwin,$(shell uname -s)),macos,linux)
+BUILD ?= build$(if $(SANITIZE),/sanitize)
+PKG_CONFIG ?= pkg-config
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SUFFIXES:
+.PHONY: all setup clean demo libraries
+
+PARTS := common schema profiles broker approve-cli launcher
+OTHER_SYSTEM := $(if $(filter macos,$(SYSTEM)),linux,macos)
+# A directory named `generate` holds programs that run during the build.
+SOURCES := $(sort $(shell find $(wildcard $(PARTS)) -name '*.c' \
+	! -path '*/$(OTHER_SYSTEM)/*' ! -path '*/generate/*'))
+GENERATED := profiles migrations
+OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(GENERATED:%=$(BUILD)/generated/%.o)
+
+LIBRARIES := sqlite3 libsodium jansson libuv $(if $(filter linux,$(SYSTEM)),libseccomp)
+# Asked once, and only when a recipe needs them, which is after `setup` has installed pkg-config.
+LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := $$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))$(LIBRARY_CFLAGS)
+LIBRARY_LIBS = $(eval LIBRARY_LIBS := $$(shell $(PKG_CONFIG) --libs $(LIBRARIES)))$(LIBRARY_LIBS)
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wcast-qual -Wundef -Wvla \
+	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wimplicit-fallthrough \
+	-Wno-overlength-strings $(if $(WERROR),-Werror)
+HARDENING_linux := -fstack-clash-protection $(if $(filter x86_64,$(shell uname -m)),-fcf-protection)
+HARDENING := -fstack-protector-strong -fPIE $(HARDENING_$(SYSTEM)) \
+	$(if $(SANITIZE),,-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+LINK_HARDENING_linux := -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed
+FEATURES_linux := -D_GNU_SOURCE
+FEATURES_macos := -D_DARWIN_C_SOURCE
+SANITIZERS := $(if $(SANITIZE),-fsanitize=address$(shell echo ,)undefined -fno-sanitize-recover=all)
+
+CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
+LANGUAGE = -std=c11 $(FEATURES_$(SYSTEM)) -iquote . -DWICKET_VERSION='"$(VERSION)"' $(LIBRARY_CFLAGS)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LINK_HARDENING_$(SYSTEM)) $(LDFLAGS) $(UNFINISHED)
+UNFINISHED := -Wl,--warn-unresolved-symbols
+# V=1 shows the commands.
+SAY = $(if $(V),,@echo '  $(1) $@';)
+
+all: $(BUILD)/wicket
+
+setup:
+	@scripts/setup
+
+libraries: | $(filter setup,$(MAKECMDGOALS))
+	@$(PKG_CONFIG) --exists $(LIBRARIES) 2>/dev/null || \
+	{ echo 'wicket needs pkg-config and $(LIBRARIES); `make setup` installs them' >&2; exit 1; }
+
+$(BUILD)/wicket: $(BUILD)/main.o $(BUILD)/libwicket.a
+	$(call SAY,LD) $(LINK) -o $@ $^ $(LIBRARY_LIBS)
+
+$(BUILD)/%.o: %.c | libraries
+	@mkdir -p $(@D)
+	$(call SAY,CC) $(COMPILE) -MMD -MP -c -o $@ $<
+
+$(BUILD)/generated/%.o: $(BUILD)/generated/%.c | libraries
+	$(call SAY,CC) $(COMPILE) -c -o $@ $<
+
+# The directory is a prerequisite so that a removed file is noticed.
+$(BUILD)/generated/profiles.c: $(sort $(wildcard profiles/builtin/*.profile profiles/builtin))
+$(BUILD)/generated/migrations.c: $(sort $(wildcard schema/migrations/*.sql schema/migrations))
+$(BUILD)/generated/profiles.c $(BUILD)/generated/migrations.c: scripts/embed
+	@mkdir -p $(@D)
+	$(call SAY,GEN) scripts/embed embedded_$(basename $(@F)) $(filter %.profile %.sql,$^) >$@
+
+demo: $(BUILD)/wicket
+	@scripts/demo $(BUILD)/wicket
+
+clean:
+	rm -rf build
+
+include $(sort $(wildcard mk/*.mk))
+
+$(BUILD)/main.o: Makefile
+$(BUILD)/libwicket.a: $(OBJECTS)
+	@rm -f $@
+	$(call SAY,AR) $(AR) qcs $@ $^
+
+-include $(OBJECTS:.o=.d) $(BUILD)/main.d $(wildcard $(BUILD)/tests/*/*.d)

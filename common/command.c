@@ -1,0 +1,167 @@
+#include "common/command.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct flag *find_flag(const struct command *command, const char *name,
+                                    struct error *err)
+{
+    const struct flag *meant = NULL;
+
+    for (const struct flag *flag = command->flags; flag != NULL && flag->name != NULL; flag++) {
+        if (strcmp(flag->name, name) == 0)
+            return flag;
+        if (meant == NULL && text_resembles(name, flag->name))
+            meant = flag;
+    }
+    if (meant != NULL)
+        error_set(err, "unknown option --%s; did you mean --%s?", name, meant->name);
+    else
+        error_set(err, "unknown option --%s", name);
+    return NULL;
+}
+
+/* Takes --NAME, --NAME=VALUE, or --NAME and then `next`, which sets `took_next`. */
+static bool take_flag(struct arguments *arguments, const char *word, const char *next,
+                      bool *took_next, struct error *err)
+{
+    if (word[1] != '-')
+        return FAIL(err, "unknown option %s", word);
+    const char *equals = strchr(word, '=');
+    AUTO_FREE char *name = xstrndup(word + 2, strcspn(word + 2, "="));
+    const struct flag *flag = find_flag(arguments->command, name, err);
+
+    if (flag == NULL)
+        return false;
+    if (flag->value == NULL && equals != NULL)
+        return FAIL(err, "--%s takes no value", name);
+    *took_next = flag->value != NULL && equals == NULL;
+    if (*took_next && (next == NULL || strcmp(next, "--") == 0))
+        return FAIL(err, "--%s needs a value: --%s %s", name, name, flag->value);
+    struct given_flag *given = APPEND(arguments->flags, arguments->flag_count);
+    given->name = flag->name;
+    given->value = *took_next ? next : equals != NULL ? equals + 1 : NULL;
+    return true;
+}
+
+bool arguments_parse(const struct command *command, size_t count, char *const *words,
+                     struct arguments *arguments, struct error *err)
+{
+    bool in_flags = true;
+
+    *arguments = (struct arguments){.command = command};
+    for (size_t i = 0; i < count; i++) {
+        const char *word = words[i];
+        bool took_next = false;
+        if (!in_flags || word[0] != '-' || word[1] == '\0') {
+            if (command->operands == NULL)
+                return FAIL(err, "unexpected argument '%s'", word);
+            strings_add(&arguments->operands, word);
+            in_flags = in_flags && !command->wraps_command;
+        } else if (strcmp(word, "--") == 0) {
+            in_flags = false;
+        } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+            arguments->wants_help = true;
+            return true;
+        } else if (!take_flag(arguments, word, i + 1 < count ? words[i + 1] : NULL, &took_next,
+                              err)) {
+            return false;
+        }
+        i += took_next;
+    }
+    return true;
+}
+
+void arguments_free(struct arguments *arguments)
+{
+    free(arguments->flags);
+    strings_free(&arguments->operands);
+    *arguments = (struct arguments){0};
+}
+
+static const struct given_flag *last_given(const struct arguments *arguments, const char *name)
+{
+    for (size_t i = arguments->flag_count; i > 0; i--) {
+        if (strcmp(arguments->flags[i - 1].name, name) == 0)
+            return &arguments->flags[i - 1];
+    }
+    return NULL;
+}
+
+bool flag_given(const struct arguments *arguments, const char *name)
+{
+    return last_given(arguments, name) != NULL;
+}
+
+const char *flag_value(const struct arguments *arguments, const char *name)
+{
+    const struct given_flag *given = last_given(arguments, name);
+
+    return given != NULL ? given->value : NULL;
+}
+
+static char *flag_synopsis(const struct flag *flag)
+{
+    return flag->value != NULL ? xasprintf("--%s %s", flag->name, flag->value)
+                               : xasprintf("--%s", flag->name);
+}
+
+static void print_flags(const struct flag *flags, FILE *stream)
+{
+    size_t width = 0;
+
+    for (const struct flag *flag = flags; flag->name != NULL; flag++) {
+        AUTO_FREE char *synopsis = flag_synopsis(flag);
+        width = strlen(synopsis) > width ? strlen(synopsis) : width;
+    }
+    (void)fputs("\nOptions:\n", stream);
+    for (const struct flag *flag = flags; flag->name != NULL; flag++) {
+        AUTO_FREE char *synopsis = flag_synopsis(flag);
+        (void)fprintf(stream, "  %-*s  %s\n", (int)width, synopsis, flag->help);
+    }
+}
+
+static void print_lines(const char *indent, const char *text, FILE *stream)
+{
+    while (*text != '\0') {
+        const size_t length = strcspn(text, "\n");
+        (void)fprintf(stream, "%s%.*s\n", indent, (int)length, text);
+        text += length + (text[length] == '\n');
+    }
+}
+
+void command_print_help(const struct command *command, FILE *stream)
+{
+    const bool has_flags = command->flags != NULL && command->flags[0].name != NULL;
+
+    (void)fprintf(stream, "Usage: wicket %s%s%s%s\n", command->name, has_flags ? " [OPTIONS]" : "",
+                  command->operands != NULL ? " " : "",
+                  command->operands != NULL ? command->operands : "");
+    if (command->summary != NULL)
+        (void)fprintf(stream, "\n%s\n", command->summary);
+    if (command->details != NULL) {
+        (void)fputs("\n", stream);
+        print_lines("", command->details, stream);
+    }
+    if (has_flags)
+        print_flags(command->flags, stream);
+    if (command->example != NULL) {
+        (void)fputs("\nExample:\n", stream);
+        print_lines("  ", command->example, stream);
+    }
+}
+
+int usage_error(const struct arguments *arguments, const char *format, ...)
+{
+    va_list values;
+
+    va_start(values, format);
+    AUTO_FREE char *cause = xvasprintf(format, values);
+    va_end(values);
+    remark("%s", cause);
+    remark("see `wicket %s --help`", arguments->command->name);
+    return STATUS_USAGE;
+}

@@ -1,0 +1,87 @@
+#include "common/error.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Keeps both ends of a text that is too long, since the reason tends to come last. */
+static void keep(char *kept, size_t size, const char *text)
+{
+    const size_t length = strlen(text);
+    const size_t half = (size - sizeof "...") / 2;
+
+    if (length < size)
+        memcpy(kept, text, length + 1);
+    else
+        (void)snprintf(kept, size, "%.*s...%s", (int)half, text, text + length - half);
+}
+
+void error_set(struct error *err, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    AUTO_FREE char *cause = xvasprintf(format, arguments);
+    va_end(arguments);
+    keep(err->cause, sizeof err->cause, cause);
+    err->advice[0] = '\0';
+    err->number = 0;
+}
+
+void error_set_errno(struct error *err, const char *format, ...)
+{
+    const int number = errno;
+    va_list arguments;
+
+    va_start(arguments, format);
+    AUTO_FREE char *step = xvasprintf(format, arguments);
+    va_end(arguments);
+    error_set(err, "%s: %s", step, strerror(number));
+    err->number = number;
+    errno = number;
+}
+
+void error_advise(struct error *err, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    AUTO_FREE char *advice = xvasprintf(format, arguments);
+    va_end(arguments);
+    keep(err->advice, sizeof err->advice, advice);
+}
+
+void error_prefix(struct error *err, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    AUTO_FREE char *context = xvasprintf(format, arguments);
+    va_end(arguments);
+    AUTO_FREE char *cause = xasprintf("%s: %s", context, err->cause);
+    keep(err->cause, sizeof err->cause, cause);
+}
+
+void remark(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    AUTO_FREE char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    AUTO_FREE char *safe = text_safe(text);
+    /* Results first, so that the two streams keep their order in one file. */
+    (void)fflush(stdout);
+    (void)fprintf(stderr, "wicket: %s\n", safe);
+}
+
+int error_report(const struct error *err)
+{
+    remark("%s", err->cause);
+    if (err->advice[0] != '\0')
+        remark("%s", err->advice);
+    return STATUS_FAILED;
+}

@@ -1,0 +1,111 @@
+#include "common/platform.h"
+
+#include "common/buffer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/openat2.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+int open_direct(int directory, const char *path, int flags)
+{
+    struct open_how how = {
+        .flags = (unsigned)(flags | O_CLOEXEC),
+        .mode = (flags & O_CREAT) != 0 ? 0666 : 0,
+        .resolve = RESOLVE_NO_SYMLINKS | (path[0] != '/' ? RESOLVE_BENEATH : 0),
+    };
+
+    return (int)syscall(SYS_openat2, directory, path, &how, sizeof how);
+}
+
+int open_directory_direct(int directory, const char *path)
+{
+    return open_direct(directory, path, O_PATH | O_DIRECTORY);
+}
+
+/* A handle holds the inode's generation, which changes when the number is used again. */
+static bool add_file_handle(int fd, struct buffer *identity)
+{
+    AUTO_FREE struct file_handle *handle = xcalloc(1, sizeof *handle + MAX_HANDLE_SZ);
+    int mount = 0;
+
+    handle->handle_bytes = MAX_HANDLE_SZ;
+    if (name_to_handle_at(fd, "", handle, &mount, AT_EMPTY_PATH) != 0)
+        return false;
+    buffer_add_text(identity, "-handle-");
+    for (unsigned i = 0; i < handle->handle_bytes; i++)
+        buffer_printf(identity, "%02x", handle->f_handle[i]);
+    return true;
+}
+
+char *directory_identity(int fd)
+{
+    struct statx status;
+    struct buffer identity = {0};
+
+    if (statx(fd, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status) != 0)
+        return NULL;
+    /* The device is left out: its number can change from one boot to the next. */
+    buffer_printf(&identity, "%llu", status.stx_ino);
+    if ((status.stx_mask & STATX_BTIME) != 0 && status.stx_btime.tv_sec != 0)
+        buffer_printf(&identity, "-born-%lld.%09u", status.stx_btime.tv_sec,
+                      status.stx_btime.tv_nsec);
+    else if (!add_file_handle(fd, &identity))
+        buffer_add_text(&identity, "-inode-only");
+    return buffer_take(&identity);
+}
+
+char *self_path(void)
+{
+    char path[PATH_MAX];
+    const ssize_t length = readlink("/proc/self/exe", path, sizeof path);
+
+    if (length < 0)
+        return NULL;
+    if ((size_t)length == sizeof path) {
+        errno = ENAMETOOLONG;
+        return NULL;
+    }
+    return xstrndup(path, (size_t)length);
+}
+
+bool close_descriptors_except(const int *keep, size_t count)
+{
+    for (unsigned first = STDERR_FILENO + 1;;) {
+        unsigned next_kept = UINT_MAX;
+        for (size_t i = 0; i < count; i++) {
+            if (keep[i] >= (int)first && (unsigned)keep[i] < next_kept)
+                next_kept = (unsigned)keep[i];
+        }
+        if (next_kept > first && syscall(SYS_close_range, first, next_kept - 1, 0) != 0)
+            return false;
+        if (next_kept == UINT_MAX)
+            return true;
+        first = next_kept + 1;
+    }
+}
+
+bool socket_pair(int ends[2])
+{
+    return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+}
+
+static int64_t nanoseconds(struct timespec time)
+{
+    /* A file's owner can set a time that overflows, so this wraps. */
+    return (int64_t)((uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec);
+}
+
+int64_t stat_modified(const struct stat *status)
+{
+    return nanoseconds(status->st_mtim);
+}
+
+int64_t stat_changed(const struct stat *status)
+{
+    return nanoseconds(status->st_ctim);
+}

@@ -1,0 +1,124 @@
+/* The table of subcommands, and the places where parts that do not know each other meet. */
+#include "common/command.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sodium.h>
+#include <string.h>
+#include <unistd.h>
+
+struct entry {
+    const struct command *command;
+    const char *heading; /* in --help, before this entry */
+    /* Takes the place of the command's own function. */
+    int (*run)(const struct arguments *arguments);
+};
+
+static const struct entry entries[] = {
+    /* Keep a blank line between groups. */
+
+    {NULL, NULL, NULL},
+};
+
+static void print_overview(FILE *stream)
+{
+    (void)fputs("Usage: wicket COMMAND [OPTIONS]\n\n"
+                "Runs a coding agent in a sandbox that denies by default. The agent asks for\n"
+                "more, a person decides, and the next start has it.\n",
+                stream);
+    for (const struct entry *entry = entries; entry->command != NULL; entry++) {
+        if (entry->heading != NULL)
+            (void)fprintf(stream, "\n%s:\n", entry->heading);
+        if (entry->command->summary != NULL)
+            (void)fprintf(stream, "  %-8s  %s\n", entry->command->name, entry->command->summary);
+    }
+    (void)fputs("\nExample:\n  wicket run -- claude\n\n"
+                "`wicket COMMAND --help` says more, and `wicket --version` gives the version.\n",
+                stream);
+}
+
+/* Remarks on a name that is not there. */
+static const struct entry *find_entry(const char *name)
+{
+    const char *meant = NULL;
+
+    for (const struct entry *entry = entries; entry->command != NULL; entry++) {
+        const struct command *command = entry->command;
+        if (strcmp(command->name, name) == 0)
+            return entry;
+        if (meant == NULL && command->summary != NULL && text_resembles(name, command->name))
+            meant = command->name;
+    }
+    if (meant != NULL)
+        remark("unknown command '%s'; did you mean `wicket %s`?", name, meant);
+    else
+        remark("unknown command '%s'; see `wicket --help`", name);
+    return NULL;
+}
+
+static int dispatch(const struct entry *entry, size_t count, char *const *words)
+{
+    AUTO(arguments_free) struct arguments arguments = {0};
+    struct error err = {0};
+
+    if (!arguments_parse(entry->command, count, words, &arguments, &err)) {
+        const int status = usage_error(&arguments, "%s", err.cause);
+        return strcmp(entry->command->name, "run") == 0 ? STATUS_RUN_FAILED : status;
+    }
+    if (arguments.wants_help) {
+        command_print_help(entry->command, stdout);
+        return STATUS_OK;
+    }
+    return entry->run != NULL ? entry->run(&arguments) : entry->command->run(&arguments);
+}
+
+static int interpret(size_t count, char *const *words)
+{
+    if (count == 0) {
+        print_overview(stderr);
+        return STATUS_USAGE;
+    }
+    if (strcmp(words[0], "--version") == 0) {
+        (void)puts("wicket " WICKET_VERSION);
+        return STATUS_OK;
+    }
+    const bool wants_help = strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0 ||
+                            strcmp(words[0], "help") == 0;
+    if (wants_help && count == 1) {
+        print_overview(stdout);
+        return STATUS_OK;
+    }
+    const struct entry *entry = find_entry(words[wants_help ? 1 : 0]);
+    if (entry == NULL)
+        return STATUS_USAGE;
+    if (!wants_help)
+        return dispatch(entry, count - 1, words + 1);
+    command_print_help(entry->command, stdout);
+    return STATUS_OK;
+}
+
+/* Else the store could be opened as descriptor 1, and be handed to a run. */
+static bool fill_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+            return false;
+    }
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 1 || !fill_standard_descriptors() || sodium_init() < 0) {
+        remark("cannot start: no standard descriptors, or no source of randomness");
+        return STATUS_RUN_FAILED;
+    }
+    const int status = interpret((size_t)argc - 1, argv + 1);
+    if (fflush(stdout) != 0 || ferror(stdout) != 0) {
+        remark("cannot write the output: %s", strerror(errno));
+        return status != STATUS_OK ? status : STATUS_FAILED;
+    }
+    return status;
+}
