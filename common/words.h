@@ -10,7 +10,7 @@ typedef bool words_visitor(void *context, const struct strings *words, unsigned 
                            struct error *err);
 
 /* Splits `text` into lines of words. A failure's cause starts with "NAME:LINE: ". */
-MUST_CHECK bool words_parse(const char *name, const char *text, size_t length,
-                            words_visitor *visit, void *context, struct error *err);
+MUST_CHECK bool words_parse(const char *name, const char *text, size_t length, words_visitor *visit,
+                            void *context, struct error *err);
 
 #endif

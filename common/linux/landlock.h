@@ -26,7 +26,7 @@ enum {
                                             LANDLOCK_IOCTL_DEV | LANDLOCK_RESOLVE_UNIX),
 };
 
-enum { LANDLOCK_BIND_TCP = 0x1, LANDLOCK_CONNECT_TCP = 0x2 };              /* ABI 4 */
+enum { LANDLOCK_BIND_TCP = 0x1, LANDLOCK_CONNECT_TCP = 0x2 };             /* ABI 4 */
 enum { LANDLOCK_SCOPE_ABSTRACT_UNIX = 0x1, LANDLOCK_SCOPE_SIGNAL = 0x2 }; /* ABI 6 */
 
 /* What a ruleset refuses unless a rule allows it. */
