@@ -1,0 +1,422 @@
+#include "profiles/git.h"
+
+#include "common/file.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "profiles/git_programs.h"
+#include "profiles/git_repository.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define HOOK_LIMIT 1024
+#define PATH_LIMIT 32768
+
+struct survey {
+    const struct places *places;
+    const char *root;
+    struct git_layout *layout;
+    struct git_config global; /* the system's and the user's */
+    struct strings seen;      /* git directories and work trees */
+    size_t budget;            /* for git_list_modules() */
+    struct error *err;
+};
+
+/* Where the relative paths in settings start. */
+struct checkout {
+    const char *git_dir;
+    const char *work_tree; /* NULL if it has none */
+};
+
+static bool survey_work_tree(struct survey *survey, const char *work_tree);
+static bool survey_repository(struct survey *survey, const char *common_dir, const char *work_tree);
+
+static bool first_visit(struct survey *survey, const char *path)
+{
+    if (strings_contain(&survey->seen, path))
+        return false;
+    strings_add(&survey->seen, path);
+    return true;
+}
+
+static bool is_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* /dev/null is the usual way to switch a file off, and has to stay writable. */
+static void add(struct strings *list, const char *path)
+{
+    if (strcmp(path, "/dev/null") != 0)
+        strings_add(list, path);
+}
+
+static void add_in(struct strings *list, const char *directory, const char *name)
+{
+    strings_adopt(list, path_join(directory, name));
+}
+
+static bool within_limit(const struct survey *survey)
+{
+    const struct git_layout *layout = survey->layout;
+    if (layout->protected_files.count + layout->protected_directories.count +
+            layout->watched.count <=
+        PATH_LIMIT)
+        return true;
+    error_set(survey->err, "git obeys more than %d paths in %s", PATH_LIMIT, survey->root);
+    return ADVISE(survey->err, "look for what does not belong in its config and .gitmodules");
+}
+
+/* A hook can also be changed under another name: the target of its link, or a hard link. */
+static bool protect_linked_hooks(struct survey *survey, const char *hooks)
+{
+    AUTO_CLOSE int fd = open(hooks, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO(strings_free) struct strings names = {0};
+    if (fd < 0)
+        return true;
+    if (!list_directory(fd, HOOK_LIMIT + 1, &names))
+        return FAIL_ERRNO(survey->err, "cannot list %s", hooks);
+    if (names.count > HOOK_LIMIT) {
+        error_set(survey->err, "%s has more than %d files", hooks, HOOK_LIMIT);
+        return ADVISE(survey->err, "keep only hooks in git's hooks directory");
+    }
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        struct stat status;
+        if (text_ends_with(name, ".sample") || fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+            continue;
+        if (S_ISLNK(status.st_mode))
+            add_in(&survey->layout->protected_files, hooks, name);
+        else if (S_ISREG(status.st_mode) && status.st_nlink > 1)
+            add_in(&survey->layout->watched, hooks, name);
+    }
+    return within_limit(survey);
+}
+
+static bool protect_hooks(struct survey *survey, const char *hooks)
+{
+    if (!path_within(survey->root, hooks)) {
+        add(&survey->layout->protected_directories, hooks);
+        return protect_linked_hooks(survey, hooks);
+    }
+    /* The whole directory would take the workspace with it. */
+    for (const char *const *name = git_hook_names; *name; name++)
+        add_in(&survey->layout->protected_files, hooks, *name);
+    return within_limit(survey);
+}
+
+static bool protect_hooks_path(struct survey *survey, const struct checkout *checkout,
+                               const char *value)
+{
+    const char *home = survey->places->home;
+    AUTO_FREE char *for_pushes = git_config_path(home, checkout->git_dir, value);
+    AUTO_FREE char *hooks = git_config_path(home, checkout->work_tree, value);
+    if (!hooks)
+        return !for_pushes || protect_hooks(survey, for_pushes);
+
+    /* A push into the repository runs its hooks from the git directory. */
+    if (for_pushes && strcmp(for_pushes, hooks) != 0 && !path_within(checkout->git_dir, for_pushes))
+        add(&survey->layout->watched, for_pushes);
+    /* Husky's hooks, in .husky/_, only call the tracked scripts one level up. */
+    AUTO_FREE char *parent = path_parent(hooks);
+    if (strcmp(path_name(hooks), "_") == 0 && !path_within(survey->root, parent))
+        add(&survey->layout->watched, parent);
+    return protect_hooks(survey, hooks);
+}
+
+static void protect_programs(struct survey *survey, const struct checkout *checkout,
+                             const struct git_setting *setting)
+{
+    AUTO(strings_free) struct strings programs = {0};
+    git_setting_programs(setting, &programs);
+    for (size_t i = 0; i < programs.count; i++) {
+        const char *base = checkout->work_tree ? checkout->work_tree : checkout->git_dir;
+        AUTO_FREE char *path = git_config_path(survey->places->home, base, programs.items[i]);
+        if (!path || path_within(survey->root, path) ||
+            !(path_within(path, survey->root) || path_within(path, base)))
+            continue;
+        /* A placeholder would be in the way of a tool that is yet to be installed or built. */
+        bool protect = is_file(path) || git_setting_is(setting, "core.fsmonitor");
+        add(protect ? &survey->layout->protected_files : &survey->layout->watched, path);
+    }
+}
+
+/* Every value counts, not only the last: which one wins depends on conditions. */
+static bool protect_named(struct survey *survey, const struct checkout *checkout,
+                          const struct git_config *config)
+{
+    for (size_t i = 0; i < config->count; i++) {
+        const struct git_setting *setting = &config->settings[i];
+        if (!git_setting_is(setting, "core.hookspath"))
+            protect_programs(survey, checkout, setting);
+        else if (!protect_hooks_path(survey, checkout, setting->value))
+            return false;
+        if (!within_limit(survey))
+            return false;
+    }
+    return true;
+}
+
+static bool protect_config(struct survey *survey, const char *git_dir, const char *name,
+                           struct git_config *config)
+{
+    AUTO_FREE char *path = path_join(git_dir, name);
+    if (!git_config_load(config, survey->places->home, path, survey->err))
+        return false;
+    for (size_t i = 0; i < config->file_count; i++)
+        add(&survey->layout->protected_files, config->files[i].path);
+    return true;
+}
+
+static bool survey_modules(struct survey *survey, const char *git_dir)
+{
+    AUTO(strings_free) struct strings modules = {0};
+    if (!git_list_modules(git_dir, &survey->budget, &modules, survey->err))
+        return false;
+    for (size_t i = 0; i < modules.count; i++)
+        if (!survey_repository(survey, modules.items[i], NULL))
+            return false;
+    return true;
+}
+
+/* What each work tree of a repository has for itself. */
+static bool survey_checkout(struct survey *survey, const char *git_dir, const char *work_tree,
+                            const struct git_config *shared)
+{
+    AUTO(git_config_free) struct git_config own = {0};
+    add_in(&survey->layout->protected_files, git_dir, "commondir");
+    if (!protect_config(survey, git_dir, "config.worktree", &own))
+        return false;
+
+    /* A submodule's git directory names its work tree, in one file or the other. */
+    const char *value = git_config_value(&own, "core.worktree");
+    if (!value)
+        value = git_config_value(shared, "core.worktree");
+    AUTO_FREE char *named = value && !work_tree ? git_path_from(git_dir, value) : NULL;
+    const struct checkout checkout = {git_dir, named ? named : work_tree};
+    return protect_named(survey, &checkout, &survey->global) &&
+           protect_named(survey, &checkout, shared) && protect_named(survey, &checkout, &own) &&
+           survey_modules(survey, git_dir) &&
+           (!checkout.work_tree || survey_work_tree(survey, checkout.work_tree));
+}
+
+static bool survey_worktrees(struct survey *survey, const char *common_dir,
+                             const struct git_config *shared)
+{
+    AUTO(strings_free) struct strings worktrees = {0};
+    if (!git_list_worktrees(common_dir, &survey->budget, &worktrees, survey->err))
+        return false;
+    for (size_t i = 0; i < worktrees.count; i++)
+        strings_add(&survey->seen, worktrees.items[i]);
+    for (size_t i = 0; i < worktrees.count; i++) {
+        const char *git_dir = worktrees.items[i];
+        add_in(&survey->layout->protected_files, git_dir, "gitdir");
+        AUTO_FREE char *dot_git = git_pointer_read(git_dir, "gitdir");
+        AUTO_FREE char *work_tree = dot_git && is_file(dot_git) ? path_parent(dot_git) : NULL;
+        if (!survey_checkout(survey, git_dir, work_tree, shared))
+            return false;
+    }
+    return true;
+}
+
+static bool survey_repository(struct survey *survey, const char *common_dir, const char *work_tree)
+{
+    /* These name other repositories to take objects from, or to push to. */
+    static const char *const watched[] = {"objects/info/alternates", "remotes", "branches"};
+    if (!first_visit(survey, common_dir))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(watched); i++)
+        add_in(&survey->layout->watched, common_dir, watched[i]);
+
+    AUTO_FREE char *hooks = path_join(common_dir, "hooks");
+    AUTO_FREE char *parent = path_parent(common_dir);
+    if (!work_tree && strcmp(path_name(common_dir), ".git") == 0)
+        work_tree = parent;
+    AUTO(git_config_free) struct git_config shared = {0};
+    return protect_hooks(survey, hooks) && protect_config(survey, common_dir, "config", &shared) &&
+           survey_checkout(survey, common_dir, work_tree, &shared) &&
+           survey_worktrees(survey, common_dir, &shared);
+}
+
+/* .gitmodules also names those that are not checked out, or keep their .git to themselves. */
+static bool survey_listed_submodules(struct survey *survey, const char *work_tree)
+{
+    AUTO_FREE char *path = path_join(work_tree, ".gitmodules");
+    AUTO(buffer_free) struct buffer text = {0};
+    if (!git_read_file(path, GIT_CONFIG_BYTE_LIMIT, &text, NULL))
+        return true;
+    add(&survey->layout->watched, path);
+
+    AUTO(git_config_free) struct git_config listed = {0};
+    git_config_parse(&listed, buffer_text(&text), text.length);
+    for (size_t i = 0; i < listed.count; i++) {
+        const struct git_setting *setting = &listed.settings[i];
+        if (!git_setting_is(setting, "submodule.*.path") || !setting->value)
+            continue;
+        AUTO_FREE char *submodule = path_clean(work_tree, setting->value);
+        if (path_within(submodule, work_tree) && !survey_work_tree(survey, submodule))
+            return false;
+    }
+    return true;
+}
+
+/* What git would obey is protected whether or not wicket believes the way there. */
+static bool survey_named_directory(struct survey *survey, const char *work_tree)
+{
+    AUTO_FREE char *git_dir = git_directory_named_by(work_tree);
+    if (!git_dir)
+        return true;
+    AUTO_FREE char *parent = path_parent(git_dir);
+    if (strcmp(path_name(parent), "worktrees") == 0) {
+        AUTO_FREE char *common_dir = path_parent(parent);
+        if (git_looks_bare(common_dir))
+            return survey_repository(survey, common_dir, NULL);
+    }
+    return survey_repository(survey, git_dir, work_tree);
+}
+
+static bool survey_work_tree(struct survey *survey, const char *work_tree)
+{
+    /* The trailing slash keeps it apart from a git directory at the same path. */
+    AUTO_FREE char *mark = xasprintf("%s/", work_tree);
+    AUTO_FREE char *dot_git = path_join(work_tree, ".git");
+    if (!first_visit(survey, mark))
+        return true;
+    if (survey->seen.count > (size_t)2 * GIT_NESTED_LIMIT) {
+        error_set(survey->err, "more than %d submodules in %s", GIT_NESTED_LIMIT, survey->root);
+        return ADVISE(survey->err, "remove from .gitmodules the ones that you do not use");
+    }
+
+    struct stat status;
+    if (lstat(dot_git, &status) != 0) {
+        add(&survey->layout->watched, dot_git);
+        return true;
+    }
+    if (S_ISDIR(status.st_mode))
+        return survey_repository(survey, dot_git, work_tree) &&
+               survey_listed_submodules(survey, work_tree);
+    /* A path through a link fixes the link, and leaves the directory behind it writable. */
+    if (stat(dot_git, &status) == 0 && S_ISDIR(status.st_mode))
+        add_in(&survey->layout->protected_files, dot_git, "config");
+    else
+        add(&survey->layout->protected_files, dot_git);
+    return survey_named_directory(survey, work_tree) && survey_listed_submodules(survey, work_tree);
+}
+
+static bool leads_into(const char *path, const char *directory)
+{
+    AUTO_FREE char *real = realpath(path, NULL);
+    return path_within(real ? real : path, directory);
+}
+
+/*
+ * The user's own files lie in the root when that is where the dotfiles are kept. The ones that
+ * only get copied into a run count too: a link in their place would have a secret copied.
+ */
+static void protect_global_files(struct survey *survey)
+{
+    static const char *const copied[] = {"core.excludesfile", "core.attributesfile",
+                                         "commit.template", NULL};
+    const struct git_config *global = &survey->global;
+    for (size_t i = 0; i < global->file_count; i++) {
+        const struct git_config_file *file = &global->files[i];
+        if (path_within(file->path, survey->root) ||
+            (file->linked && leads_into(file->path, survey->root)))
+            add(&survey->layout->protected_files, file->path);
+    }
+    for (size_t i = 0; i < global->count; i++) {
+        if (!git_setting_among(&global->settings[i], copied))
+            continue;
+        AUTO_FREE char *path =
+            git_config_path(survey->places->home, NULL, global->settings[i].value);
+        if (path && leads_into(path, survey->root))
+            add(&survey->layout->protected_files, path);
+    }
+    static const char *const usual[] = {"ignore", "attributes"};
+    for (size_t i = 0; i < COUNT_OF(usual); i++) {
+        AUTO_FREE char *path = git_user_file(survey->places, usual[i]);
+        if (is_file(path) && leads_into(path, survey->root))
+            add(&survey->layout->protected_files, path);
+    }
+}
+
+static bool survey_root(struct survey *survey)
+{
+    const struct places *places = survey->places;
+    if (!git_config_load_system(&survey->global, places, survey->err) ||
+        !git_config_load_user(&survey->global, places, survey->err))
+        return false;
+    protect_global_files(survey);
+
+    /* A write slot may be the home itself, though a workspace may not. */
+    AUTO_FREE char *home = realpath(places->home, NULL);
+    AUTO_FREE char *work_tree = git_enclosing_work_tree(home ? home : places->home, survey->root);
+    AUTO_FREE char *unenclosed = work_tree ? NULL : git_directory_named_by(survey->root);
+    bool bare = git_looks_bare(survey->root);
+    if ((work_tree || unenclosed) &&
+        !survey_work_tree(survey, work_tree ? work_tree : survey->root))
+        return false;
+    if (bare && !survey_repository(survey, survey->root, NULL))
+        return false;
+
+    struct git_layout *layout = survey->layout;
+    struct git_repository found = {0};
+    if (bare && !(work_tree && strcmp(work_tree, survey->root) == 0)) {
+        layout->git_dir = xstrdup(survey->root);
+        layout->common_dir = xstrdup(survey->root);
+    } else if (work_tree && git_repository_at(home ? home : places->home, work_tree, &found)) {
+        layout->work_tree = found.work_tree;
+        layout->git_dir = found.git_dir;
+        layout->common_dir = found.common_dir;
+    }
+    return true;
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return path_compare(*(char *const *)left, *(char *const *)right);
+}
+
+static void sort_without_repeats(struct strings *paths)
+{
+    if (paths->count < 2)
+        return;
+    qsort(paths->items, paths->count, sizeof *paths->items, compare_paths);
+    struct strings kept = {0};
+    for (size_t i = 0; i < paths->count; i++)
+        if (i == 0 || strcmp(paths->items[i], paths->items[i - 1]) != 0)
+            strings_add(&kept, paths->items[i]);
+    strings_free(paths);
+    *paths = kept;
+}
+
+bool git_layout_read(const struct places *places, const char *root, struct git_layout *layout,
+                     struct error *err)
+{
+    *layout = (struct git_layout){0};
+    struct survey survey = {
+        .places = places, .root = root, .layout = layout, .budget = GIT_NESTED_LIMIT, .err = err};
+    bool done = survey_root(&survey);
+    git_config_free(&survey.global);
+    strings_free(&survey.seen);
+    if (!done)
+        git_layout_free(layout);
+    sort_without_repeats(&layout->protected_files);
+    sort_without_repeats(&layout->protected_directories);
+    sort_without_repeats(&layout->watched);
+    return done;
+}
+
+void git_layout_free(struct git_layout *layout)
+{
+    free(layout->work_tree);
+    free(layout->git_dir);
+    free(layout->common_dir);
+    strings_free(&layout->protected_files);
+    strings_free(&layout->protected_directories);
+    strings_free(&layout->watched);
+    *layout = (struct git_layout){0};
+}

@@ -1,0 +1,16 @@
+/* Which files git runs because a setting says so. */
+#ifndef WICKET_PROFILES_GIT_PROGRAMS_H
+#define WICKET_PROFILES_GIT_PROGRAMS_H
+
+#include "profiles/git_config.h"
+
+/* The names of git's hooks, ending with NULL. */
+extern const char *const git_hook_names[];
+
+/*
+ * Adds the paths, as written, of the program that the setting names and, for an interpreter, of
+ * its script. A program that is looked up in PATH is left out.
+ */
+void git_setting_programs(const struct git_setting *setting, struct strings *paths);
+
+#endif
