@@ -9,16 +9,20 @@
 struct broker;
 
 /*
- * Makes the broker of one run, whose directory exists, and writes what `status` reads at first.
- * It is on the path of every start: no process, watch or second connection yet. The arguments
- * must outlive it. NULL on failure.
+ * Makes the broker of one run, whose directory exists. It is on the path of every start: no
+ * process, watch or connection yet, and `status` waits for broker_watch(). The arguments must
+ * outlive it. NULL on failure.
  */
 struct broker *broker_create(const struct places *places, struct store *store,
                              const struct run *run, struct error *err);
+/* The same for every run of a workspace, on behalf of none. */
+struct broker *broker_create_standalone(const struct places *places, const char *workspace,
+                                        struct error *err);
 /*
  * Sweeps, and from then on serves requests and publishes decisions as they come, with no
  * wake-ups while idle. Called once the run has lived a moment. It prints nothing, since the
- * terminal is the agent's: trouble is kept for broker_finish().
+ * terminal is the agent's: trouble is kept for broker_finish(). Whatever may block happens on a
+ * short-lived thread, never in the loop.
  */
 void broker_watch(struct broker *broker, uv_loop_t *loop);
 /*

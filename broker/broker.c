@@ -1,0 +1,286 @@
+/*
+ * Schedules the recorder's work. The store may be locked for seconds and the inbox may be huge, so
+ * the work is done in short shifts, each on a thread of its own. The loop's thread and a shift
+ * share no memory while it lasts, so there are no locks.
+ */
+#include "broker/broker.h"
+
+#include "broker/notify.h"
+#include "broker/sweep.h"
+#include "broker/watch.h"
+#include "common/text.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+/* In milliseconds: the longest that a new file waits for a pass over junk to pause. */
+#define SHIFT_LENGTH 5
+#define FIRST_RETRY 250
+#define LAST_RETRY (30 * SECOND)
+#define POLL_INTERVAL 250
+/* Names that may go ahead of a pass; as many again for those that start with the run's id. */
+#define URGENT_LIMIT ((size_t)32)
+
+struct chores {
+    struct strings urgent;
+    bool sweep;
+    bool publish;
+    bool notify;
+};
+
+/* All that a shift touches. */
+struct workbench {
+    struct chores chores;
+    struct recorder recorder;
+    struct sweep sweep;
+    bool status_is_stale;
+    struct error notify_trouble;
+    uv_async_t *done;
+};
+
+struct broker {
+    struct workbench bench;
+    pthread_t worker;
+    bool working;
+
+    struct chores waiting;
+    const char *run; /* NULL for a standalone broker */
+    bool watching;
+    struct watch *watch;
+    uv_async_t shift_done;
+    uv_timer_t retry;
+    uv_timer_t notify_pause;
+    int open_handles;
+    int64_t retry_delay;
+};
+
+static void tell_of_arrivals(struct workbench *bench)
+{
+    struct recorder *recorder = &bench->recorder;
+    struct error err = {0};
+    if (!notify_of_arrivals(recorder->places, recorder->workspace,
+                            recorder->own ? recorder->own->id : NULL, &recorder->arrivals, &err))
+        bench->notify_trouble = err;
+    recorder->arrivals.count = 0;
+}
+
+static void *work_shift(void *context)
+{
+    struct workbench *bench = context;
+    struct recorder *recorder = &bench->recorder;
+    struct error err = {0};
+    if (bench->chores.sweep)
+        sweep_begin(&bench->sweep, recorder);
+    sweep_named(&bench->sweep, recorder, &bench->chores.urgent);
+    if (bench->chores.publish)
+        bench->status_is_stale = !recorder_publish(recorder, &err);
+    if (bench->chores.notify)
+        tell_of_arrivals(bench);
+    sweep_continue(&bench->sweep, recorder, clock_steady() + SHIFT_LENGTH);
+    if (!bench->sweep.listing && rejections_are_due(&recorder->rejections) &&
+        !recorder_count_rejections(recorder, &bench->sweep.trouble))
+        bench->sweep.left_files = true;
+    (void)uv_async_send(bench->done);
+    return NULL;
+}
+
+/* Signals stay with the loop's thread. */
+static bool start_worker(struct broker *broker)
+{
+    sigset_t all;
+    sigset_t before;
+    if (sigfillset(&all) != 0 || pthread_sigmask(SIG_SETMASK, &all, &before) != 0)
+        return false;
+    bool started = pthread_create(&broker->worker, NULL, work_shift, &broker->bench) == 0;
+    (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}
+
+static void end_shift(struct broker *broker)
+{
+    if (broker->working)
+        (void)pthread_join(broker->worker, NULL);
+    broker->working = false;
+    strings_free(&broker->bench.chores.urgent);
+}
+
+static void schedule(struct broker *broker);
+
+static void on_retry(uv_timer_t *timer)
+{
+    struct broker *broker = timer->data;
+    broker->waiting.sweep = true;
+    broker->waiting.publish = true;
+    schedule(broker);
+}
+
+static void on_notify_pause_over(uv_timer_t *timer)
+{
+    schedule(timer->data);
+}
+
+/* With nothing left undone and a watch that works, no timer runs. */
+static void rest(struct broker *broker)
+{
+    int64_t delay = watch_sees_all(broker->watch) ? 0 : POLL_INTERVAL;
+    if (broker->bench.sweep.left_files || broker->bench.status_is_stale) {
+        delay = broker->retry_delay;
+        broker->retry_delay = delay * 2 < LAST_RETRY ? delay * 2 : LAST_RETRY;
+    } else {
+        broker->retry_delay = FIRST_RETRY;
+    }
+    if (delay > 0)
+        (void)uv_timer_start(&broker->retry, on_retry, (uint64_t)delay, 0);
+    else
+        (void)uv_timer_stop(&broker->retry);
+}
+
+static void schedule(struct broker *broker)
+{
+    if (broker->working)
+        return;
+    struct workbench *bench = &broker->bench;
+    struct chores chores = broker->waiting;
+    /* A pass that is under way goes on to its end, or a steady flood would starve its tail. */
+    bool in_pass = bench->sweep.listing != NULL;
+    broker->waiting = (struct chores){.sweep = chores.sweep && in_pass};
+    chores.sweep = chores.sweep && !in_pass;
+    chores.notify =
+        bench->recorder.arrivals.count > 0 && !uv_is_active((uv_handle_t *)&broker->notify_pause);
+    if (!in_pass && !chores.sweep && !chores.publish && !chores.notify && !chores.urgent.count) {
+        rest(broker);
+        return;
+    }
+    if (chores.notify)
+        (void)uv_timer_start(&broker->notify_pause, on_notify_pause_over, NOTIFY_INTERVAL, 0);
+    strings_free(&bench->chores.urgent);
+    bench->chores = chores;
+    broker->working = start_worker(broker);
+    /* At a limit on processes, a slow loop is better than no answer. */
+    if (!broker->working)
+        (void)work_shift(bench);
+}
+
+static void on_shift_done(uv_async_t *async)
+{
+    end_shift(async->data);
+    schedule(async->data);
+}
+
+static void on_inbox_changed(void *context, const char *name)
+{
+    struct broker *broker = context;
+    bool is_own = name && broker->run && text_starts_with(name, broker->run);
+    if (name && broker->waiting.urgent.count < (is_own ? 2 * URGENT_LIMIT : URGENT_LIMIT))
+        strings_add_once(&broker->waiting.urgent, name);
+    else
+        broker->waiting.sweep = true;
+    schedule(broker);
+}
+
+static void on_store_changed(void *context)
+{
+    struct broker *broker = context;
+    broker->waiting.publish = true;
+    schedule(broker);
+}
+
+static void broker_free(struct broker *broker)
+{
+    strings_free(&broker->waiting.urgent);
+    free(broker);
+}
+
+static struct broker *create(const struct places *places, const char *workspace,
+                             const struct run *run, struct error *err)
+{
+    struct broker *broker = xcalloc(1, sizeof *broker);
+    if (!recorder_open(&broker->bench.recorder, places, workspace, run, err)) {
+        recorder_close(&broker->bench.recorder);
+        broker_free(broker);
+        return NULL;
+    }
+    broker->bench.recorder.serves_all = !run;
+    broker->run = run ? run->id : NULL;
+    broker->retry_delay = FIRST_RETRY;
+    return broker;
+}
+
+struct broker *broker_create(const struct places *places, struct store *store,
+                             const struct run *run, struct error *err)
+{
+    (void)store;
+    return create(places, run->workspace, run, err);
+}
+
+struct broker *broker_create_standalone(const struct places *places, const char *workspace,
+                                        struct error *err)
+{
+    return create(places, workspace, NULL, err);
+}
+
+void broker_watch(struct broker *broker, uv_loop_t *loop)
+{
+    /* Should this fail, requests wait for the last sweep, and are not lost. */
+    if (broker->watching || uv_async_init(loop, &broker->shift_done, on_shift_done) != 0)
+        return;
+    (void)uv_timer_init(loop, &broker->retry);
+    (void)uv_timer_init(loop, &broker->notify_pause);
+    broker->shift_done.data = broker->retry.data = broker->notify_pause.data = broker;
+    broker->bench.done = &broker->shift_done;
+    broker->watching = true;
+
+    const struct recorder *recorder = &broker->bench.recorder;
+    const struct watch_plan plan = {.workspace = recorder->workspace,
+                                    .workspace_fd = recorder->workspace_fd,
+                                    .state = broker->run ? recorder->places->state : NULL,
+                                    .context = broker,
+                                    .inbox_changed = on_inbox_changed,
+                                    .store_changed = on_store_changed};
+    broker->watch = watch_start(loop, &plan);
+    on_retry(&broker->retry);
+}
+
+static void on_handle_closed(uv_handle_t *handle)
+{
+    struct broker *broker = handle->data;
+    if (--broker->open_handles == 0)
+        broker_free(broker);
+}
+
+static void release(struct broker *broker)
+{
+    recorder_close(&broker->bench.recorder);
+    if (!broker->watching) {
+        broker_free(broker);
+        return;
+    }
+    watch_stop(broker->watch);
+    uv_handle_t *handles[] = {(uv_handle_t *)&broker->shift_done, (uv_handle_t *)&broker->retry,
+                              (uv_handle_t *)&broker->notify_pause};
+    broker->open_handles = COUNT_OF(handles);
+    for (size_t i = 0; i < COUNT_OF(handles); i++)
+        uv_close(handles[i], on_handle_closed);
+}
+
+bool broker_finish(struct broker *broker)
+{
+    struct workbench *bench = &broker->bench;
+    end_shift(broker);
+    sweep_end(&bench->sweep);
+    struct error err = {0};
+    bool swept = sweep_in_full(&bench->recorder, &err);
+    if (!swept) {
+        error_prefix(&err, "the inbox was not swept in full");
+        (void)error_report(&err);
+        remark("nothing is lost: the next `wicket run` or `wicket pending` tries again");
+    }
+    if (bench->recorder.arrivals.count > 0)
+        tell_of_arrivals(bench);
+    if (bench->notify_trouble.cause[0] != '\0') {
+        error_prefix(&bench->notify_trouble, "the notify command did not run");
+        (void)error_report(&bench->notify_trouble);
+    }
+    release(broker);
+    return swept;
+}

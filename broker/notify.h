@@ -1,0 +1,20 @@
+/* Runs the `notify` command of the user's config. */
+#ifndef WICKET_BROKER_NOTIFY_H
+#define WICKET_BROKER_NOTIFY_H
+
+#include "broker/recorder.h"
+#include "common/clock.h"
+
+/* The least time between two calls for one broker. What arrives meanwhile is told as one. */
+#define NOTIFY_INTERVAL (10 * SECOND)
+
+/*
+ * Starts the command, if there is one, with a one-line summary as its last argument, and does not
+ * wait for it. It gets no terminal, and no program from a place that the run can write. `run` may
+ * be NULL.
+ */
+MUST_CHECK bool notify_of_arrivals(const struct places *places, const char *workspace,
+                                   const char *run, const struct arrivals *arrivals,
+                                   struct error *err);
+
+#endif

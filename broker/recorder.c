@@ -1,0 +1,256 @@
+#include "broker/recorder.h"
+
+#include "broker/inbox.h"
+#include "broker/replies.h"
+#include "common/clock.h"
+#include "common/platform.h"
+#include "schema/events.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Files that take no key to make get few replies, so that they cannot crowd out a receipt. */
+#define COURTESY_REPLIES_PER_SECOND 16
+
+_Static_assert(REQUEST_RUN_LENGTH == RUN_ID_LENGTH, "the format names a run");
+_Static_assert(REQUEST_PUBLIC_KEY_SIZE == RUN_PUBLIC_KEY_SIZE, "the store keeps its key");
+
+bool recorder_open(struct recorder *recorder, const struct places *places, const char *workspace,
+                   const struct run *own, struct error *err)
+{
+    *recorder = (struct recorder){.places = places, .own = own, .workspace = xstrdup(workspace)};
+    recorder->workspace_fd = open_directory_direct(AT_FDCWD, workspace);
+    if (recorder->workspace_fd >= 0)
+        recorder->identity =
+            own ? xstrdup(own->identity) : directory_identity(recorder->workspace_fd);
+    return recorder->identity || FAIL_ERRNO(err, "cannot open the workspace %s", workspace);
+}
+
+void recorder_close(struct recorder *recorder)
+{
+    reader_stop(&recorder->reader);
+    store_close(&recorder->store);
+    run_free(&recorder->signer);
+    close_indirect(&recorder->workspace_fd);
+    free(recorder->workspace);
+    free(recorder->identity);
+}
+
+static bool need_store(struct recorder *recorder, struct error *err)
+{
+    if (!recorder->store)
+        recorder->store = store_open(recorder->places, STORE_RECORDER, err);
+    return recorder->store != NULL;
+}
+
+/* `*signer` is NULL unless `id` is a run of this very workspace. */
+static bool find_signer(struct recorder *recorder, const char *id, const struct run **signer,
+                        struct error *err)
+{
+    *signer = NULL;
+    if (recorder->own && strcmp(recorder->own->id, id) == 0) {
+        *signer = recorder->own;
+        return true;
+    }
+    struct run *run = &recorder->signer;
+    if (strcmp(run->id, id) != 0) {
+        struct run found = {0};
+        if (!need_store(recorder, err))
+            return false;
+        if (!run_get(recorder->store, id, &found, err))
+            return err->number == ENOENT;
+        run_free(run);
+        *run = found;
+    }
+    if (strcmp(run->workspace, recorder->workspace) == 0 &&
+        strcmp(run->identity, recorder->identity) == 0)
+        *signer = run;
+    return true;
+}
+
+static bool may_reply_as_courtesy(struct recorder *recorder)
+{
+    int64_t second = clock_steady() / SECOND;
+    if (second != recorder->courtesy_second) {
+        recorder->courtesy_second = second;
+        recorder->courtesy_replies = 0;
+    }
+    return recorder->courtesy_replies++ < COURTESY_REPLIES_PER_SECOND;
+}
+
+/* Whoever removes a file counts it, so brokers that share an inbox count each file once. */
+static enum take_result discard(struct recorder *recorder, const struct entry *entry,
+                                enum rejection cause)
+{
+    if (entry_remove(entry))
+        recorder->rejections.fresh[cause]++;
+    return TAKE_DONE;
+}
+
+/* `run` is told why, unless it is NULL. */
+static enum take_result refuse(struct recorder *recorder, const struct entry *entry,
+                               const struct run *run, enum rejection cause, const char *why)
+{
+    if (run) {
+        json_auto_t *reply = json_object();
+        json_put(reply, "state", json_from_text("refused"));
+        json_put(reply, "cause", json_from_text(rejection_name(cause)));
+        json_put(reply, "error", json_from_text(why));
+        /* Bad files must leave even when the disk is too full to say so. */
+        struct error ignored = {0};
+        bool told = reply_write(recorder->places, run->id, entry->name, reply, &ignored);
+        (void)told;
+    }
+    return discard(recorder, entry, cause);
+}
+
+/* For a file that names a run, with no proof that it comes from there. */
+static enum take_result refuse_unproven(struct recorder *recorder, const struct entry *entry,
+                                        const struct run *named, enum rejection cause,
+                                        const char *why)
+{
+    return refuse(recorder, entry, named && may_reply_as_courtesy(recorder) ? named : NULL, cause,
+                  why);
+}
+
+static bool send_receipt(struct recorder *recorder, const struct entry *entry,
+                         const struct run *signer, const struct request_body *body,
+                         const struct submit_result *result, struct error *err)
+{
+    static const char *const outcomes[] = {[SUBMIT_RECORDED] = "recorded",
+                                           [SUBMIT_DUPLICATE] = "duplicate",
+                                           [SUBMIT_REPLAYED] = "replayed"};
+    AUTO(request_free) struct request request = {0};
+    if (!request_get(recorder->store, result->id, &request, err))
+        return false;
+    /* First, so that `status` knows every id that a receipt has named. */
+    if (result->outcome == SUBMIT_RECORDED &&
+        !status_publish(recorder->places, recorder->store, signer, err))
+        return false;
+    json_auto_t *reply = request_for_run(&request, signer);
+    json_put(reply, "outcome", json_from_text(outcomes[result->outcome]));
+    json_put(reply, "nonce", json_from_text(body->nonce));
+    return reply_write(recorder->places, signer->id, entry->name, reply, err);
+}
+
+static enum take_result refuse_full_queue(struct recorder *recorder, const struct entry *entry,
+                                          const struct run *signer)
+{
+    AUTO_FREE char *why =
+        xasprintf("this workspace has reached the limit of %d pending requests", PENDING_LIMIT);
+    return refuse(recorder, entry, signer, REJECTED_QUEUE_FULL, why);
+}
+
+static enum take_result record(struct recorder *recorder, const struct entry *entry,
+                               const struct run *signer, const struct request_body *body,
+                               struct error *err)
+{
+    const struct submission submission = {.run = signer->id,
+                                          .kind = body->kind,
+                                          .target = body->target,
+                                          .reason = body->reason,
+                                          .nonce = body->nonce,
+                                          .file = entry->bytes,
+                                          .file_length = entry->length};
+    struct submit_result result = {0};
+    if (!need_store(recorder, err) || !request_submit(recorder->store, &submission, &result, err))
+        return TAKE_FAILED;
+    if (result.outcome == SUBMIT_NO_KEY)
+        return refuse(recorder, entry, signer, REJECTED_RETIRED, "this run's key is retired");
+    if (result.outcome == SUBMIT_QUEUE_FULL)
+        return refuse_full_queue(recorder, entry, signer);
+    if (result.outcome == SUBMIT_RECORDED)
+        recorder->arrivals = (struct arrivals){recorder->arrivals.count + 1, result.id, *body};
+
+    /* A replay is also what a crash before the receipt looks like, so it gets one too. */
+    bool replayed = result.outcome == SUBMIT_REPLAYED;
+    if ((!replayed || may_reply_as_courtesy(recorder)) &&
+        !send_receipt(recorder, entry, signer, body, &result, err))
+        return TAKE_LATER;
+    if (replayed)
+        return discard(recorder, entry, REJECTED_REPLAYED);
+    (void)entry_remove(entry);
+    return TAKE_DONE;
+}
+
+static enum take_result take_signed(struct recorder *recorder, const struct entry *entry,
+                                    const struct run *signer, struct error *err)
+{
+    enum entry_type claimed = entry_claim(entry);
+    if (claimed == ENTRY_GONE)
+        return TAKE_DONE;
+    if (claimed != ENTRY_FILE) {
+        error_set(err, "another process has locked %s in the inbox", entry->name);
+        return TAKE_LATER;
+    }
+    struct reader_answer answer;
+    if (!reader_parse(&recorder->reader, entry->bytes, entry->length, &answer, err))
+        return TAKE_LATER;
+    if (answer.verdict == READER_PARSED)
+        return record(recorder, entry, signer, &answer.body, err);
+    return refuse(recorder, entry, signer,
+                  answer.verdict == READER_TOO_LONG ? REJECTED_OVERSIZED : REJECTED_MALFORMED,
+                  answer.problem);
+}
+
+static enum take_result take_file(struct recorder *recorder, const struct entry *entry,
+                                  bool oversized, struct error *err)
+{
+    char id[RUN_ID_LENGTH + 1];
+    if (!request_file_run(entry->bytes, entry->length, id))
+        return refuse_unproven(recorder, entry, recorder->own,
+                               oversized ? REJECTED_OVERSIZED : REJECTED_MALFORMED,
+                               "the first line is not 'wicket-request 1 RUN_ID SIGNATURE'");
+    const struct run *signer = NULL;
+    if (!find_signer(recorder, id, &signer, err))
+        return TAKE_FAILED;
+    if (signer && signer != recorder->own && !recorder->serves_all &&
+        run_is_live(recorder->places, id))
+        return TAKE_DONE;
+    if (oversized) {
+        AUTO_FREE char *why =
+            xasprintf("the request file is past the limit of %d bytes", REQUEST_FILE_LIMIT);
+        return refuse_unproven(recorder, entry, signer, REJECTED_OVERSIZED, why);
+    }
+    if (!signer || !request_file_verify(entry->bytes, entry->length, signer->public_key))
+        return refuse_unproven(recorder, entry, signer, REJECTED_FORGED,
+                               "the signature does not verify under this run's key");
+    return take_signed(recorder, entry, signer, err);
+}
+
+enum take_result recorder_take(struct recorder *recorder, int inbox, const char *name,
+                               struct error *err)
+{
+    AUTO(entry_close) struct entry entry;
+    enum entry_type type = entry_read(inbox, name, &entry);
+    if (type == ENTRY_GONE)
+        return TAKE_DONE;
+    if (type == ENTRY_UNREADABLE)
+        return discard(recorder, &entry, REJECTED_UNREADABLE);
+    if (type != ENTRY_FAILED)
+        return take_file(recorder, &entry, type == ENTRY_OVERSIZED, err);
+    error_set_errno(err, "cannot read %s in the inbox", name);
+    return TAKE_LATER;
+}
+
+bool recorder_publish(struct recorder *recorder, struct error *err)
+{
+    return !recorder->own || (need_store(recorder, err) &&
+                              status_publish(recorder->places, recorder->store, recorder->own, err));
+}
+
+bool recorder_count_rejections(struct recorder *recorder, struct error *err)
+{
+    if (rejections_fresh(&recorder->rejections) == 0)
+        return true;
+    json_auto_t *details = json_array();
+    json_push(details, rejections_to_json(&recorder->rejections));
+    if (!need_store(recorder, err) ||
+        !events_record(recorder->store, "request.rejected", recorder->workspace,
+                       recorder->own ? recorder->own->id : NULL, details, err))
+        return false;
+    rejections_mark_recorded(&recorder->rejections);
+    return true;
+}

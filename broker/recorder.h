@@ -1,0 +1,57 @@
+/*
+ * The recorder decides on each file in one workspace's inbox. It checks the signature, has the
+ * reader parse, commits, replies and removes the file, in that order, so that whichever step is
+ * its last, nothing is lost and nothing is recorded twice.
+ */
+#ifndef WICKET_BROKER_RECORDER_H
+#define WICKET_BROKER_RECORDER_H
+
+#include "broker/reader.h"
+#include "broker/rejections.h"
+#include "schema/runs.h"
+
+/* Requests that were new to the queue. */
+struct arrivals {
+    size_t count;
+    /* Of the last one. */
+    int64_t id;
+    struct request_body body;
+};
+
+struct recorder {
+    const struct places *places;
+    const struct run *own; /* NULL outside a run */
+    bool serves_all;       /* else the files of other live runs are left to their own brokers */
+    char *workspace;
+    char *identity;
+    int workspace_fd;
+
+    struct store *store; /* opened on first use, as STORE_RECORDER */
+    struct reader reader;
+    struct run signer; /* the last one that was looked up */
+    struct rejections rejections;
+    struct arrivals arrivals;
+    int64_t courtesy_second;
+    unsigned courtesy_replies;
+};
+
+/* Fails with err->number set if the workspace cannot be opened. recorder_close() always follows. */
+MUST_CHECK bool recorder_open(struct recorder *recorder, const struct places *places,
+                              const char *workspace, const struct run *own, struct error *err);
+void recorder_close(struct recorder *recorder);
+
+enum take_result {
+    TAKE_DONE,
+    TAKE_LATER,  /* this file has to wait */
+    TAKE_FAILED, /* the store cannot be used, so every file has to wait */
+};
+
+/* `err` is set unless the result is TAKE_DONE. */
+enum take_result recorder_take(struct recorder *recorder, int inbox, const char *name,
+                               struct error *err);
+/* Writes what `status` reads in its own run, if it has one. */
+MUST_CHECK bool recorder_publish(struct recorder *recorder, struct error *err);
+/* Puts the rejections that are not yet in the audit trail there, if there are any. */
+MUST_CHECK bool recorder_count_rejections(struct recorder *recorder, struct error *err);
+
+#endif

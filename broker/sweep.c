@@ -1,0 +1,86 @@
+#include "broker/sweep.h"
+
+#include "broker/inbox.h"
+#include "common/clock.h"
+
+#include <errno.h>
+
+/* Returns whether there is any use in going on to the next file. */
+static bool take(struct sweep *sweep, struct recorder *recorder, int inbox, const char *name)
+{
+    struct error err = {0};
+    enum take_result result = recorder_take(recorder, inbox, name, &err);
+    if (result != TAKE_DONE) {
+        sweep->left_files = true;
+        sweep->trouble = err;
+    }
+    return result != TAKE_FAILED;
+}
+
+void sweep_named(struct sweep *sweep, struct recorder *recorder, const struct strings *names)
+{
+    AUTO_CLOSE int inbox = -1;
+    if (names->count > 0 && !inbox_open(recorder->workspace_fd, &inbox, &sweep->trouble))
+        sweep->left_files = true;
+    for (size_t i = 0; inbox >= 0 && i < names->count; i++)
+        if (!take(sweep, recorder, inbox, names->items[i]))
+            return;
+}
+
+static void fail_to_list(struct sweep *sweep)
+{
+    sweep->left_files = true;
+    error_set_errno(&sweep->trouble, "cannot list the inbox");
+}
+
+void sweep_begin(struct sweep *sweep, const struct recorder *recorder)
+{
+    sweep_end(sweep);
+    AUTO_CLOSE int inbox = -1;
+    sweep->left_files = !inbox_open(recorder->workspace_fd, &inbox, &sweep->trouble);
+    if (inbox < 0)
+        return;
+    sweep->listing = fdopendir(inbox);
+    if (sweep->listing)
+        (void)take_fd(&inbox);
+    else
+        fail_to_list(sweep);
+}
+
+static bool take_next(struct sweep *sweep, struct recorder *recorder)
+{
+    errno = 0;
+    const struct dirent *entry = readdir(sweep->listing);
+    if (!entry && errno != 0 && errno != ENOENT)
+        fail_to_list(sweep);
+    return entry && (!inbox_is_request_name(entry->d_name) ||
+                     take(sweep, recorder, dirfd(sweep->listing), entry->d_name));
+}
+
+void sweep_continue(struct sweep *sweep, struct recorder *recorder, int64_t deadline)
+{
+    while (sweep->listing) {
+        if (!take_next(sweep, recorder))
+            sweep_end(sweep);
+        else if (clock_steady() >= deadline)
+            return;
+    }
+}
+
+void sweep_end(struct sweep *sweep)
+{
+    if (sweep->listing)
+        (void)closedir(sweep->listing);
+    sweep->listing = NULL;
+}
+
+bool sweep_in_full(struct recorder *recorder, struct error *err)
+{
+    struct sweep sweep = {0};
+    sweep_begin(&sweep, recorder);
+    sweep_continue(&sweep, recorder, INT64_MAX);
+    bool counted = recorder_count_rejections(recorder, err);
+    if (sweep.left_files)
+        *err = sweep.trouble;
+    return counted && !sweep.left_files;
+}

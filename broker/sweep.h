@@ -1,0 +1,27 @@
+/* One pass over an inbox, in constant memory, which can be paused for more urgent files. */
+#ifndef WICKET_BROKER_SWEEP_H
+#define WICKET_BROKER_SWEEP_H
+
+#include "broker/recorder.h"
+
+#include <dirent.h>
+
+/* Start from {0}. */
+struct sweep {
+    DIR *listing;         /* NULL unless a pass is under way */
+    bool left_files;      /* since the pass began */
+    struct error trouble; /* why it did */
+};
+
+/* Takes just these files, whether or not a pass is under way. */
+void sweep_named(struct sweep *sweep, struct recorder *recorder, const struct strings *names);
+/* Begins a pass in place of any that is under way. With no inbox, it is over at once. */
+void sweep_begin(struct sweep *sweep, const struct recorder *recorder);
+/* Goes on until the pass is over or clock_steady() has reached `deadline`. */
+void sweep_continue(struct sweep *sweep, struct recorder *recorder, int64_t deadline);
+void sweep_end(struct sweep *sweep);
+
+/* A whole pass, with its rejections recorded. Fails if a file had to be left for later. */
+MUST_CHECK bool sweep_in_full(struct recorder *recorder, struct error *err);
+
+#endif
