@@ -63,9 +63,9 @@ json_t *request_to_json(const struct request *request);
 
 /* Members left at zero match everything. */
 struct request_filter {
-    unsigned states;   /* STATE_BITs */
-    const char *scope; /* also matches grants made for every workspace */
-    const char *target;
+    unsigned states;    /* STATE_BITs */
+    const char *scope;  /* also matches grants made for every workspace */
+    const char *target; /* as asked or as granted */
     const char *run;
     size_t newest; /* only this many, counted from the last */
 };

@@ -4,7 +4,9 @@
 
 #include "common/places.h"
 
-/* In the state directory. It is rewritten after each event, so watching it tells of changes. */
+/* Both are in the state directory. */
+#define STORE_FILE "wicket.db"
+/* It is rewritten in place after each event, so watching it tells of changes. */
 #define STORE_HEAD_FILE "head"
 
 enum store_role {
