@@ -2,6 +2,7 @@
 #ifndef WICKET_COMMON_WORDS_H
 #define WICKET_COMMON_WORDS_H
 
+#include "common/buffer.h"
 #include "common/error.h"
 #include "common/strings.h"
 
@@ -12,5 +13,12 @@ typedef bool words_visitor(void *context, const struct strings *words, unsigned 
 /* Splits `text` into lines of words. A failure's cause starts with "NAME:LINE: ". */
 MUST_CHECK bool words_parse(const char *name, const char *text, size_t length, words_visitor *visit,
                             void *context, struct error *err);
+
+/*
+ * Reads a file that holds policy, unless someone else may have written it or it is larger than
+ * 1 MiB. A missing file is a success, with `found` false.
+ */
+MUST_CHECK bool words_read_file(const char *path, struct buffer *text, bool *found,
+                                struct error *err);
 
 #endif

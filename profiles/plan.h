@@ -29,6 +29,8 @@ struct rule {
     bool compat;
     enum rule_source source;
     char *origin; /* for people: "default.profile:12", "slot 7", "--read" */
+    /* Set where `path` would tell a run about hidden files: what it is told instead, or "". */
+    char *disguise;
 };
 
 /* A link on the way to something allowed, which a backend with its own root has to recreate. */
@@ -101,6 +103,8 @@ struct plan {
     struct limits limits;
     bool nested;           /* `allow nested-sandboxes` */
     struct strings resume; /* `resume ARG...` */
+
+    struct strings remarks; /* rules that do not do what they seem to: tell the user at start */
 };
 
 void plan_free(struct plan *plan);
@@ -113,6 +117,14 @@ struct verdict {
 
 /* The one decision function. `path` is clean and real. */
 struct verdict plan_decide(const struct plan *plan, const char *path);
+
+/* Whether `path`, clean and real, is at or within wicket's own files, which nobody can grant. */
+bool plan_reserves(const struct plan *plan, const char *path);
+
+/* As profiles and flags spell them. */
+const char *rule_kind_name(enum rule_kind kind);
+const char *net_mode_name(enum net_mode mode);
+bool rule_allows(enum rule_kind kind);
 
 /* A subtree whose access differs from that around it. It points into the plan. */
 struct region {
