@@ -1,0 +1,17 @@
+/* What a person should know before a grant, read from the plan that it would join. */
+#ifndef WICKET_PROFILES_RISKS_H
+#define WICKET_PROFILES_RISKS_H
+
+#include "profiles/plan.h"
+
+/*
+ * Adds one sentence for each risk. A path is clean and real, and a host is as host_parse() takes
+ * it. No name is looked up: the query alone could carry data out.
+ */
+void risks_assess(const struct plan *plan, enum kind kind, const char *target,
+                  struct strings *risks);
+
+/* Whether the real `path` is at or within wicket's state, config, data or binary. */
+bool risks_is_wickets_own(const struct plan *plan, const char *path);
+
+#endif
