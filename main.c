@@ -1,4 +1,5 @@
 /* The table of subcommands, and the places where parts that do not know each other meet. */
+#include "approve-cli/commands.h"
 #include "common/command.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -18,6 +19,15 @@ struct entry {
 
 static const struct entry entries[] = {
     /* Keep a blank line between groups. */
+
+    {&review_command, "Deciding", NULL},
+    {&pending_command, NULL, NULL},
+    {&show_command, NULL, NULL},
+    {&approve_command, NULL, NULL},
+    {&deny_command, NULL, NULL},
+    {&grant_command, NULL, NULL},
+    {&grants_command, NULL, NULL},
+    {&revoke_command, NULL, NULL},
 
     {NULL, NULL, NULL},
 };
