@@ -1,5 +1,6 @@
 /* The table of subcommands, and the places where parts that do not know each other meet. */
 #include "approve-cli/commands.h"
+#include "approve-cli/log.h"
 #include "common/command.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -28,6 +29,7 @@ static const struct entry entries[] = {
     {&grant_command, NULL, NULL},
     {&grants_command, NULL, NULL},
     {&revoke_command, NULL, NULL},
+    {&log_command, NULL, NULL},
 
     {NULL, NULL, NULL},
 };

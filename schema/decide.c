@@ -177,11 +177,10 @@ static bool list_grants(struct store *store, const char *scope, struct requests 
                         struct requests *lapsed, struct error *err)
 {
     AUTO(query_end)
-    struct query query =
-        query_start(store,
-                    "SELECT " REQUEST_COLUMNS " FROM requests "
-                    "WHERE state = 'approved' AND (scope = ? OR everywhere) ORDER BY id",
-                    VALUES(SQL_TEXT(scope)), err);
+    struct query query = query_start(store,
+                                     "SELECT " REQUEST_COLUMNS " FROM requests "
+                                     "WHERE " GRANT_IN_SCOPE " ORDER BY +id",
+                                     VALUES(SQL_TEXT(scope)), err);
 
     requests_free(in_force);
     requests_free(lapsed);

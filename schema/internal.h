@@ -158,6 +158,11 @@ void detail_put_person(json_t *detail);
     "INDEXED BY events_at WHERE at >= min(expires_at, wicket_now(300000)) "                        \
     "AND seq >= decided_seq)))"
 
+/* True of a grant of the scope ?1, lapsed or not. Spelt out so that each half uses the index. */
+#define GRANT_IN_SCOPE                                                                             \
+    "(state = 'approved' AND everywhere = 0 AND scope = ?1 OR state = 'approved' AND everywhere "  \
+    "= 1)"
+
 /* What request_from_query() reads, with the state as recorded or as it is by now. */
 #define REQUEST_COLUMNS_WITH(state)                                                                \
     "id, " state ", origin, kind, target, reason, workspace, scope, run, asked_at, "               \

@@ -13,8 +13,9 @@
  * resolved to another path. One that was narrowed does not, so the rest can be asked for.
  */
 static const char find_same[] =
-    "SELECT id FROM requests WHERE state = 'pending' AND scope = ?1 AND kind = ?2 AND target = ?3"
-    " UNION ALL SELECT id FROM requests WHERE state = 'approved' AND (scope = ?1 OR everywhere)"
+    "SELECT id FROM requests WHERE state = 'pending' AND everywhere = 0 AND scope = ?1 AND kind = "
+    "?2 AND target = ?3"
+    " UNION ALL SELECT id FROM requests WHERE " GRANT_IN_SCOPE
     " AND granted_kind = ?2 AND (granted_target = ?3"
     " OR target = ?3 AND instr(granted_target, rtrim(?3, '/') || '/') <> 1)"
     " AND NOT " GRANT_LAPSED;
@@ -71,12 +72,13 @@ static bool record(struct store *store, const struct submission *submission, con
         .run = xstrdup(run->id),
     };
 
-    if (!store_number(store,
-                      "SELECT max(id) FROM requests "
-                      "WHERE state = 'denied' AND scope = ? AND kind = ? AND target = ?",
-                      VALUES(SQL_TEXT(request.scope), SQL_TEXT(kind_name(request.kind)),
-                             SQL_TEXT(request.target)),
-                      &request.earlier_denial, err) ||
+    if (!store_number(
+            store,
+            "SELECT max(id) FROM requests "
+            "WHERE state = 'denied' AND everywhere = 0 AND scope = ? AND kind = ? AND target = ?",
+            VALUES(SQL_TEXT(request.scope), SQL_TEXT(kind_name(request.kind)),
+                   SQL_TEXT(request.target)),
+            &request.earlier_denial, err) ||
         !request_insert(store, &request, submission->file, submission->file_length, err))
         return false;
     *id = request.id;
@@ -114,7 +116,9 @@ static bool judge(struct store *store, const struct submission *submission, stru
     if (result->id != 0)
         return true;
 
-    if (!store_number(store, "SELECT count(*) FROM requests WHERE state = 'pending' AND scope = ?",
+    if (!store_number(store,
+                      "SELECT count(*) FROM requests WHERE state = 'pending' AND everywhere = 0 "
+                      "AND scope = ?",
                       VALUES(SQL_TEXT(run->scope)), &count, err))
         return false;
     result->outcome = count < PENDING_LIMIT ? SUBMIT_RECORDED : SUBMIT_QUEUE_FULL;

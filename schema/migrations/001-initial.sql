@@ -42,7 +42,7 @@ CREATE TABLE requests(
   CONSTRAINT terms CHECK(iif(state IN('pending','denied'),
     coalesce(granted_kind, granted_target, expires_at) ISNULL AND NOT once AND NOT everywhere,
     granted_kind || granted_target NOTNULL))) STRICT;
-CREATE INDEX requests_state ON requests(state, scope);
+CREATE INDEX requests_state ON requests(state, everywhere, scope);
 
 CREATE TRIGGER requests_insert BEFORE INSERT ON requests
   WHEN NEW.state<>'pending' OR NEW.id IN(SELECT id FROM requests)

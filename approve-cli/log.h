@@ -1,0 +1,14 @@
+/* `wicket log`. */
+#ifndef WICKET_APPROVE_CLI_LOG_H
+#define WICKET_APPROVE_CLI_LOG_H
+
+#include "common/command.h"
+#include "common/json.h"
+
+extern const struct command log_command;
+
+/* For people. Paths in `home` are shown with a tilde. */
+void log_print_heading(FILE *stream);
+void log_print_event(const json_t *line, const char *home, FILE *stream);
+
+#endif

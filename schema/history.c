@@ -1,0 +1,149 @@
+#include "schema/history.h"
+
+#include "common/path.h"
+#include "schema/internal.h"
+
+#include <stdlib.h>
+
+/* Rows are read in batches: an open query, stuck behind a pager, would stop checkpoints. */
+#define BATCH_SIZE 256
+
+#define SELECT_BATCH                                                                               \
+    "SELECT " EVENT_COLUMNS " FROM events AS this NOT INDEXED WHERE seq > ?1 AND seq <= ?2"        \
+    " AND (?3 ISNULL OR at >= ?3) AND (?4 ISNULL OR workspace = ?4)"
+
+static const char select_all[] = SELECT_BATCH " ORDER BY seq LIMIT ?5";
+
+static const char select_by_path[] =
+    "WITH near AS MATERIALIZED (SELECT id FROM requests"
+    "  WHERE wicket_near(coalesce(granted_target, target))) " SELECT_BATCH " AND CASE"
+    " WHEN request NOTNULL THEN request IN near"
+    " WHEN event = 'file.changed' THEN"
+    "  json_valid(detail) AND wicket_near(json_extract(detail, '$.path'))"
+    " WHEN event IN ('run.start', 'run.exit') THEN EXISTS(SELECT 1 FROM events AS began"
+    "  WHERE began.run = this.run AND began.event = 'run.start' AND (wicket_near(began.workspace)"
+    "  OR json_valid(began.detail) AND ("
+    "   EXISTS(SELECT 1 FROM json_each(began.detail, '$.slots') WHERE value IN near) OR"
+    "   EXISTS(SELECT 1 FROM json_each(began.detail, '$.flags')"
+    "    WHERE wicket_near(json_extract(value, '$.target'))))))"
+    " END ORDER BY seq LIMIT ?5";
+
+/* wicket_near(TARGET): whether it is a path at, above or beneath one of the filter's. */
+static void sql_near(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    const struct strings *paths = sqlite3_user_data(context);
+    const char *target = (const char *)sqlite3_value_text(arguments[0]);
+    bool near = false;
+
+    (void)count;
+    for (size_t i = 0; target && *target == '/' && i < paths->count; i++)
+        near = near || path_within(paths->items[i], target) || path_within(target, paths->items[i]);
+    sqlite3_result_int(context, near);
+}
+
+static void free_paths(void *paths)
+{
+    strings_free(paths);
+    free(paths);
+}
+
+static bool define_near(struct store *store, const struct strings *paths, struct error *err)
+{
+    struct strings *copy = xcalloc(1, sizeof *copy);
+
+    strings_add_all(copy, paths);
+    return sqlite3_create_function_v2(store->db, "wicket_near", 1, SQLITE_UTF8, copy, sql_near,
+                                      NULL, NULL, free_paths) == SQLITE_OK ||
+           store_failed(store, err);
+}
+
+/* A decision never changes, so the row says today what it said at that start. */
+static bool describe_slot(struct store *store, int64_t id, json_t *grants, struct error *err)
+{
+    AUTO(query_end)
+    struct query query = query_start(
+        store, "SELECT granted_kind, granted_target, origin, decided_by FROM requests WHERE id = ?",
+        VALUES(SQL_NUMBER(id)), err);
+    json_t *grant = json_object();
+
+    json_put(grant, "id", json_integer(id));
+    if (query_next(&query)) {
+        json_put(grant, "kind", json_from_text(query_text(&query, 0)));
+        detail_put_path(grant, "target", query_text(&query, 1));
+        json_put(grant, "origin", json_from_text(query_text(&query, 2)));
+        json_put(grant, "decided_by", json_from_text(query_text(&query, 3)));
+    }
+    json_push(grants, grant);
+    return !query.failed;
+}
+
+static bool describe_slots(struct store *store, json_t *line, struct error *err)
+{
+    const json_t *slots = json_object_get(line, "slots");
+    AUTO(detail_free) json_t *grants = json_array();
+
+    for (size_t i = 0; i < json_array_size(slots); i++)
+        if (!describe_slot(store, json_integer_value(json_array_get(slots, i)), grants, err))
+            return false;
+    if (slots)
+        json_put(line, "grants", json_incref(grants));
+    return true;
+}
+
+static bool read_batch(struct store *store, const struct history_filter *filter, int64_t *position,
+                       int64_t last, json_t *lines, struct error *err)
+{
+    AUTO(query_end)
+    struct query query =
+        query_start(store, filter->paths.count ? select_by_path : select_all,
+                    VALUES(SQL_NUMBER(*position), SQL_NUMBER(last), SQL_INSTANT(filter->since),
+                           SQL_TEXT(filter->workspace), SQL_NUMBER(BATCH_SIZE)),
+                    err);
+
+    while (query_next(&query)) {
+        struct chain_row row = event_from_query(&query);
+        json_t *line = event_to_json(&row);
+
+        json_push(lines, line);
+        *position = row.seq;
+        if (!describe_slots(store, line, err))
+            return false;
+    }
+    if (json_array_size(lines) < BATCH_SIZE)
+        *position = last;
+    return !query.failed;
+}
+
+/* Times need not rise with the numbers, so this asks the index rather than search. */
+static bool skip_to_since(struct store *store, int64_t since, int64_t last, int64_t *position,
+                          struct error *err)
+{
+    int64_t first = 0;
+
+    if (!store_number(store, "SELECT min(+seq) FROM events INDEXED BY events_at WHERE at >= ?",
+                      VALUES(SQL_INSTANT(since)), &first, err))
+        return false;
+    *position = first > 0 && first <= last ? first - 1 : last;
+    return true;
+}
+
+bool history_read(struct store *store, const struct history_filter *filter, int64_t *position,
+                  history_visitor *visit, void *context, struct error *err)
+{
+    int64_t last = 0;
+
+    if (!store_number(store, "SELECT max(seq) FROM events", NULL, &last, err) ||
+        (filter->paths.count > 0 && !define_near(store, &filter->paths, err)) ||
+        (filter->since && *position == 0 &&
+         !skip_to_since(store, filter->since, last, position, err)))
+        return false;
+    while (*position < last) {
+        AUTO(detail_free) json_t *lines = json_array();
+
+        if (!read_batch(store, filter, position, last, lines, err))
+            return false;
+        for (size_t i = 0; i < json_array_size(lines); i++)
+            visit(context, json_array_get(lines, i));
+    }
+    return true;
+}

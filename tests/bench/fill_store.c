@@ -1,0 +1,205 @@
+/*
+ * Usage: HOME=THROWAWAY fill_store N
+ * Fills a new store with N validly chained events, spread evenly over the past year: 1,000 signed
+ * requests (fewer if N is under 10,000), decisions on all but the last 20, and runs for the rest.
+ */
+#include "common/clock.h"
+#include "common/text.h"
+#include "schema/events.h"
+#include "schema/internal.h"
+#include "schema/request_format.h"
+#include "schema/runs.h"
+
+#include <inttypes.h>
+#include <sodium.h>
+#include <string.h>
+#include <time.h>
+
+#define REQUESTS 1000
+#define LEFT_PENDING 20
+#define YEAR (365 * DAY)
+
+/* The linker sends the store's calls of clock_now() here. */
+int64_t pretend_now(void) __asm__("__wrap_clock_now");
+static int64_t pretended;
+
+int64_t pretend_now(void)
+{
+    return pretended;
+}
+
+struct filler {
+    struct store *store;
+    int64_t total;
+    int64_t end; /* the instant of the last event */
+    uint8_t seed[REQUEST_SEED_SIZE];
+    struct run run;
+    json_t *start_detail; /* as run_start() wrote it */
+    json_t *exit_detail;
+    struct error err;
+};
+
+static void keep_pace(struct filler *filler)
+{
+    pretended = filler->end - YEAR + filler->store->tip.seq * (YEAR / filler->total);
+}
+
+static void random_hex(char *text, size_t length)
+{
+    unsigned char bytes[REQUEST_NONCE_LENGTH / 2];
+
+    randombytes_buf(bytes, length / 2);
+    sodium_bin2hex(text, length + 1, bytes, length / 2);
+}
+
+static bool ask(struct filler *filler, int64_t number, int64_t *id)
+{
+    AUTO_FREE char *target = xasprintf("/srv/data/set-%" PRId64, number);
+    AUTO(buffer_free) struct buffer file = {0};
+    char nonce[REQUEST_NONCE_LENGTH + 1];
+    struct request_body body;
+    struct submit_result result;
+
+    random_hex(nonce, REQUEST_NONCE_LENGTH);
+    if (!request_body_make(&body, nonce, KIND_READ, target, "fixtures for a test", &filler->err) ||
+        !request_file_sign(filler->run.id, filler->seed, &body, &file, &filler->err) ||
+        !request_submit(filler->store,
+                        &(struct submission){filler->run.id, body.kind, body.target, body.reason,
+                                             body.nonce, file.data, file.length},
+                        &result, &filler->err))
+        return false;
+    *id = result.id;
+    return result.outcome == SUBMIT_RECORDED || FAIL(&filler->err, "a request was not recorded");
+}
+
+static bool decide(struct filler *filler, int64_t id)
+{
+    AUTO(request_free) struct request request = {0};
+
+    if (id % 2 == 0)
+        return requests_deny(filler->store, &id, 1, "use the sample", &filler->err);
+    return request_get(filler->store, id, &request, &filler->err) &&
+           requests_approve(filler->store,
+                            &(struct approval){id, request.kind, request.target, NULL}, 1,
+                            &(struct terms){.span = 7 * DAY}, &filler->err);
+}
+
+/* One run that asks, through the store's ordinary functions. */
+static bool add_request(struct filler *filler, int64_t number, bool decided)
+{
+    int64_t id = 0;
+
+    keep_pace(filler);
+    random_hex(filler->run.id, RUN_ID_LENGTH);
+    return run_start(filler->store, &filler->run, NULL, 0, NULL, &filler->err) == START_RECORDED &&
+           ask(filler, number, &id) &&
+           run_finish(filler->store, filler->run.id, 0, NULL, true, &filler->err) &&
+           (!decided || decide(filler, id));
+}
+
+static bool copy_details(struct filler *filler)
+{
+    AUTO(query_end)
+    struct query query = query_start(filler->store, "SELECT detail FROM events WHERE seq IN (1, 3)",
+                                     NULL, &filler->err);
+
+    if (query_next(&query))
+        filler->start_detail = json_loads(query_text(&query, 0), 0, NULL);
+    if (query_next(&query))
+        filler->exit_detail = json_loads(query_text(&query, 0), 0, NULL);
+    return !query.failed;
+}
+
+static bool append(struct filler *filler, const char *name, const json_t *detail)
+{
+    keep_pace(filler);
+    filler->store->now = pretended;
+    return event_append(filler->store,
+                        &(struct event){name, filler->run.workspace, 0, filler->run.id, detail},
+                        &filler->err);
+}
+
+/* Copies of the first run, all in one transaction, up to the event `last`. */
+static bool add_runs(struct filler *filler, int64_t last)
+{
+    struct store *store = filler->store;
+    bool ok = true;
+
+    if (!store_begin(store, &filler->err))
+        return false;
+    while (ok && store->tip.seq + 2 <= last) {
+        random_hex(filler->run.id, RUN_ID_LENGTH);
+        ok = append(filler, "run.start", filler->start_detail) &&
+             append(filler, "run.exit", filler->exit_detail);
+    }
+    if (ok && store->tip.seq < last) {
+        AUTO(detail_free) json_t *detail = json_pack("{s:i}", "count", 1);
+
+        ok = append(filler, "request.rejected", detail);
+    }
+    return store_end(store, ok, &filler->err);
+}
+
+static bool fill(struct filler *filler)
+{
+    int64_t requests = filler->total / 10 < REQUESTS ? filler->total / 10 : REQUESTS;
+    struct store *store = filler->store;
+    int64_t existing = 0;
+
+    if (!store_number(store, "SELECT max(seq) FROM events", NULL, &existing, &filler->err))
+        return false;
+    if (existing > 0)
+        return FAIL(&filler->err, "%s has events already; use a throwaway HOME", store->path);
+    if (!store_execute(store, "PRAGMA synchronous = OFF", NULL, &filler->err) ||
+        !store_execute(store, "PRAGMA cache_size = -100000", NULL, &filler->err))
+        return false;
+    for (int64_t i = 1; i <= requests; i++)
+        if (!add_request(filler, i, i <= requests - LEFT_PENDING) ||
+            (i == 1 && !copy_details(filler)) || !add_runs(filler, filler->total * i / requests))
+            return false;
+    /* Leaves nothing for the kernel to write during a measurement. */
+    return store_execute(store, "PRAGMA synchronous = FULL", NULL, &filler->err) &&
+           store_execute(store, "PRAGMA wal_checkpoint(TRUNCATE)", NULL, &filler->err);
+}
+
+static void describe_run(struct filler *filler)
+{
+    uint8_t secret_key[crypto_sign_SECRETKEYBYTES];
+
+    filler->run = (struct run){
+        .workspace = xstrdup("/home/user/projects/importer"),
+        .identity = xstrdup("1767225600.000000000:1234567"),
+        .scope = xstrdup("1767225600.000000000:1234567:/home/user/projects/importer"),
+        .profile = xstrdup("default"),
+        .backend = xstrdup("namespaces"),
+        .pid = 4242,
+    };
+    strings_add(&filler->run.command, "make");
+    strings_add(&filler->run.command, "test");
+    randombytes_buf(filler->seed, sizeof filler->seed);
+    crypto_sign_seed_keypair(filler->run.public_key, secret_key, filler->seed);
+}
+
+int main(int argc, char **argv)
+{
+    AUTO(places_free) struct places places = {0};
+    struct filler filler = {.end = (int64_t)time(NULL) * SECOND - SECOND};
+
+    if (argc != 2 || !text_to_number(argv[1], 10, 1000000000, &filler.total)) {
+        remark("usage: HOME=THROWAWAY fill_store N, where N is 10 or more");
+        return STATUS_USAGE;
+    }
+    if (!places_find(&places, &filler.err))
+        return error_report(&filler.err);
+    filler.store = store_open(&places, STORE_FULL, &filler.err);
+    if (!filler.store)
+        return error_report(&filler.err);
+    describe_run(&filler);
+    bool filled = fill(&filler);
+
+    store_close(&filler.store);
+    run_free(&filler.run);
+    json_decref(filler.start_detail);
+    json_decref(filler.exit_detail);
+    return filled ? STATUS_OK : error_report(&filler.err);
+}
