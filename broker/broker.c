@@ -15,9 +15,9 @@
 
 /* In milliseconds: the longest that a new file waits for a pass over junk to pause. */
 #define SHIFT_LENGTH 5
+/* After trouble, doubling. The first is also how often a broker with no watch looks. */
 #define FIRST_RETRY 250
-#define LAST_RETRY (30 * SECOND)
-#define POLL_INTERVAL 250
+#define LAST_RETRY (32 * SECOND)
 /* Names that may go ahead of a pass; as many again for those that start with the run's id. */
 #define URGENT_LIMIT ((size_t)32)
 
@@ -122,17 +122,17 @@ static void on_notify_pause_over(uv_timer_t *timer)
 /* With nothing left undone and a watch that works, no timer runs. */
 static void rest(struct broker *broker)
 {
-    int64_t delay = watch_sees_all(broker->watch) ? 0 : POLL_INTERVAL;
-    if (broker->bench.sweep.left_files || broker->bench.status_is_stale) {
-        delay = broker->retry_delay;
-        broker->retry_delay = delay * 2 < LAST_RETRY ? delay * 2 : LAST_RETRY;
-    } else {
+    if (!broker->bench.sweep.left_files && !broker->bench.status_is_stale) {
         broker->retry_delay = FIRST_RETRY;
+        if (watch_sees_all(broker->watch)) {
+            (void)uv_timer_stop(&broker->retry);
+            return;
+        }
     }
-    if (delay > 0)
-        (void)uv_timer_start(&broker->retry, on_retry, (uint64_t)delay, 0);
-    else
-        (void)uv_timer_stop(&broker->retry);
+    if (uv_is_active((uv_handle_t *)&broker->retry))
+        return;
+    (void)uv_timer_start(&broker->retry, on_retry, (uint64_t)broker->retry_delay, 0);
+    broker->retry_delay = broker->retry_delay < LAST_RETRY ? 2 * broker->retry_delay : LAST_RETRY;
 }
 
 static void schedule(struct broker *broker)

@@ -1,0 +1,218 @@
+#include "broker/client/ask.h"
+
+#include "broker/exchange.h"
+#include "common/clock.h"
+#include "common/file.h"
+#include "common/path.h"
+#include "common/platform.h"
+#include "common/text.h"
+#include "profiles/explain.h"
+#include "schema/request_format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define REMINDER_INTERVAL 100
+
+struct letter {
+    struct buffer file;
+    char *name;  /* in the inbox */
+    char *reply; /* in the run's directory */
+    int inbox;
+};
+
+static void letter_free(struct letter *letter)
+{
+    buffer_free(&letter->file);
+    free(letter->name);
+    free(letter->reply);
+    close_indirect(&letter->inbox);
+}
+
+static bool sign(const struct client *client, const struct request_body *body, struct buffer *file,
+                 struct error *err)
+{
+    AUTO(buffer_free) struct buffer key = {0};
+    if (!client_read(client, RUN_KEY_FILE, &key, err))
+        return false;
+    uint8_t seed[REQUEST_SEED_SIZE];
+    size_t length = 0;
+    bool is_key =
+        sodium_hex2bin(seed, sizeof seed, key.data, key.length, "\n", &length, NULL) == 0 &&
+        length == sizeof seed;
+    bool is_signed = is_key ? request_file_sign(client->run, seed, body, file, err)
+                            : FAIL(err, "the run's key is not %zu hex digits", 2 * sizeof seed);
+    sodium_memzero(seed, sizeof seed);
+    sodium_memzero(key.data, key.length);
+    return is_signed;
+}
+
+static bool write_letter(const struct client *client, const struct wish *wish, const char *target,
+                         struct letter *letter, struct error *err)
+{
+    uint8_t random[REQUEST_NONCE_LENGTH / 2];
+    char nonce[REQUEST_NONCE_LENGTH + 1];
+    randombytes_buf(random, sizeof random);
+    sodium_bin2hex(nonce, sizeof nonce, random, sizeof random);
+    /* The broker lets names that start with its run's id go ahead of junk. */
+    letter->name = xasprintf("%s-%s" REQUEST_SUFFIX, client->run, nonce);
+    letter->reply = xasprintf(RUN_REPLIES_DIRECTORY "/%s-%s" REPLY_SUFFIX, client->run, nonce);
+    struct request_body body;
+    return request_body_make(&body, nonce, wish->kind, target, wish->reason, err) &&
+           sign(client, &body, &letter->file, err);
+}
+
+/* Makes the directory, and undoes what the broker could not work with: a link, or a closed mode. */
+static int provide_directory(int parent, const char *name)
+{
+    struct stat status;
+    bool exists = fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+    if (exists && S_ISLNK(status.st_mode))
+        exists = unlinkat(parent, name, 0) != 0;
+    if (!exists && mkdirat(parent, name, 0700) != 0 && errno != EEXIST)
+        return -1;
+    if (exists && S_ISDIR(status.st_mode) && (status.st_mode & S_IRWXU) != S_IRWXU &&
+        fchmodat(parent, name, 0700, 0) != 0)
+        return -1;
+    return open_directory_direct(parent, name);
+}
+
+static int provide_inbox(const char *path)
+{
+    static const char ignore_all[] = "*\n";
+    AUTO_FREE char *clean = path_clean("/", path);
+    AUTO_FREE char *parent_path = path_parent(clean);
+    AUTO_FREE char *workspace_path = path_parent(parent_path);
+    AUTO_CLOSE int workspace = open(workspace_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (workspace < 0)
+        return -1;
+    AUTO_CLOSE int parent = provide_directory(workspace, path_name(parent_path));
+    if (parent < 0 || (!create_file_at(parent, ".gitignore", ignore_all, strlen(ignore_all), 0644) &&
+                       errno != EEXIST))
+        return -1;
+    return provide_directory(parent, path_name(clean));
+}
+
+static bool deliver(const struct client *client, struct letter *letter, struct error *err)
+{
+    letter->inbox = provide_inbox(client->inbox);
+    if (letter->inbox >= 0 && replace_file_at(letter->inbox, letter->name, letter->file.data,
+                                              letter->file.length, 0600))
+        return true;
+    return FAIL_ERRNO(err, "cannot write into %s%s", client->inbox,
+                      errno == ENOTDIR ? " (remove the file that is in its way)" : "");
+}
+
+/* Closing it after writing nothing points the broker to it again. Returns whether it is there. */
+static bool remind(const struct letter *letter)
+{
+    AUTO_CLOSE int fd = open_direct(letter->inbox, letter->name, O_WRONLY | O_NONBLOCK);
+    return fd >= 0 || errno != ENOENT;
+}
+
+/* NULL with err->number ETIMEDOUT if the file still waits. */
+static json_t *await_reply(const struct client *client, const struct letter *letter,
+                           struct error *err)
+{
+    const int64_t since = clock_steady();
+    int64_t next_reminder = REMINDER_INTERVAL;
+    for (bool in_inbox = true;; client_pause(since)) {
+        int64_t waited = clock_steady() - since;
+        if (waited >= next_reminder) {
+            in_inbox = remind(letter);
+            next_reminder = waited + REMINDER_INTERVAL;
+        }
+        /* The broker replies before it removes the file, so look in the other order. */
+        json_t *reply = client_read_json(client, letter->reply, err);
+        if (reply || err->number != ENOENT)
+            return reply;
+        if (!in_inbox) {
+            error_set(err, "it left the inbox with no reply; see `wicket status`, or ask again");
+            return NULL;
+        }
+        if (waited >= RECEIPT_PATIENCE_SECONDS * SECOND) {
+            err->number = ETIMEDOUT;
+            return NULL;
+        }
+    }
+}
+
+static json_t *send_wish(const struct client *client, const struct wish *wish, const char *target,
+                         bool wait)
+{
+    AUTO(letter_free) struct letter letter = {.inbox = -1};
+    struct error err = {0};
+    bool delivered =
+        (wish->target[0] != '\0' || FAIL(&err, "the target is empty")) &&
+        write_letter(client, wish, target, &letter, &err) && deliver(client, &letter, &err);
+    json_t *reply = delivered && wait ? await_reply(client, &letter, &err) : NULL;
+    if (reply)
+        return reply;
+
+    bool queued = delivered && (!wait || err.number == ETIMEDOUT);
+    reply = json_object();
+    json_put(reply, "state", json_from_text(queued ? "queued" : "refused"));
+    if (!queued)
+        json_put(reply, "error", json_from_text(err.cause));
+    return reply;
+}
+
+json_t *ask(const struct client *client, const struct wish *wish, bool wait)
+{
+    AUTO_FREE char *target = kind_has_path(wish->kind) && wish->target[0] != '\0'
+                                 ? plan_locate(&client->plan, wish->target)
+                                 : xstrdup(wish->target);
+    json_t *receipt = send_wish(client, wish, target, wait);
+    if (!receipt_is_success(receipt)) {
+        json_put(receipt, "kind", json_from_text(kind_name(wish->kind)));
+        json_put(receipt, "target", json_from_text(target));
+    }
+    client_complete_request(client, receipt);
+    return receipt;
+}
+
+bool receipt_is_success(const json_t *receipt)
+{
+    return json_is_integer(json_object_get(receipt, "id"));
+}
+
+static char *describe_failure(const json_t *receipt)
+{
+    AUTO_FREE char *kind = safe_text_at(receipt, "kind");
+    AUTO_FREE char *target = safe_text_at(receipt, "target");
+    AUTO_FREE char *error = safe_text_at(receipt, "error");
+    if (request_has_state(receipt, "queued"))
+        return xasprintf("the request for %s %s is queued: no receipt came within %d s, but it "
+                         "stays in the inbox and will be recorded; do not ask again",
+                         kind, target, RECEIPT_PATIENCE_SECONDS);
+    return xasprintf("the request was refused: %s (%s %.200s)", error, kind, target);
+}
+
+char *receipt_describe(const json_t *receipt)
+{
+    if (!receipt_is_success(receipt))
+        return describe_failure(receipt);
+    AUTO_FREE char *state = safe_text_at(receipt, "state");
+    const char *outcome = json_text_at(receipt, "outcome");
+    int64_t denial = json_integer_value(json_object_get(receipt, "earlier_denial"));
+    struct buffer text = {0};
+    buffer_printf(&text, "request %" PRId64 " is %s",
+                  (int64_t)json_integer_value(json_object_get(receipt, "id")), state);
+    if (outcome && strcmp(outcome, "recorded") != 0)
+        buffer_add_text(&text, " already");
+    if (json_is_true(json_object_get(receipt, "active")))
+        buffer_add_text(&text, ", and this run holds it");
+    else if (request_has_state(receipt, "approved"))
+        buffer_add_text(&text, "; it takes effect at the next start");
+    else if (request_has_state(receipt, "pending"))
+        buffer_add_text(&text, "; it takes effect at the next start, if approved");
+    if (denial != 0 && request_has_state(receipt, "pending"))
+        buffer_printf(&text, " (the same was denied before: see `wicket status %" PRId64 "`)",
+                      denial);
+    return buffer_take(&text);
+}
