@@ -1,6 +1,8 @@
 /* The table of subcommands, and the places where parts that do not know each other meet. */
 #include "approve-cli/commands.h"
 #include "approve-cli/log.h"
+#include "broker/client/commands.h"
+#include "broker/commands.h"
 #include "common/command.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -30,6 +32,14 @@ static const struct entry entries[] = {
     {&grants_command, NULL, NULL},
     {&revoke_command, NULL, NULL},
     {&log_command, NULL, NULL},
+
+    {&broker_command, NULL, NULL},
+    {&reader_command, NULL, NULL},
+
+    {&request_command, "Inside a run", NULL},
+    {&status_command, NULL, NULL},
+    {&why_command, NULL, why_inside},
+    {&mcp_command, NULL, NULL},
 
     {NULL, NULL, NULL},
 };

@@ -1,4 +1,5 @@
-/* Takes bytes out of a directory that the agent controls, without following, blocking or parsing. */
+/* Takes bytes out of a directory that the agent controls, without following, blocking or parsing.
+ */
 #ifndef WICKET_BROKER_INBOX_H
 #define WICKET_BROKER_INBOX_H
 

@@ -237,8 +237,9 @@ enum take_result recorder_take(struct recorder *recorder, int inbox, const char 
 
 bool recorder_publish(struct recorder *recorder, struct error *err)
 {
-    return !recorder->own || (need_store(recorder, err) &&
-                              status_publish(recorder->places, recorder->store, recorder->own, err));
+    return !recorder->own ||
+           (need_store(recorder, err) &&
+            status_publish(recorder->places, recorder->store, recorder->own, err));
 }
 
 bool recorder_count_rejections(struct recorder *recorder, struct error *err)

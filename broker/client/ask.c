@@ -92,8 +92,9 @@ static int provide_inbox(const char *path)
     if (workspace < 0)
         return -1;
     AUTO_CLOSE int parent = provide_directory(workspace, path_name(parent_path));
-    if (parent < 0 || (!create_file_at(parent, ".gitignore", ignore_all, strlen(ignore_all), 0644) &&
-                       errno != EEXIST))
+    if (parent < 0 ||
+        (!create_file_at(parent, ".gitignore", ignore_all, strlen(ignore_all), 0644) &&
+         errno != EEXIST))
         return -1;
     return provide_directory(parent, path_name(clean));
 }
@@ -101,8 +102,8 @@ static int provide_inbox(const char *path)
 static bool deliver(const struct client *client, struct letter *letter, struct error *err)
 {
     letter->inbox = provide_inbox(client->inbox);
-    if (letter->inbox >= 0 && replace_file_at(letter->inbox, letter->name, letter->file.data,
-                                              letter->file.length, 0600))
+    if (letter->inbox >= 0 &&
+        replace_file_at(letter->inbox, letter->name, letter->file.data, letter->file.length, 0600))
         return true;
     return FAIL_ERRNO(err, "cannot write into %s%s", client->inbox,
                       errno == ENOTDIR ? " (remove the file that is in its way)" : "");
@@ -147,9 +148,9 @@ static json_t *send_wish(const struct client *client, const struct wish *wish, c
 {
     AUTO(letter_free) struct letter letter = {.inbox = -1};
     struct error err = {0};
-    bool delivered =
-        (wish->target[0] != '\0' || FAIL(&err, "the target is empty")) &&
-        write_letter(client, wish, target, &letter, &err) && deliver(client, &letter, &err);
+    bool delivered = (wish->target[0] != '\0' || FAIL(&err, "the target is empty")) &&
+                     write_letter(client, wish, target, &letter, &err) &&
+                     deliver(client, &letter, &err);
     json_t *reply = delivered && wait ? await_reply(client, &letter, &err) : NULL;
     if (reply)
         return reply;

@@ -2,8 +2,8 @@
 #ifndef WICKET_BROKER_CLIENT_CLIENT_H
 #define WICKET_BROKER_CLIENT_CLIENT_H
 
-#include "common/json.h"
 #include "common/buffer.h"
+#include "common/json.h"
 #include "profiles/plan.h"
 
 struct client {

@@ -167,8 +167,8 @@ static json_t *dispatch(const char *name, const json_t *params)
         return failure(RPC_INVALID_PARAMS, "params must be an object");
     const json_t *meta = json_object_get(params, "_meta");
     const json_t *revision = json_object_get(meta, META "protocolVersion");
-    bool is_older = !revision ||
-                    (json_is_string(revision) && is_handshake_revision(json_string_value(revision)));
+    bool is_older = !revision || (json_is_string(revision) &&
+                                  is_handshake_revision(json_string_value(revision)));
     enum era era = is_older && strcmp(name, "server/discover") != 0 ? HANDSHAKE : STATELESS;
     json_t *refusal = era == STATELESS ? check_meta(meta) : NULL;
     if (refusal)
@@ -254,8 +254,9 @@ static int run_mcp(const struct arguments *arguments)
 const struct command mcp_command = {
     .name = "mcp",
     .summary = "offer request, status and why to an agent as MCP tools, over stdio",
-    .details = "The agent starts it, inside the run. It speaks revision " STATELESS_REVISION
-               " of the\nModel Context Protocol, and the earlier ones that begin with `initialize`.",
+    .details =
+        "The agent starts it, inside the run. It speaks revision " STATELESS_REVISION
+        " of the\nModel Context Protocol, and the earlier ones that begin with `initialize`.",
     .example = "wicket run -- claude --mcp-config \\\n"
                "  '{\"mcpServers\":{\"wicket\":{\"command\":\"wicket\",\"args\":[\"mcp\"]}}}'",
     .run = run_mcp,

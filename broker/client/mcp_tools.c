@@ -17,7 +17,7 @@ const char mcp_instructions[] =
 struct call {
     const struct client *client;
     const json_t *arguments;
-    FILE *text;  /* for the model */
+    FILE *text;   /* for the model */
     json_t *data; /* the same for a program */
 };
 
@@ -124,10 +124,11 @@ static bool perform(const struct tool *tool, struct call *call, char **text, str
         return FAIL_ERRNO(err, "cannot prepare the answer");
     AUTO(client_close) struct client client;
     call->client = &client;
-    bool done =
-        client_open(&client, "no sandbox applies here; to have one, start the agent with "
-                             "`wicket run -- AGENT`", err) &&
-        tool->call(call, err);
+    bool done = client_open(&client,
+                            "no sandbox applies here; to have one, start the agent with "
+                            "`wicket run -- AGENT`",
+                            err) &&
+                tool->call(call, err);
     call->client = NULL;
     return (fclose(call->text) == 0 || FAIL_ERRNO(err, "cannot prepare the answer")) && done;
 }
@@ -143,7 +144,8 @@ static json_t *call_tool(const struct tool *tool, const json_t *arguments)
         text = xasprintf("%s%s%s", err.cause, err.advice[0] != '\0' ? "; " : "", err.advice);
     }
     json_t *result = json_object();
-    json_put(result, "content", json_pack("[{ss so}]", "type", "text", "text", json_from_text(text)));
+    json_put(result, "content",
+             json_pack("[{ss so}]", "type", "text", "text", json_from_text(text)));
     if (call.data)
         json_put(result, "structuredContent", call.data);
     json_put(result, "isError", json_boolean(!done));
