@@ -57,17 +57,17 @@ static const uint8_t six_to_four_prefix[2] = {0x20, 0x02};
 static const char *const private_suffixes[] = {".local", ".localdomain", ".internal", ".lan",
                                                ".home.arpa"};
 
-static bool in_range(const uint8_t *address, const struct range *range)
+bool address_has_prefix(const uint8_t *address, const uint8_t *prefix, unsigned bits)
 {
-    for (unsigned bit = 0; bit < range->bits; bit++)
-        if ((address[bit / 8] ^ range->prefix[bit / 8]) & (0x80U >> (bit % 8)))
+    for (unsigned bit = 0; bit < bits; bit++)
+        if ((address[bit / 8] ^ prefix[bit / 8]) & (0x80U >> (bit % 8)))
             return false;
     return true;
 }
 
 static enum host_scope scope_among(const struct range *ranges, const uint8_t *address)
 {
-    while (!in_range(address, ranges))
+    while (!address_has_prefix(address, ranges->prefix, ranges->bits))
         ranges++;
     return ranges->scope;
 }
@@ -262,10 +262,14 @@ static bool is_localhost_and_its_address(const char *name, const char *address)
            (strcmp(address, "127.0.0.1") == 0 || strcmp(address, "::1") == 0);
 }
 
+bool host_rule_has_port(const struct host *rule, uint16_t port)
+{
+    return rule->port == port || (rule->port == 0 && (port == HTTPS_PORT || port == HTTP_PORT));
+}
+
 bool host_matches(const struct host *rule, const struct host *wanted)
 {
-    bool usual_port = wanted->port == 443 || wanted->port == 80;
-    if (rule->port != wanted->port && !(rule->port == 0 && usual_port))
+    if (!host_rule_has_port(rule, wanted->port))
         return false;
     if (strcmp(rule->name, "*") == 0)
         return !host_is_private(wanted);

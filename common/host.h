@@ -6,6 +6,9 @@
 
 #include <stdint.h>
 
+#define HTTP_PORT 80
+#define HTTPS_PORT 443
+
 struct host {
     /* Lower case with no trailing dot; an address as inet_ntop() writes it; "*.name"; or "*". */
     char name[256];
@@ -31,6 +34,7 @@ char *host_format(const struct host *host);
  * beneath the name; "*" admits what is public; "localhost" and its two addresses admit each other.
  */
 bool host_matches(const struct host *rule, const struct host *wanted);
+bool host_rule_has_port(const struct host *rule, uint16_t port);
 /* By the name alone, with no lookup. Private covers all that is not public, loopback included. */
 enum host_scope host_scope(const struct host *host);
 bool host_is_loopback(const struct host *host);
@@ -39,6 +43,8 @@ bool host_is_address(const struct host *host);
 bool host_is_wildcard(const struct host *host);
 /* `address` is a struct in_addr for AF_INET, or a struct in6_addr for AF_INET6. */
 struct host host_from_address(int family, const void *address, uint16_t port);
+/* Whether two addresses, in network order, agree in their first `bits` bits. */
+bool address_has_prefix(const uint8_t *address, const uint8_t *prefix, unsigned bits);
 /* 1 to 65535. */
 MUST_CHECK bool port_parse(const char *text, uint16_t *port, struct error *err);
 
