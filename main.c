@@ -6,6 +6,7 @@
 #include "common/command.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "launcher/proxy/commands.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,6 +41,9 @@ static const struct entry entries[] = {
     {&status_command, NULL, NULL},
     {&why_command, NULL, why_inside},
     {&mcp_command, NULL, NULL},
+
+    {&connect_command, NULL, NULL},
+    {&proxy_command, NULL, NULL},
 
     {NULL, NULL, NULL},
 };

@@ -30,9 +30,9 @@ static int describe_process(posix_spawnattr_t *attributes)
     sigset_t none;
     sigemptyset(&none);
     int problem = posix_spawnattr_setsigmask(attributes, &none);
-    return problem ? problem
-                   : posix_spawnattr_setflags(attributes,
-                                              POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+    return problem
+               ? problem
+               : posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
 }
 
 static int spawn(pid_t *pid, const char *binary, int channel, char *const *environment)

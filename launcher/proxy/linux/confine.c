@@ -18,15 +18,24 @@
 #include <unistd.h>
 
 #define NOBODY 65534
-#define EQUALS(index, value) {index, SCMP_CMP_EQ, value, 0}
-#define MASKED(index, mask, value) {index, SCMP_CMP_MASKED_EQ, mask, value}
-#define ALWAYS(name) {.number = SCMP_SYS(name)}
+#define EQUALS(index, value)                                                                       \
+    {                                                                                              \
+        index, SCMP_CMP_EQ, value, 0                                                               \
+    }
+#define MASKED(index, mask, value)                                                                 \
+    {                                                                                              \
+        index, SCMP_CMP_MASKED_EQ, mask, value                                                     \
+    }
+#define ALWAYS(name)                                                                               \
+    {                                                                                              \
+        .number = SCMP_SYS(name)                                                                   \
+    }
 
 /*
  * The resolver's settings and modules. These are whole directories because a Landlock rule stays
  * with a file's inode, and resolv.conf is replaced whenever the machine changes network.
  */
-static const char *const readable[] = {"/etc",     "/lib",       "/lib64",     "/usr/lib",
+static const char *const readable[] = {"/etc",       "/lib",       "/lib64",    "/usr/lib",
                                        "/usr/lib64", "/nix/store", "/gnu/store"};
 
 static const struct allowed_syscall calls[] = {
@@ -63,15 +72,9 @@ static const struct allowed_syscall calls[] = {
 
     /* Threads, for lookups, and no processes. */
     {SCMP_SYS(clone), 1, {MASKED(0, CLONE_THREAD, CLONE_THREAD)}},
-    ALWAYS(futex),
     ALWAYS(rseq),
     ALWAYS(set_robust_list),
-    ALWAYS(mprotect),
     ALWAYS(sched_getaffinity),
-    ALWAYS(sched_yield),
-    ALWAYS(getpid),
-    ALWAYS(gettid),
-    ALWAYS(getrandom),
     ALWAYS(uname),
 
     {SCMP_SYS(open), 1, {MASKED(1, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY)}},
