@@ -2,6 +2,7 @@
 #ifndef WICKET_LAUNCHER_CHANGES_H
 #define WICKET_LAUNCHER_CHANGES_H
 
+#include "launcher/changes_findings.h"
 #include "profiles/plan.h"
 #include "schema/runs.h"
 
@@ -20,6 +21,8 @@ void changes_add(struct changes *changes, const char *path, const char *what);
  * change and audits it as `file.changed`. With no change it prints nothing.
  */
 void changes_report(struct changes *changes, struct store *store, const struct run *run);
+/* What changes_report() would tell, for use in its place. */
+void changes_find(struct changes *changes, struct findings *findings);
 /* For AUTO(). Accepts a pointer to NULL. */
 void changes_free(struct changes **changes);
 

@@ -1,0 +1,16 @@
+/* Notices what a run left for git outside to obey, where no rule could have prevented it. */
+#ifndef WICKET_LAUNCHER_CHANGES_GIT_H
+#define WICKET_LAUNCHER_CHANGES_GIT_H
+
+#include "launcher/changes_findings.h"
+#include "profiles/plan.h"
+
+struct repositories;
+
+struct repositories *repositories_begin(const struct plan *plan);
+/* `started` is as for watches_compare(). */
+void repositories_compare(const struct repositories *repositories, int64_t started,
+                          struct findings *findings);
+void repositories_free(struct repositories *repositories);
+
+#endif
