@@ -129,13 +129,13 @@ void explanation_print(const json_t *explanation, FILE *stream)
     AUTO_FREE char *rule = safe_member(explanation, "rule");
     AUTO_FREE char *origin = safe_member(explanation, "origin");
     bool allowed = json_is_true(json_object_get(explanation, "allowed"));
-    fprintf(stream, "%s %s: %s\n", access, path, allowed ? "allowed" : "not allowed");
+    (void)fprintf(stream, "%s %s: %s\n", access, path, allowed ? "allowed" : "not allowed");
     if (*rule)
-        fprintf(stream, "  rule: %s (%s)\n", rule, origin);
+        (void)fprintf(stream, "  rule: %s (%s)\n", rule, origin);
     if (!allowed || !*rule)
-        fprintf(stream, "  %s\n", json_text_at(explanation, "explanation"));
+        (void)fprintf(stream, "  %s\n", json_text_at(explanation, "explanation"));
     /* Its path is a shell word, which is safe to show already. */
     const char *request = json_text_at(explanation, "request");
     if (request)
-        fprintf(stream, "  to ask: %s\n", request);
+        (void)fprintf(stream, "  to ask: %s\n", request);
 }

@@ -138,7 +138,7 @@ void limits_print(const struct limits *limits, FILE *stream)
         if (limit.value == 0)
             continue;
         AUTO_FREE char *value = kind->format(limit.value);
-        fprintf(stream, "  limit   %s %s%s\n", kind->name, value,
+        (void)fprintf(stream, "  limit   %s %s%s\n", kind->name, value,
                 limit.asked ? "" : "  (where the host can enforce it)");
     }
 }

@@ -11,13 +11,13 @@
 static void print_field(const char *label, const char *value, FILE *stream)
 {
     AUTO_FREE char *safe = text_safe(value);
-    fprintf(stream, "%-13s %s\n", label, safe);
+    (void)fprintf(stream, "%-13s %s\n", label, safe);
 }
 
 static void print_item(const char *label, const char *value, FILE *stream)
 {
     AUTO_FREE char *safe = text_safe(value);
-    fprintf(stream, "  %-7s %s\n", label, safe);
+    (void)fprintf(stream, "  %-7s %s\n", label, safe);
 }
 
 static void print_rule(const char *label, const struct rule *rule, FILE *stream)
@@ -37,7 +37,7 @@ static const char *region_label(const struct region *region)
 
 static void print_files(const struct plan *plan, FILE *stream)
 {
-    fputs("\nFiles (the longest path decides; all else is denied)\n", stream);
+    (void)fputs("\nFiles (the longest path decides; all else is denied)\n", stream);
     AUTO(regions_free) struct regions regions = {0};
     plan_regions(plan, &regions);
     for (size_t i = 0; i < regions.count; i++) {
@@ -58,7 +58,7 @@ static void print_files(const struct plan *plan, FILE *stream)
 
 static void print_slots(const struct plan *plan, FILE *stream)
 {
-    fputs(plan->slot_count > 0 ? "\nSlots\n" : "\nSlots: none\n", stream);
+    (void)fputs(plan->slot_count > 0 ? "\nSlots\n" : "\nSlots: none\n", stream);
     for (size_t i = 0; i < plan->slot_count; i++) {
         const struct slot *slot = &plan->slots[i];
         AUTO_FREE char *origin =
@@ -72,7 +72,7 @@ static void print_slots(const struct plan *plan, FILE *stream)
 
 static void print_network(const struct plan *plan, FILE *stream)
 {
-    fprintf(stream, "\nNetwork: %s\n", net_mode_name(plan->net));
+    (void)fprintf(stream, "\nNetwork: %s\n", net_mode_name(plan->net));
     for (size_t i = 0; i < plan->host_count; i++) {
         AUTO_FREE char *host = host_format(&plan->hosts[i]);
         print_item("connect", host, stream);
@@ -81,7 +81,7 @@ static void print_network(const struct plan *plan, FILE *stream)
 
 static void print_process(const struct plan *plan, FILE *stream)
 {
-    fputs("\nProcess\n", stream);
+    (void)fputs("\nProcess\n", stream);
     for (size_t i = 0; i < plan->environment.count; i++) {
         const char *entry = plan->environment.items[i];
         AUTO_FREE char *name = xstrndup(entry, strcspn(entry, "="));
@@ -92,7 +92,7 @@ static void print_process(const struct plan *plan, FILE *stream)
         print_item("allow", "nested-sandboxes", stream);
     if (plan->resume.count > 0) {
         AUTO_FREE char *words = text_shell_command(&plan->resume);
-        fprintf(stream, "  %-7s %s\n", "resume", words);
+        (void)fprintf(stream, "  %-7s %s\n", "resume", words);
     }
 }
 
@@ -106,9 +106,9 @@ void plan_print(const struct plan *plan, FILE *stream)
     print_network(plan, stream);
     print_process(plan, stream);
     if (plan->remarks.count > 0)
-        fputs("\nRemarks\n", stream);
+        (void)fputs("\nRemarks\n", stream);
     for (size_t i = 0; i < plan->remarks.count; i++) {
         AUTO_FREE char *safe = text_safe(plan->remarks.items[i]);
-        fprintf(stream, "  %s\n", safe);
+        (void)fprintf(stream, "  %s\n", safe);
     }
 }
