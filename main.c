@@ -7,6 +7,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "launcher/proxy/commands.h"
+#include "profiles/profile_command.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,6 +45,8 @@ static const struct entry entries[] = {
 
     {&connect_command, NULL, NULL},
     {&proxy_command, NULL, NULL},
+
+    {&profile_command, "Setting up", NULL},
 
     {NULL, NULL, NULL},
 };
