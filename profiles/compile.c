@@ -172,7 +172,8 @@ static void add_draft(struct compiler *compiler, const struct draft *draft)
 static void add_profile_rules(struct compiler *compiler)
 {
     const struct plan *plan = compiler->plan;
-    AUTO_FREE struct node **roots = (struct node **)xcalloc(plan->root_count, sizeof(struct node *));
+    AUTO_FREE struct node **roots =
+        (struct node **)xcalloc(plan->root_count, sizeof(struct node *));
     for (size_t i = 0; i < plan->root_count; i++)
         roots[i] = real_node(compiler, plan->roots[i].path);
 

@@ -12,7 +12,7 @@ struct compiler {
     struct plan *plan;
     struct tree tree;
     struct node *home, *workspace, *private_home;
-    struct node *current; /* where the paths of flags start; NULL if it is gone */
+    struct node *current;     /* where the paths of flags start; NULL if it is gone */
     struct strings own_files; /* what the config directory holds, as spelled */
     struct node **rule_nodes; /* one for each of the plan's rules */
     size_t rule_node_count;

@@ -92,8 +92,7 @@ json_t *plan_explain(const struct plan *plan, const char *typed, enum access wan
     AUTO_FREE char *path = plan_locate(plan, typed);
     struct verdict verdict = plan_decide(plan, path);
     const struct rule *rule = wanted == ACCESS_WRITE ? verdict.write_rule : verdict.read_rule;
-    bool supplied =
-        supplied_access(path) >= wanted || (!plan->temp && strcmp(path, "/tmp") == 0);
+    bool supplied = supplied_access(path) >= wanted || (!plan->temp && strcmp(path, "/tmp") == 0);
     bool allowed = supplied || verdict.access >= wanted;
     rule = supplied ? NULL : rule;
 

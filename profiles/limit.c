@@ -32,7 +32,8 @@ static bool parse_size(const char *text, int64_t *bytes)
         return false;
     if (*unit) {
         const char *known = strchr(SIZE_UNITS, toupper((unsigned char)*unit));
-        if (!known || (unit[1] && strcasecmp(unit + 1, "B") != 0 && strcasecmp(unit + 1, "iB") != 0))
+        if (!known ||
+            (unit[1] && strcasecmp(unit + 1, "B") != 0 && strcasecmp(unit + 1, "iB") != 0))
             return false;
         int shift = 10 * (int)(sizeof SIZE_UNITS - strlen(known));
         if (*bytes > LARGEST_SIZE >> shift)
@@ -139,6 +140,6 @@ void limits_print(const struct limits *limits, FILE *stream)
             continue;
         AUTO_FREE char *value = kind->format(limit.value);
         (void)fprintf(stream, "  limit   %s %s%s\n", kind->name, value,
-                limit.asked ? "" : "  (where the host can enforce it)");
+                      limit.asked ? "" : "  (where the host can enforce it)");
     }
 }

@@ -126,7 +126,7 @@ bool own_files_find(struct compiler *compiler, struct error *err)
 }
 
 static void add_own(struct compiler *compiler, enum rule_kind kind, const char *path,
-                      const char *origin)
+                    const char *origin)
 {
     struct draft draft = {.kind = kind, .source = SOURCE_WICKET, .origin = origin};
     if (path)

@@ -31,6 +31,7 @@ struct rule {
     char *origin; /* for people: "default.profile:12", "slot 7", "--read" */
     /* Set where `path` would tell a run about hidden files: what it is told instead, or "". */
     char *disguise;
+    enum rule_kind disguise_kind;
 };
 
 /* A link on the way to something allowed, which a backend with its own root has to recreate. */

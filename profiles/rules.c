@@ -87,8 +87,10 @@ void add_restriction(struct compiler *compiler, const struct draft *draft)
     }
     struct rule *rule = add_rule(compiler, &last, walk.node);
     bool is_direct = walk.link_count == 0 && walk.end == WALK_ARRIVED;
-    if (!is_direct && !rule->disguise)
+    if (!is_direct && !rule->disguise) {
         rule->disguise = spelling(draft);
+        rule->disguise_kind = draft->kind;
+    }
     if (draft->kind == RULE_WATCH)
         return;
     struct restriction *restriction = xcalloc(1, sizeof *restriction);

@@ -15,10 +15,11 @@ static json_t *rules_to_json(const struct plan *plan)
     for (size_t i = 0; i < plan->rule_count; i++) {
         const struct rule *rule = &plan->rules[i];
         const char *path = rule->disguise ? rule->disguise : rule->path;
-        if (rule->kind == RULE_WATCH || !*path)
+        enum rule_kind kind = rule->disguise ? rule->disguise_kind : rule->kind;
+        if (kind == RULE_WATCH || !*path)
             continue;
         json_t *item = json_array();
-        json_push(item, json_from_text(rule_kind_name(rule->kind)));
+        json_push(item, json_from_text(rule_kind_name(kind)));
         json_push(item, json_from_text(path));
         json_push(item, json_from_text(rule->origin));
         if (rule->source != SOURCE_PROFILE)

@@ -60,7 +60,8 @@ struct walk {
 /* `size` is about how many names it will hold. */
 void tree_init(struct tree *tree, size_t size);
 void tree_free(struct tree *tree);
-/* Follows `path` as the kernel would, from `start` if it is relative, and on past what is missing. */
+/* Follows `path` as the kernel would, from `start` if it is relative, and on past what is missing.
+ */
 void tree_walk(struct tree *tree, struct node *start, const char *path, struct walk *walk);
 /* Whether the node or one above it has the mark. */
 bool node_within(const struct node *node, enum mark mark);
