@@ -35,6 +35,12 @@ static bool is_wrong_quote(uint32_t code, bool starts_word)
     return starts_word && (code == '\'' || code == '`' || code == 0x2018 || code == 0x2019);
 }
 
+/* Nearly every character, and none that the checks above concern. */
+static bool is_plain(char character)
+{
+    return character > '\'' && character <= '~' && character != '\\' && character != '`';
+}
+
 /* The length of the character at `text`, or 0 with an error. */
 static size_t next_character(const char *text, uint32_t *code, struct error *err)
 {
@@ -57,6 +63,10 @@ static bool read_word(const char **cursor, char *word, struct error *err)
     const char *at = *cursor;
     bool quoted = false;
     while (*at) {
+        if (is_plain(*at)) {
+            *word++ = *at++;
+            continue;
+        }
         uint32_t code;
         size_t length = next_character(at, &code, err);
         if (length == 0)

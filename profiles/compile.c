@@ -47,6 +47,7 @@ static bool find_places(struct compiler *compiler, struct error *err)
     /* PATH and installed scripts spell the home as $HOME does. */
     add_links(compiler, &walk);
     compiler->home = walk.node;
+    node_hold(compiler->home);
     compiler->plan->home = xstrdup(walk.node->path);
 
     tree_walk(&compiler->tree, compiler->tree.root, input->workspace->path, &walk);
@@ -55,6 +56,7 @@ static bool find_places(struct compiler *compiler, struct error *err)
         return FAIL(err, "the workspace %s is not a directory that can be searched",
                     input->workspace->path);
     compiler->workspace = walk.node;
+    node_hold(compiler->workspace);
     compiler->workspace->marks |= MARK_WRITABLE;
     compiler->plan->workspace = xstrdup(walk.node->path);
 

@@ -32,16 +32,30 @@ static char *make_absolute(const struct plan *plan, const char *typed)
     return xasprintf("%s/%s", getcwd(current, sizeof current) ? current : plan->workspace, typed);
 }
 
+static char *resolve(const struct plan *plan, const char *typed)
+{
+    AUTO_FREE char *absolute = make_absolute(plan, typed);
+    return follow(absolute);
+}
+
 /* A shell in a run has turned "~/x" into a path in the private home before wicket sees it. */
 char *plan_locate(const struct plan *plan, const char *typed)
 {
-    AUTO_FREE char *absolute = make_absolute(plan, typed);
-    AUTO_FREE char *path = follow(absolute);
+    AUTO_FREE char *path = resolve(plan, typed);
     const char *rest = path_beneath(path, plan->private_home);
     if (!rest)
         return take_pointer(&path);
     AUTO_FREE char *in_home = xasprintf("%s/%s", plan->home, rest);
     return follow(in_home);
+}
+
+/* A rule that refuses a file in the private home itself is the answer that the asker needs. */
+static char *subject_of(const struct plan *plan, const char *typed, enum access wanted)
+{
+    AUTO_FREE char *path = resolve(plan, typed);
+    if (path_within(path, plan->private_home) && plan_decide(plan, path).access < wanted)
+        return take_pointer(&path);
+    return plan_locate(plan, typed);
 }
 
 /* What every backend supplies, whatever the rules say. */
@@ -73,6 +87,10 @@ static const char *explain_refusal(const struct plan *plan, const char *path, en
 {
     if (held == ACCESS_READ)
         return "It is read-only: no rule allows writing it. Retrying will not help.";
+    if (path_within(path, plan->home))
+        return "No rule allows this path in the user's real home. In a run, HOME is a private "
+               "directory that may be written and holds none of the user's files. Retrying will "
+               "not help.";
     if (!plan->temp && path_within(path, "/tmp"))
         return "The run has a /tmp of its own, which it may write. No rule allows what the host "
                "has at this path.";
@@ -89,7 +107,7 @@ static char *request_for(const char *path, enum access wanted)
 
 json_t *plan_explain(const struct plan *plan, const char *typed, enum access wanted)
 {
-    AUTO_FREE char *path = plan_locate(plan, typed);
+    AUTO_FREE char *path = subject_of(plan, typed, wanted);
     struct verdict verdict = plan_decide(plan, path);
     const struct rule *rule = wanted == ACCESS_WRITE ? verdict.write_rule : verdict.read_rule;
     bool supplied = supplied_access(path) >= wanted || (!plan->temp && strcmp(path, "/tmp") == 0);

@@ -42,9 +42,9 @@ static void print_files(const struct plan *plan, FILE *stream)
     plan_regions(plan, &regions);
     for (size_t i = 0; i < regions.count; i++) {
         const struct region *region = &regions.items[i];
-        /* A missing path matters only where the run could otherwise create it. */
-        if (region->rule->type != PATH_MISSING || region->outer == ACCESS_WRITE ||
-            (!region->rule->compat && region->outer == ACCESS_NONE))
+        /* There is nothing to hide at a missing path that the run cannot create. */
+        if (region->rule->type != PATH_MISSING || region->access != ACCESS_NONE ||
+            region->outer == ACCESS_WRITE)
             print_rule(region_label(region), region->rule, stream);
     }
     for (size_t i = 0; i < plan->link_count; i++) {

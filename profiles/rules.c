@@ -142,7 +142,9 @@ bool add_allow(struct compiler *compiler, const struct draft *draft, struct erro
     tree_walk(&compiler->tree, draft->start, draft->path, &walk);
     if (walk.end != WALK_ARRIVED)
         return true;
-    if (walk.link_count > 0 && walk.node->type == PATH_MISSING)
+    /* Most `compat` paths are another system's, and would only lengthen the plan. */
+    if (walk.node->type == PATH_MISSING &&
+        (walk.link_count > 0 || (draft->compat && draft->kind == RULE_READ)))
         return true;
     if (walk.link_count > 0 && !check_links(draft, &walk, err))
         return false;

@@ -1,8 +1,10 @@
 #include "profiles/tree.h"
 
 #include "common/memory.h"
+#include "common/platform.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +19,7 @@ void tree_init(struct tree *tree, size_t size)
     tree->root->type = PATH_DIRECTORY;
     tree->root->path[0] = '/';
     tree->root->length = 1;
+    tree->root->fd = -1;
 }
 
 static void node_free(struct node *node)
@@ -27,6 +30,7 @@ static void node_free(struct node *node)
         free(restriction->spelled);
         free(restriction);
     }
+    close_indirect(&node->fd);
     free(node->target);
     free(node);
 }
@@ -45,10 +49,22 @@ void tree_free(struct tree *tree)
     *tree = (struct tree){0};
 }
 
+void node_hold(struct node *node)
+{
+    if (node->fd < 0 && node->parent)
+        node->fd = open_directory_direct(AT_FDCWD, node->path);
+}
+
 static void examine(struct node *node)
 {
+    const struct node *held = node->parent;
+    while (held && held->fd < 0)
+        held = held->parent;
+    int directory = held ? held->fd : AT_FDCWD;
+    const char *name = held ? node->path + held->length + 1 : node->path;
+
     struct stat status;
-    if (lstat(node->path, &status) != 0) {
+    if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
         node->is_sealed = errno != ENOENT;
         return;
     }
@@ -57,7 +73,7 @@ static void examine(struct node *node)
     if (!S_ISLNK(status.st_mode))
         return;
     char target[PATH_MAX];
-    ssize_t length = readlink(node->path, target, sizeof target);
+    ssize_t length = readlinkat(directory, name, target, sizeof target);
     node->type = PATH_LINK;
     node->is_sealed = length <= 0 || (size_t)length == sizeof target;
     if (!node->is_sealed)
@@ -85,6 +101,7 @@ static struct node *child(struct tree *tree, struct node *parent, const char *na
     struct node *node = xcalloc(1, sizeof *node + start + length + 1);
     node->parent = parent;
     node->next = *bucket;
+    node->fd = -1;
     node->length = start + length;
     memcpy(node->path, parent->path, parent->length);
     node->path[start - 1] = '/';

@@ -143,6 +143,10 @@ deny ~/.gemini/oauth_creds.json
 deny ~/.local/share/opencode/auth.json
 deny ~/.copilot/
 deny ~/.config/github-copilot/
+# Where wicket looks when the XDG variables are not set, even if they are set now.
+deny ~/.config/wicket/
+deny ~/.local/share/wicket/
+deny ~/.local/state/wicket/
 
 # The hooks and permissions that agents obey outside.
 protect ~/.claude/

@@ -48,6 +48,7 @@ static struct plan plan_in(struct world *world, const char *directory)
 
 static void the_default_allows_the_workspace_and_the_system(void **state)
 {
+    assert_ok(shell(*state, "mkdir -p ~/.cargo/bin"));
     AUTO(plan_free) struct plan plan = plan_from(*state, NULL);
     assert_access(*state, &plan, "@W/README", ACCESS_WRITE);
     assert_access(*state, &plan, "/usr/bin/env", ACCESS_READ);
@@ -166,7 +167,7 @@ static void an_allow_spelled_within_a_linked_deny_holds(void **state)
 static void a_linked_home_is_resolved(void **state)
 {
     struct world *world = *state;
-    assert_ok(shell(world, "ln -s home $ROOT/alias"));
+    assert_ok(shell(world, "ln -s home $ROOT/alias && mkdir -p ~/.local/bin"));
     assert_int_equal(setenv("HOME", world_paths(world, "@R/alias"), 1), 0);
     AUTO(plan_free) struct plan plan = plan_from(world, NULL);
     assert_string_equal(plan.home, world->home);

@@ -52,6 +52,16 @@ static void a_refusal_gives_the_request_to_make(void **state)
     assert_contains(why(*state, &plan, "~/.ssh/key", ACCESS_READ), "(base.profile:");
 }
 
+static void the_two_homes_are_told_apart(void **state)
+{
+    AUTO(plan_free) struct plan plan = plan_from(*state, "include default\nprotect $STATE/rc");
+    assert_contains(
+        why(*state, &plan, world_text(*state, "%s/rc", plan.private_home), ACCESS_WRITE),
+        "(test.profile:2)");
+    assert_contains(why(*state, &plan, world_text(*state, "%s/a", plan.private_home), ACCESS_READ),
+                    "real home");
+}
+
 static void own_files_have_no_request(void **state)
 {
     AUTO(plan_free) struct plan plan = plan_from(*state, NULL);
@@ -171,6 +181,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(an_allowed_path_names_its_rule),
         WORLD_TEST(a_refusal_gives_the_request_to_make),
+        WORLD_TEST(the_two_homes_are_told_apart),
         WORLD_TEST(own_files_have_no_request),
         WORLD_TEST(what_the_backend_supplies_is_allowed),
         WORLD_TEST(paths_are_located_in_the_real_home),
