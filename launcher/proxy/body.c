@@ -1,7 +1,5 @@
 #include "launcher/proxy/body.h"
 
-#include <stdbool.h>
-
 static int hex_value(char digit)
 {
     if (digit >= '0' && digit <= '9')
@@ -67,23 +65,36 @@ static enum body_state after_framing_byte(struct body *body, char byte)
     }
 }
 
-static size_t skip_data(struct body *body, size_t available)
+uint64_t body_opaque_length(const struct body *body)
 {
-    size_t taken = available < body->remaining ? available : (size_t)body->remaining;
-    body->remaining -= taken;
+    if (body->state == BODY_ENDLESS)
+        return UINT64_MAX;
+    return body->state == BODY_COUNTED || body->state == CHUNK_DATA ? body->remaining : 0;
+}
+
+void body_skip(struct body *body, size_t length)
+{
+    if (body->state == BODY_ENDLESS)
+        return;
+    body->remaining -= length;
     if (body->remaining == 0)
         body->state = body->state == CHUNK_DATA ? CHUNK_DATA_CR : BODY_COMPLETE;
-    return taken;
+}
+
+bool body_has_ended(const struct body *body)
+{
+    return body->state == BODY_COMPLETE || body->state == BODY_MALFORMED;
 }
 
 size_t body_scan(struct body *body, const char *bytes, size_t length)
 {
-    if (body->state == BODY_ENDLESS)
-        return length;
     size_t done = 0;
-    while (done < length && body->state != BODY_COMPLETE && body->state != BODY_MALFORMED) {
-        if (body->state == BODY_COUNTED || body->state == CHUNK_DATA) {
-            done += skip_data(body, length - done);
+    while (done < length && !body_has_ended(body)) {
+        uint64_t opaque = body_opaque_length(body);
+        if (opaque > 0) {
+            size_t skipped = opaque < length - done ? (size_t)opaque : length - done;
+            body_skip(body, skipped);
+            done += skipped;
             continue;
         }
         body->state = after_framing_byte(body, bytes[done]);

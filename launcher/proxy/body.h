@@ -2,6 +2,7 @@
 #ifndef WICKET_LAUNCHER_PROXY_BODY_H
 #define WICKET_LAUNCHER_PROXY_BODY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -28,7 +29,13 @@ struct body {
     uint64_t remaining;
 };
 
-/* How many of these bytes belong to the body: all, unless it turns complete or malformed. */
+/* Whether it is complete or malformed. */
+bool body_has_ended(const struct body *body);
+/* How many of these bytes belong to the body: all, unless it ends among them. */
 size_t body_scan(struct body *body, const char *bytes, size_t length);
+
+/* How many of the coming bytes need no scanning, and may be passed to body_skip() instead. */
+uint64_t body_opaque_length(const struct body *body);
+void body_skip(struct body *body, size_t length);
 
 #endif

@@ -375,8 +375,8 @@ static void advance(void *owner)
     struct link *link = &connection->link;
     while (connection->phase != ENDED) {
         enum phase before = connection->phase;
-        flow_pump(&link->up);
-        flow_pump(&link->down);
+        flow_pump(&link->up, &connection->proxy->bulk);
+        flow_pump(&link->down, &connection->proxy->bulk);
         if (link->up.failed || (link->down.failed && link->down.mode == FLOW_PASSING)) {
             end(connection, true);
             return;

@@ -2,6 +2,7 @@
 #ifndef WICKET_LAUNCHER_PROXY_CONNECTION_H
 #define WICKET_LAUNCHER_PROXY_CONNECTION_H
 
+#include "launcher/proxy/bulk.h"
 #include "launcher/proxy/policy.h"
 #include "launcher/proxy/protocol.h"
 
@@ -16,6 +17,7 @@ struct proxy {
     uv_loop_t *loop;
     struct proxy_settings settings;
     struct policy policy;
+    struct bulk bulk;
     int supervisor;
     int socket_source;
     size_t connection_limit; /* CONNECTION_LIMIT, or less where descriptors are short */

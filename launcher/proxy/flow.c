@@ -5,7 +5,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define PIECE_SIZE ((size_t)128 * 1024)
+#define BULK_SIZE ((size_t)1024 * 1024)
+#define PIECE_SIZE ((size_t)64 * 1024)
 #define HEAD_PIECE_SIZE ((size_t)8 * 1024)
 /* Then the other connections get their turn. */
 #define PIECES_PER_TURN 16
@@ -49,7 +50,7 @@ static void pass_on(struct flow *flow, const char *bytes, size_t length)
         buffer_add(&flow->queued, bytes + written, cleared - written);
     if (cleared < length)
         buffer_add(&flow->held, bytes + cleared, length - cleared);
-    if (flow->body.state == BODY_COMPLETE || flow->body.state == BODY_MALFORMED)
+    if (body_has_ended(&flow->body))
         flow->mode = FLOW_PAUSED;
 }
 
@@ -68,14 +69,32 @@ static bool read_piece(struct flow *flow)
         buffer_add(&flow->held, piece, (size_t)count);
     else if (flow->mode == FLOW_PASSING)
         pass_on(flow, piece, (size_t)count);
+    flow->busy = (size_t)count >= sizeof piece / 2;
     return (size_t)count == sizeof piece;
 }
 
-void flow_pump(struct flow *flow)
+/* Returns whether that dealt with the input. */
+static bool move_in_bulk(struct flow *flow, const struct bulk *bulk)
+{
+    uint64_t opaque = body_opaque_length(&flow->body);
+    if (!flow->busy || flow->mode != FLOW_PASSING || flow->closed || opaque < PIECE_SIZE)
+        return false;
+    size_t most = opaque < BULK_SIZE ? (size_t)opaque : BULK_SIZE;
+    ssize_t count = bulk_move(bulk, flow->from, flow->to, most, &flow->queued);
+    if (count < 0)
+        flow->ended = flow->failed = true;
+    if (count > 0)
+        body_skip(&flow->body, (size_t)count);
+    if (body_has_ended(&flow->body))
+        flow->mode = FLOW_PAUSED;
+    return count != 0;
+}
+
+void flow_pump(struct flow *flow, const struct bulk *bulk)
 {
     write_queued(flow);
     for (int i = 0; i < PIECES_PER_TURN && flow_wants_input(flow); i++)
-        if (!read_piece(flow))
+        if (!move_in_bulk(flow, bulk) && !read_piece(flow))
             break;
     bool relays = flow->mode == FLOW_PASSING || flow->mode == FLOW_DISCARDING;
     if (relays && flow->ended && !flow->failed && !flow_has_output(flow))

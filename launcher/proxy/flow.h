@@ -7,6 +7,7 @@
 
 #include "common/buffer.h"
 #include "launcher/proxy/body.h"
+#include "launcher/proxy/bulk.h"
 
 enum flow_mode {
     FLOW_PAUSED,
@@ -23,13 +24,14 @@ struct flow {
     struct buffer held;   /* read, and not cleared to go on */
     struct buffer queued; /* to be written; anyone may add to it */
     size_t written;       /* of `queued` */
+    bool busy;            /* the last read was large, so the next is worth a bulk move */
     bool ended;           /* `from` has no more */
     bool failed;          /* and that is because it was reset */
     bool closed;          /* `to` takes no more: it was told of the end, or it went away */
 };
 
 /* Moves what can be moved without blocking, and passes a proper end on as a half-close. */
-void flow_pump(struct flow *flow);
+void flow_pump(struct flow *flow, const struct bulk *bulk);
 /* Starts passing, with what is held. */
 void flow_pass(struct flow *flow, struct body body);
 /* Drops the first `length` bytes of what is held. */

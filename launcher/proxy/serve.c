@@ -28,8 +28,10 @@ static void on_connection(uv_poll_t *poll, int status, int events)
     (void)status, (void)events;
     const struct listener *listener = poll->data;
     int fd = accept(listener->fd, NULL, NULL);
-    if (fd >= 0)
-        connection_start(listener->proxy, &listener->settings, fd);
+    if (fd < 0)
+        return;
+    bulk_tune_local(fd);
+    connection_start(listener->proxy, &listener->settings, fd);
 }
 
 /* It sends nothing after the settings, so this is its end, however that came about. */
@@ -101,7 +103,7 @@ static bool serve(struct proxy *proxy, struct listener *listeners, struct error 
     for (size_t i = 0; i < proxy->settings.listener_count; i++)
         if (!watch(proxy->loop, &listeners[i].poll, listeners[i].fd, on_connection, err))
             return false;
-    if (!set_connection_limit(proxy, err) || !proxy_confine(err))
+    if (!bulk_open(&proxy->bulk, err) || !set_connection_limit(proxy, err) || !proxy_confine(err))
         return false;
     uv_run(proxy->loop, UV_RUN_DEFAULT);
     return FAIL(err, "its event loop ended");

@@ -57,6 +57,7 @@ static const struct allowed_syscall calls[] = {
     ALWAYS(sendmmsg),
     ALWAYS(recvfrom),
     ALWAYS(recvmsg),
+    ALWAYS(splice),
     {SCMP_SYS(ioctl), 1, {EQUALS(1, FIONBIO)}},
     {SCMP_SYS(ioctl), 1, {EQUALS(1, FIONREAD)}},
     {SCMP_SYS(fcntl), 1, {EQUALS(1, F_GETFD)}},
