@@ -15,7 +15,6 @@ struct compiler {
     struct node *current;     /* where the paths of flags start; NULL if it is gone */
     struct strings own_files; /* what the config directory holds, as spelled */
     struct node **rule_nodes; /* one for each of the plan's rules */
-    size_t rule_node_count;
 };
 
 /* A rule as it was written, before its links are resolved. */

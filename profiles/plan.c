@@ -54,7 +54,10 @@ static const struct rule *deciding_rule(const struct plan *plan, const char *pat
         bool is_within = !narrowest || path_within(rule->path, narrowest->path);
         if (takes(rule, access) && is_within)
             narrowest = rule;
-        decider = takes(rule, access) || is_within ? rule : decider;
+        if (takes(rule, access) || is_within)
+            decider = rule;
+        else if (takes(decider, access))
+            decider = narrowest;
     }
     return decider;
 }

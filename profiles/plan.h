@@ -22,8 +22,8 @@ enum net_mode { NET_ALLOWLIST, NET_NONE, NET_OPEN };
  * `watch`: a restriction that was spelled through links has a rule for each and for the target.
  */
 struct rule {
-    enum rule_kind kind;
     char *path;
+    enum rule_kind kind;
     enum path_type type;  /* when the plan was made; PATH_FILE is all that is not the others */
     bool names_directory; /* written with a trailing slash: what to expect if it is missing */
     bool compat;

@@ -44,7 +44,8 @@ struct rule *add_rule(struct compiler *compiler, const struct draft *draft, stru
         for (struct node *above = node->parent; above; above = above->parent)
             above->marks |= MARK_ABOVE_ALLOW;
     }
-    *APPEND(compiler->rule_nodes, compiler->rule_node_count) = node;
+    compiler->rule_nodes = xgrow(compiler->rule_nodes, plan->rule_count, sizeof(struct node *));
+    compiler->rule_nodes[plan->rule_count] = node;
     struct rule *rule = APPEND(plan->rules, plan->rule_count);
     *rule = (struct rule){
         .kind = draft->kind,
