@@ -162,9 +162,7 @@ bool describe_proposal(struct desk *desk, const struct proposal *proposal, size_
     const struct request *request = proposal->request;
     describe_asker(desk, request);
     bool whole = describe_reason(&desk->page, request, reason_lines);
-    describe_earlier(desk, request, request->target);
-    if (strcmp(request->target, proposal->target) != 0)
-        describe_earlier(desk, request, proposal->target);
+    describe_earlier(desk, request, proposal->target);
     describe_target(&desk->page, proposal);
     describe_risks(&desk->page, proposal);
     return whole;

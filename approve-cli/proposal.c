@@ -56,10 +56,8 @@ static bool locate_path(struct proposal *proposal, const char *subpath, struct e
             &proposal->risks,
             xasprintf("%s is a link that the agent may have made: it leads to %s", link, real));
     }
-    if (risks_is_wickets_own(&proposal->setting->plan, place->path))
+    if (plan_reserves(&proposal->setting->plan, place->path))
         return FAIL(err, "%s is wicket's own, and can never be granted", place->path);
-    if (!text_is_utf8(place->path))
-        return FAIL(err, "%s is not valid UTF-8, so the log could not name it", place->path);
     if (proposal->kind == KIND_SOCKET && place->missing == NULL && !S_ISSOCK(place->status.st_mode))
         return FAIL(err, "%s is not a socket", place->path);
     return true;

@@ -97,33 +97,22 @@ static const char *const start_up_settings[] = {
     "nvim",      "systemd", "tmux",  "zsh",           "Code",
 };
 
-static bool restricts(const struct rule *rule, enum kind kind)
+static char *restriction(const struct plan *plan, enum kind kind, const char *path)
 {
-    return rule->kind == RULE_DENY || (rule->kind == RULE_PROTECT && kind == KIND_WRITE);
-}
-
-bool risks_is_wickets_own(const struct plan *plan, const char *path)
-{
+    const struct rule *found = NULL;
     for (size_t i = 0; i < plan->rule_count; i++) {
         const struct rule *rule = &plan->rules[i];
-        if (rule->source == SOURCE_WICKET && restricts(rule, KIND_WRITE) &&
+        if ((rule->kind == RULE_DENY || (rule->kind == RULE_PROTECT && found == NULL)) &&
             path_within(path, rule->path))
-            return true;
+            found = rule;
     }
-    return false;
-}
-
-static char *lifted_restriction(const struct plan *plan, enum kind kind, const char *path)
-{
-    for (size_t i = plan->rule_count; i-- > 0;) {
-        const struct rule *rule = &plan->rules[i];
-        if (!restricts(rule, kind) || !path_within(path, rule->path))
-            continue;
-        AUTO_FREE char *shown = text_shell_word(rule->path);
-        return xasprintf("it lifts the rule that %s %s (%s)",
-                         rule->kind == RULE_DENY ? "hides" : "protects", shown, rule->origin);
-    }
-    return NULL;
+    if (found == NULL)
+        return NULL;
+    AUTO_FREE char *shown = text_shell_word(found->path);
+    if (found->kind == RULE_PROTECT && kind != KIND_WRITE)
+        return xasprintf("%s is protected, since tools obey it (%s)", shown, found->origin);
+    return xasprintf("it lifts the rule that %s %s (%s)",
+                     found->kind == RULE_DENY ? "hides" : "protects", shown, found->origin);
 }
 
 /* Whether `path`, from one of its components on, is `relative`, is in it or leads to it. */
@@ -299,10 +288,10 @@ void risks_assess(const struct plan *plan, enum kind kind, const char *target,
     if (!kind_has_path(kind))
         return;
 
-    char *lifted = lifted_restriction(plan, kind, target);
-    if (lifted == NULL && kind == KIND_WRITE)
-        lifted = foreign_protection(plan, target);
-    note(risks, lifted);
+    char *restricted = restriction(plan, kind, target);
+    if (restricted == NULL && kind == KIND_WRITE)
+        restricted = foreign_protection(plan, target);
+    note(risks, restricted);
     if (kind != KIND_SOCKET)
         note(risks, breadth(plan, kind, target));
     if (kind == KIND_WRITE)

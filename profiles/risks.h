@@ -11,7 +11,4 @@
 void risks_assess(const struct plan *plan, enum kind kind, const char *target,
                   struct strings *risks);
 
-/* Whether the real `path` is at or within wicket's state, config, data or binary. */
-bool risks_is_wickets_own(const struct plan *plan, const char *path);
-
 #endif
