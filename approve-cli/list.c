@@ -74,9 +74,8 @@ static void print_details(struct desk *desk, const struct request *request)
         page_field(page, "note", STYLE_PLAIN, "%s", request->note);
     if (request->state == STATE_APPROVED) {
         const struct setting *setting = setting_of(desk, request);
-        const char *scope = setting->workspace.scope;
         print_slot_problem(page, setting, request->id);
-        if (!request->everywhere && (scope == NULL || strcmp(scope, request->scope) != 0))
+        if (!request->everywhere && !setting_fits(setting, request))
             page_field(page, "warning", STYLE_WARNING, "that checkout is gone or was replaced");
     }
 }

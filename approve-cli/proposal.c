@@ -16,8 +16,7 @@ static bool check_setting(const struct proposal *proposal, struct error *err)
         error_prefix(err, "its risks cannot be told");
         return false;
     }
-    if (proposal->request->everywhere ||
-        strcmp(setting->workspace.scope, proposal->request->scope) == 0)
+    if (proposal->request->everywhere || setting_fits(setting, proposal->request))
         return true;
     error_set(err, "its workspace is gone: %s is now another checkout", setting->workspace.path);
     return ADVISE(err, "use `wicket grant` in the new one");

@@ -67,12 +67,29 @@ const struct setting *setting_find(struct desk *desk, const char *directory, con
     return setting;
 }
 
+bool setting_fits(const struct setting *setting, const struct request *request)
+{
+    return same(setting->workspace.scope, request->scope);
+}
+
+/* A linked worktree may be gone while its repository, whose path ends the scope, lives on. */
+static const struct setting *find_in_scope(struct desk *desk, const struct request *request,
+                                           const char *profile)
+{
+    const struct setting *own = setting_find(desk, request->workspace, profile);
+    const char *shared = strchr(request->scope, '/');
+    if (setting_fits(own, request) || shared == NULL)
+        return own;
+    const struct setting *main_tree = setting_find(desk, shared, profile);
+    return setting_fits(main_tree, request) ? main_tree : own;
+}
+
 const struct setting *setting_of(struct desk *desk, const struct request *request)
 {
     AUTO(run_free) struct run run = {0};
     struct error err = {0};
     if (request->run == NULL || run_get(desk->store, request->run, &run, &err))
-        return setting_find(desk, request->workspace, run.profile);
+        return find_in_scope(desk, request, run.profile);
 
     /* Another profile would have other risks, so there is no falling back to the default. */
     struct setting *unknown = xcalloc(1, sizeof *unknown);

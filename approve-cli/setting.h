@@ -21,6 +21,8 @@ struct setting {
 const struct setting *setting_find(struct desk *desk, const char *directory, const char *profile);
 /* That of the run that asked. */
 const struct setting *setting_of(struct desk *desk, const struct request *request);
+/* False where the checkout that the request belongs to is gone or was replaced. */
+bool setting_fits(const struct setting *setting, const struct request *request);
 void settings_forget(struct desk *desk);
 
 /* The plan around one more grant, which is its last slot. */

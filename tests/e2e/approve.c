@@ -125,10 +125,20 @@ static void wrong_calls_are_usage_errors(void **state)
     struct world *world = *state;
     queue_read(world, "data");
     const char *calls[] = {
-        "approve --yes", "approve x --yes", "approve 0 --yes", "approve 1 --yes --once --forever",
-        "approve 1 --yes --for 7", "approve 1 --yes --for 0s", "approve 1 --yes --path data",
-        "deny", "revoke", "show", "grant --yes", "grant --yes --read ''",
-        "grant --yes --read $X --port 80 more", "pending 1",
+        "approve --yes",
+        "approve x --yes",
+        "approve 0 --yes",
+        "approve 1 --yes --once --forever",
+        "approve 1 --yes --for 7",
+        "approve 1 --yes --for 0s",
+        "approve 1 --yes --path data",
+        "deny",
+        "revoke",
+        "show",
+        "grant --yes",
+        "grant --yes --read ''",
+        "grant --yes --read $X --port 80 more",
+        "pending 1",
     };
     for (size_t i = 0; i < COUNT_OF(calls); i++)
         assert_status(shell(world, "wicket %s", calls[i]), 2);

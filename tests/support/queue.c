@@ -88,9 +88,11 @@ const char *request_field(struct world *world, int id, const char *key)
     json_t *request = json_loads(shown.out, 0, NULL);
     assert_non_null(request);
     const json_t *value = json_object_get(request, key);
-    const char *text = world_text(world, "%s", json_is_string(value) ? json_string_value(value) : "");
+    const char *text =
+        world_text(world, "%s", json_is_string(value) ? json_string_value(value) : "");
     if (json_is_object(value))
-        text = world_text(world, "%s %s", json_text_at(value, "kind"), json_text_at(value, "target"));
+        text =
+            world_text(world, "%s %s", json_text_at(value, "kind"), json_text_at(value, "target"));
     json_decref(request);
     return text;
 }

@@ -17,8 +17,14 @@ struct asking {
 /* All from one run of `agent --task 'a b'`. Ids count from 1 in each world. */
 void queue_all(struct world *world, const struct asking *askings);
 #define QUEUE(world, ...) queue_all(world, (const struct asking[]){__VA_ARGS__, {0}})
-#define ASK(what, where) {.kind = (what), .target = (where), .reason = "fixtures"}
-#define REFUSAL(what, where) {.kind = (what), .target = (where)}
+#define ASK(what, where)                                                                           \
+    {                                                                                              \
+        .kind = (what), .target = (where), .reason = "fixtures"                                    \
+    }
+#define REFUSAL(what, where)                                                                       \
+    {                                                                                              \
+        .kind = (what), .target = (where)                                                          \
+    }
 /* Asks to read outside_directory(name), and returns its path. */
 const char *queue_read(struct world *world, const char *name);
 
