@@ -7,6 +7,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "launcher/proxy/commands.h"
+#include "launcher/seatbelt/start.h"
 #include "profiles/profile_command.h"
 
 #include <errno.h>
@@ -37,6 +38,7 @@ static const struct entry entries[] = {
 
     {&broker_command, NULL, NULL},
     {&reader_command, NULL, NULL},
+    {&seatbelt_start_command, NULL, NULL},
 
     {&request_command, "Inside a run", NULL},
     {&status_command, NULL, NULL},

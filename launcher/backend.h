@@ -59,6 +59,8 @@ struct backend {
     bool (*enter)(const struct launch *launch, struct error *err);
     /* `sandbox` is the backend's own, and is never freed. */
     bool (*build)(const struct launch *launch, void **sandbox, struct error *err);
+    /* Optional, right after the command's fork: fails if execute() ended and could not say why. */
+    bool (*await_start)(void *sandbox, struct error *err);
     /* Optional: keeps the boundary up while the command runs. A failure ends the run. */
     bool (*tend)(void *sandbox, struct upkeep *upkeep, struct error *err);
     /* Optional: a last look, once every process is dead. */

@@ -1,7 +1,9 @@
 #include "launcher/backend.h"
 #include "launcher/linux/namespaces.h"
+#include "launcher/seatbelt/seatbelt.h"
 
 const struct backend *const system_backends[] = {
     &namespaces_backend,
+    &seatbelt_backend, /* for --dry-run */
     NULL,
 };
