@@ -34,6 +34,7 @@ struct workbench {
     struct recorder recorder;
     struct sweep sweep;
     bool status_is_stale;
+    bool has_notified; /* false too where the user has no notify command */
     struct error notify_trouble;
     uv_async_t *done;
 };
@@ -52,14 +53,18 @@ struct broker {
     uv_timer_t notify_pause;
     int open_handles;
     int64_t retry_delay;
+    int64_t quiet_until;
 };
 
 static void tell_of_arrivals(struct workbench *bench)
 {
     struct recorder *recorder = &bench->recorder;
     struct error err = {0};
-    if (!notify_of_arrivals(recorder->places, recorder->workspace,
-                            recorder->own ? recorder->own->id : NULL, &recorder->arrivals, &err))
+    enum notify_result result =
+        notify_of_arrivals(recorder->places, recorder->workspace,
+                           recorder->own ? recorder->own->id : NULL, &recorder->arrivals, &err);
+    bench->has_notified = result != NOTIFY_UNWANTED;
+    if (result == NOTIFY_FAILED)
         bench->notify_trouble = err;
     recorder->arrivals.count = 0;
 }
@@ -119,6 +124,19 @@ static void on_notify_pause_over(uv_timer_t *timer)
     schedule(timer->data);
 }
 
+/* Whether one may go out now. If not, the timer comes back for it. */
+static bool claim_notification(struct broker *broker)
+{
+    int64_t now = clock_steady();
+    if (broker->bench.has_notified && now < broker->quiet_until) {
+        (void)uv_timer_start(&broker->notify_pause, on_notify_pause_over,
+                             (uint64_t)(broker->quiet_until - now), 0);
+        return false;
+    }
+    broker->quiet_until = now + NOTIFY_INTERVAL;
+    return true;
+}
+
 /* With nothing left undone and a watch that works, no timer runs. */
 static void rest(struct broker *broker)
 {
@@ -145,14 +163,11 @@ static void schedule(struct broker *broker)
     bool in_pass = bench->sweep.listing != NULL;
     broker->waiting = (struct chores){.sweep = chores.sweep && in_pass};
     chores.sweep = chores.sweep && !in_pass;
-    chores.notify =
-        bench->recorder.arrivals.count > 0 && !uv_is_active((uv_handle_t *)&broker->notify_pause);
+    chores.notify = bench->recorder.arrivals.count > 0 && claim_notification(broker);
     if (!in_pass && !chores.sweep && !chores.publish && !chores.notify && !chores.urgent.count) {
         rest(broker);
         return;
     }
-    if (chores.notify)
-        (void)uv_timer_start(&broker->notify_pause, on_notify_pause_over, NOTIFY_INTERVAL, 0);
     strings_free(&bench->chores.urgent);
     bench->chores = chores;
     broker->working = start_worker(broker);

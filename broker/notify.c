@@ -159,27 +159,35 @@ static bool start_detached(const char *program, char *const *words, char *const 
     return status == 0 || FAIL(err, "cannot start %s", program);
 }
 
-bool notify_of_arrivals(const struct places *places, const char *workspace, const char *run,
-                        const struct arrivals *arrivals, struct error *err)
+static bool start_command(const struct places *places, const char *workspace, const char *run,
+                          const struct strings *words, struct error *err)
 {
-    AUTO(config_free) struct config config = {0};
-    if (!config_load(places, &config, err))
-        return false;
-    if (config.notify.count == 0)
-        return true;
     AUTO(writable_free) struct writable writable = {.workspace = workspace};
     if (run && !load_plan(places, run, &writable.plan, err))
         return false;
 
     AUTO(strings_free) struct strings directories = {0};
     trusted_directories(&writable, &directories);
-    AUTO_FREE char *program = find_program(places, &writable, &directories, config.notify.items[0]);
+    AUTO_FREE char *program = find_program(places, &writable, &directories, words->items[0]);
     if (!program) {
-        error_set(err, "%s is missing, or lies where the run can write", config.notify.items[0]);
+        error_set(err, "%s is missing, or lies where the run can write", words->items[0]);
         return ADVISE(err, "correct the `notify` line in %s/config", places->config);
     }
     AUTO(strings_free) struct strings environment = {0};
     build_environment(&directories, &environment);
+    return start_detached(program, words->items, environment.items, err);
+}
+
+enum notify_result notify_of_arrivals(const struct places *places, const char *workspace,
+                                      const char *run, const struct arrivals *arrivals,
+                                      struct error *err)
+{
+    AUTO(config_free) struct config config = {0};
+    if (!config_load(places, &config, err))
+        return NOTIFY_FAILED;
+    if (config.notify.count == 0)
+        return NOTIFY_UNWANTED;
     strings_adopt(&config.notify, summarize(workspace, arrivals));
-    return start_detached(program, config.notify.items, environment.items, err);
+    return start_command(places, workspace, run, &config.notify, err) ? NOTIFY_STARTED
+                                                                      : NOTIFY_FAILED;
 }

@@ -8,12 +8,14 @@
 /* The least time between two calls for one broker. What arrives meanwhile is told as one. */
 #define NOTIFY_INTERVAL (10 * SECOND)
 
+enum notify_result { NOTIFY_STARTED, NOTIFY_UNWANTED, NOTIFY_FAILED };
+
 /*
  * Starts the command, if there is one, with a one-line summary as its last argument, and does not
  * wait for it. It gets no terminal, and no program from a place that the run can write. `run` may
  * be NULL.
  */
-MUST_CHECK bool notify_of_arrivals(const struct places *places, const char *workspace,
+enum notify_result notify_of_arrivals(const struct places *places, const char *workspace,
                                    const char *run, const struct arrivals *arrivals,
                                    struct error *err);
 

@@ -2,12 +2,15 @@
 #include "broker/broker.h"
 
 #include "broker/sweep.h"
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool sweep_workspace(const struct places *places, const char *workspace, struct error *err)
@@ -25,6 +28,29 @@ static bool remove_run_files(const struct places *places, const char *id, struct
     AUTO_FREE char *lock = xasprintf("%s.lock", directory);
     return (remove_tree_at(AT_FDCWD, directory) && (unlink(lock) == 0 || errno == ENOENT)) ||
            FAIL_ERRNO(err, "cannot remove what is left of %s", directory);
+}
+
+/* A supervisor that was killed before it recorded its run left files that no row leads to. */
+static bool remove_strays(const struct places *places, struct error *err)
+{
+    AUTO_FREE char *path = path_join(places->state, "runs");
+    AUTO_CLOSE int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO(strings_free) struct strings names = {0};
+    if (directory < 0 || !list_directory(directory, SIZE_MAX, &names))
+        return errno == ENOENT || FAIL_ERRNO(err, "cannot list %s", path);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        AUTO_FREE char *id = xstrndup(name, strcspn(name, "."));
+        struct stat status;
+        /* A new lock may be about to be taken. */
+        if (!text_ends_with(name, ".lock") || strlen(id) != RUN_ID_LENGTH ||
+            fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+            clock_now() - status.st_mtime * SECOND < MINUTE || run_is_live(places, id))
+            continue;
+        if (!remove_run_files(places, id, err))
+            return false;
+    }
+    return true;
 }
 
 struct sweeps {
@@ -76,5 +102,6 @@ bool broker_recover(const struct places *places, struct store *store, const char
             !run_finish(store, run->id, -1, NULL, swept, err))
             return false;
     }
-    return true;
+    /* Not on the path of a start. */
+    return workspace || remove_strays(places, err);
 }
