@@ -16,7 +16,7 @@ enum notify_result { NOTIFY_STARTED, NOTIFY_UNWANTED, NOTIFY_FAILED };
  * be NULL.
  */
 enum notify_result notify_of_arrivals(const struct places *places, const char *workspace,
-                                   const char *run, const struct arrivals *arrivals,
-                                   struct error *err);
+                                      const char *run, const struct arrivals *arrivals,
+                                      struct error *err);
 
 #endif

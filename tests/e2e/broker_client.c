@@ -40,10 +40,15 @@ static void each_flag_is_a_request_in_order(void **state)
 
 static void wrong_calls_are_usage_errors(void **state)
 {
-    static const char *const calls[] = {
-        "request --read /a", "request --read /a --reason ' '", "request --reason r", "status x",
-        "status 1 2",        "status 1 --slots",               "why",                "why a b",
-        "why --profile p a"};
+    static const char *const calls[] = {"request --read /a",
+                                        "request --read /a --reason ' '",
+                                        "request --reason r",
+                                        "status x",
+                                        "status 1 2",
+                                        "status 1 --slots",
+                                        "why",
+                                        "why a b",
+                                        "why --profile p a"};
     for (size_t i = 0; i < COUNT_OF(calls); i++) {
         struct stage *stage = *state;
         assert_status(stage_inside(stage, world_text(stage->world, "wicket %s", calls[i])), 2);
@@ -53,9 +58,9 @@ static void wrong_calls_are_usage_errors(void **state)
 static void a_refusal_names_its_cause_and_spares_the_rest(void **state)
 {
     struct stage *stage = *state;
-    assert_says(assert_status(served(stage, "wicket request --read /a --reason $(printf %02001d 0)"),
-                              1),
-                "limit is 2000");
+    assert_says(
+        assert_status(served(stage, "wicket request --read /a --reason $(printf %02001d 0)"), 1),
+        "limit is 2000");
     assert_says(assert_status(served(stage, "wicket request --read '' --reason r"), 1), "empty");
     assert_says(
         assert_status(served(stage, "wicket request --read /a --reason \"$(printf '\\377')\""), 1),
@@ -68,8 +73,10 @@ static void a_refusal_names_its_cause_and_spares_the_rest(void **state)
 static void with_no_broker_the_file_stays_queued(void **state)
 {
     struct stage *stage = *state;
-    struct outcome asked = stage_inside(stage, "wicket request --json --read /a --read /b --reason r");
-    assert_says(assert_status(asked, 1), "{\"state\":\"queued\",\"kind\":\"read\",\"target\":\"/b\"}");
+    struct outcome asked =
+        stage_inside(stage, "wicket request --json --read /a --read /b --reason r");
+    assert_says(assert_status(asked, 1),
+                "{\"state\":\"queued\",\"kind\":\"read\",\"target\":\"/b\"}");
     assert_true(stage_finish(stage, stage->run));
     assert_int_equal(stage_count_requests(stage), 2);
 }
@@ -84,13 +91,14 @@ static void a_deleted_request_is_not_called_queued(void **state)
 
 static void a_damaged_inbox_is_mended(void **state)
 {
-    static const char *const damage[] = {"ln -s $X .wicket", "rm -r .wicket/inbox; ln -s $X .wicket/inbox",
-                                         "chmod 0 .wicket/inbox", "chmod 0 .wicket",
-                                         "rm -r .wicket"};
+    static const char *const damage[] = {
+        "ln -s $X .wicket", "rm -r .wicket/inbox; ln -s $X .wicket/inbox", "chmod 0 .wicket/inbox",
+        "chmod 0 .wicket", "rm -r .wicket"};
     struct stage *stage = *state;
     for (size_t i = 0; i < COUNT_OF(damage); i++)
-        assert_ok(served(stage, world_text(stage->world, "%s; wicket request --read /%zu --reason r",
-                                           damage[i], i)));
+        assert_ok(
+            served(stage, world_text(stage->world, "%s; wicket request --read /%zu --reason r",
+                                     damage[i], i)));
     assert_prints(shell(stage->world, "ls -A $X"), "");
     struct outcome blocked =
         served(stage, "rm -r .wicket; echo mine >.wicket; wicket request --read /a --reason r");
@@ -104,7 +112,8 @@ static void a_damaged_run_directory_is_reported(void **state)
     assert_says(stage_inside(stage, "echo 00 >$WICKET_RUN_DIR/key; wicket request --port 1 "
                                     "--reason r"),
                 "not 64 hex digits");
-    assert_says(stage_inside(stage, "echo [ >$WICKET_RUN_DIR/status.json; wicket status"), "damaged");
+    assert_says(stage_inside(stage, "echo [ >$WICKET_RUN_DIR/status.json; wicket status"),
+                "damaged");
     assert_says(stage_inside(stage, "rm -r $WICKET_RUN_DIR; wicket status"), "may have ended");
 }
 
@@ -117,7 +126,8 @@ static void status_shows_decisions_and_notes_as_text(void **state)
 {
     struct stage *stage = *state;
     assert_says(assert_ok(served(stage, "wicket status")), "no requests");
-    assert_ok(served(stage, "wicket request --write $X --read /b --reason \"$(printf 'a\\033b')\""));
+    assert_ok(
+        served(stage, "wicket request --write $X --read /b --reason \"$(printf 'a\\033b')\""));
     assert_ok(shell(stage->world, "wicket approve 1 --yes --read-only --accept-risk && "
                                   "wicket deny 2 --note 'use the sample'"));
     await_published(stage, "use the sample");
@@ -125,8 +135,9 @@ static void status_shows_decisions_and_notes_as_text(void **state)
     assert_says(all, "request 1 is approved, but not active in this run");
     assert_says(all, world_text(stage->world, "granted: read %s\n", stage->world->outside));
     assert_says(all, "a\\x1bb");
-    assert_prints(served(stage, "wicket status 2"), "request 2 is denied\n  asked:   read /b\n"
-                                                    "  reason:  a\\x1bb\n  note:    use the sample\n");
+    assert_prints(served(stage, "wicket status 2"),
+                  "request 2 is denied\n  asked:   read /b\n"
+                  "  reason:  a\\x1bb\n  note:    use the sample\n");
     assert_prints(served(stage, "wicket status --json | grep -c '\"active\":false'"), "2\n");
     assert_says(assert_status(served(stage, "wicket status 9"), 1), "no open or recent request 9");
     assert_says(served(stage, "wicket request --read /b --reason r"),

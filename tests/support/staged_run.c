@@ -233,9 +233,9 @@ int64_t stage_count_rejections(struct stage *stage, const char *cause)
         json_auto_t *event = json_loadb(log, length, 0, NULL);
         const char *name = json_text_at(event, "event");
         if (name && strcmp(name, "request.rejected") == 0)
-            total += json_integer_value(cause
-                                            ? json_object_get(json_object_get(event, "causes"), cause)
-                                            : json_object_get(event, "count"));
+            total +=
+                json_integer_value(cause ? json_object_get(json_object_get(event, "causes"), cause)
+                                         : json_object_get(event, "count"));
     }
     return total;
 }

@@ -40,7 +40,8 @@ bool stage_finish(struct stage *stage, struct staged_run *run);
 /* As if its supervisor were killed. */
 void stage_kill(struct staged_run *run);
 
-/* These two last as long as the world. A file with any JSON, and one for a path with a new nonce. */
+/* These two last as long as the world. A file with any JSON, and one for a path with a new nonce.
+ */
 const char *stage_sign(struct stage *stage, const struct staged_run *run, const char *json);
 const char *stage_request(struct stage *stage, const struct staged_run *run, const char *path);
 /* Renames a file into the inbox, which it makes if need be. */

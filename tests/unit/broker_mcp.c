@@ -84,7 +84,8 @@ static void the_tools_do_their_work(void **state)
 {
     struct stage *stage = *state;
     stage_watch(stage, stage->run);
-    const char *asked = exchange(state, TOOL("request", "'kind':'read','target':'/a','reason':'r'"));
+    const char *asked =
+        exchange(state, TOOL("request", "'kind':'read','target':'/a','reason':'r'"));
     assert_mentions(asked, "'text':'request 1 is pending");
     assert_mentions(asked, "'structuredContent':{'id':1,");
     assert_mentions(asked, "'isError':false");

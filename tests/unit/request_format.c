@@ -200,8 +200,10 @@ int main(void)
     };
     size_t count = PLAIN;
     for (size_t i = 0; i < COUNT_OF(accepted); i++)
-        tests[count++] = (struct CMUnitTest){accepted[i].name, is_accepted, NULL, NULL, &accepted[i]};
+        tests[count++] =
+            (struct CMUnitTest){accepted[i].name, is_accepted, NULL, NULL, &accepted[i]};
     for (size_t i = 0; i < COUNT_OF(rejected); i++)
-        tests[count++] = (struct CMUnitTest){rejected[i].name, is_rejected, NULL, NULL, &rejected[i]};
+        tests[count++] =
+            (struct CMUnitTest){rejected[i].name, is_rejected, NULL, NULL, &rejected[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
