@@ -12,7 +12,8 @@
 
 #define MEBIBYTE (INT64_C(1) << 20)
 #define LARGEST_SIZE (INT64_C(1) << 50)
-#define SIZE_UNITS "KMGT"
+
+static const char size_units[] = "KMGT";
 
 /* The most processes that Linux can have. */
 enum { MOST_PROCESSES = 4194304, MOST_PERCENT = 1000000 };
@@ -31,11 +32,11 @@ static bool parse_size(const char *text, int64_t *bytes)
     if (!unit)
         return false;
     if (*unit) {
-        const char *known = strchr(SIZE_UNITS, toupper((unsigned char)*unit));
+        const char *known = strchr(size_units, toupper((unsigned char)*unit));
         if (!known ||
             (unit[1] && strcasecmp(unit + 1, "B") != 0 && strcasecmp(unit + 1, "iB") != 0))
             return false;
-        int shift = 10 * (int)(sizeof SIZE_UNITS - strlen(known));
+        int shift = 10 * (int)(known - size_units + 1);
         if (*bytes > LARGEST_SIZE >> shift)
             return false;
         *bytes <<= shift;
@@ -58,9 +59,11 @@ static bool parse_processes(const char *text, int64_t *count)
 static char *format_size(int64_t size)
 {
     int unit = 0;
-    for (; size % 1024 == 0 && SIZE_UNITS[unit]; unit++)
+    for (; size % 1024 == 0 && size_units[unit]; unit++)
         size /= 1024;
-    return xasprintf("%" PRId64 "%.1s", size, unit > 0 ? &SIZE_UNITS[unit - 1] : "");
+    if (unit == 0)
+        return xasprintf("%" PRId64, size);
+    return xasprintf("%" PRId64 "%c", size, size_units[unit - 1]);
 }
 
 static char *format_percent(int64_t percent)
