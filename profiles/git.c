@@ -2,10 +2,12 @@
 
 #include "common/file.h"
 #include "common/path.h"
+#include "common/platform.h"
 #include "common/text.h"
 #include "profiles/git_programs.h"
 #include "profiles/git_repository.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -306,10 +308,15 @@ static bool survey_work_tree(struct survey *survey, const char *work_tree)
     return survey_named_directory(survey, work_tree) && survey_listed_submodules(survey, work_tree);
 }
 
-static bool leads_into(const char *path, const char *directory)
+static bool may_lead_into(const char *path, const char *directory)
 {
+    if (path_within(path, directory))
+        return true;
+    AUTO_CLOSE int fd = open_directory_direct(AT_FDCWD, path);
+    if (fd >= 0 || errno != ELOOP)
+        return false;
     AUTO_FREE char *real = realpath(path, NULL);
-    return path_within(real ? real : path, directory);
+    return !real || path_within(real, directory);
 }
 
 /*
@@ -324,7 +331,7 @@ static void protect_global_files(struct survey *survey)
     for (size_t i = 0; i < global->file_count; i++) {
         const struct git_config_file *file = &global->files[i];
         if (path_within(file->path, survey->root) ||
-            (file->linked && leads_into(file->path, survey->root)))
+            (file->linked && may_lead_into(file->path, survey->root)))
             add(&survey->layout->protected_files, file->path);
     }
     for (size_t i = 0; i < global->count; i++) {
@@ -332,13 +339,13 @@ static void protect_global_files(struct survey *survey)
             continue;
         AUTO_FREE char *path =
             git_config_path(survey->places->home, NULL, global->settings[i].value);
-        if (path && leads_into(path, survey->root))
+        if (path && may_lead_into(path, survey->root))
             add(&survey->layout->protected_files, path);
     }
     static const char *const usual[] = {"ignore", "attributes"};
     for (size_t i = 0; i < COUNT_OF(usual); i++) {
         AUTO_FREE char *path = git_user_file(survey->places, usual[i]);
-        if (is_file(path) && leads_into(path, survey->root))
+        if (may_lead_into(path, survey->root))
             add(&survey->layout->protected_files, path);
     }
 }

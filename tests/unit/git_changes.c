@@ -1,0 +1,236 @@
+/* The end-of-run report, with a script outside any sandbox in the part of the run. */
+#include "common/path.h"
+#include "launcher/changes.h"
+#include "tests/support/git_fixtures.h"
+
+#include <string.h>
+
+static const char *report_with(struct world *world, const struct slot *slot, const char *script)
+{
+    AUTO(plan_free) struct plan plan = {0};
+    compile_plan(world, "W", slot, &plan);
+    AUTO(changes_free) struct changes *changes = changes_begin(&plan);
+    assert_ok(shell(world, "set -e; %s", script));
+
+    AUTO(findings_free) struct findings findings = {0};
+    AUTO(buffer_free) struct buffer text = {0};
+    changes_find(changes, &findings);
+    for (size_t i = 0; i < findings.count; i++) {
+        const char *relative = path_beneath(findings.items[i].path, world->workspace);
+        buffer_printf(&text, "%s %s\n", relative ? relative : findings.items[i].path,
+                      findings.items[i].what);
+    }
+    return world_text(world, "%s", buffer_text(&text));
+}
+
+static const char *report(struct world *world, const char *script)
+{
+    return report_with(world, NULL, script);
+}
+
+static const char *report_with_slot(struct world *world, const char *script)
+{
+    return report_with(world, &(struct slot){.kind = KIND_WRITE, .target = world->outside}, script);
+}
+
+static void assert_tells(const char *report, const char *text)
+{
+    if (!strstr(report, text))
+        fail_msg("no \"%s\" in the report:\n%s", text, report);
+}
+
+static void ordinary_git_work_says_nothing(void **state)
+{
+    add_nested_submodules(*state);
+    assert_string_equal(
+        report(*state, "git switch -qc b; echo 1 >f; git add f; git commit -qm f; echo 2 >f\n"
+                       "git stash -q; git switch -q main; git merge -q b; git gc -q\n"
+                       "git -C libs/one commit -q --allow-empty -m x; git commit -qam bump\n"
+                       "git worktree add -q tree; git update-index --split-index"),
+        "");
+}
+
+static void files_made_changed_and_removed_are_named(void **state)
+{
+    world_write(*state, "AGENTS.md", "one");
+    world_write(*state, ".github/workflows/old.yml", "x");
+    assert_string_equal(report(*state, "printf two >AGENTS.md; cd .github/workflows; rm old.yml\n"
+                                       "mkdir a; touch a/new.yml"),
+                        ".github/workflows/a/new.yml was created\n"
+                        ".github/workflows/old.yml was removed\n"
+                        "AGENTS.md was changed\n");
+}
+
+static void a_touch_or_a_change_undone_says_nothing(void **state)
+{
+    world_write(*state, "AGENTS.md", "one");
+    world_write(*state, "CLAUDE.md", "one");
+    assert_string_equal(report(*state, "touch AGENTS.md; rm CLAUDE.md; printf one >CLAUDE.md\n"
+                                       "mkdir -p .github/workflows"),
+                        "");
+}
+
+static void a_large_file_cannot_hide_behind_its_size_and_time(void **state)
+{
+    assert_ok(shell(*state, "seq 100000 >AGENTS.md && cp -p AGENTS.md copy"));
+    assert_string_equal(report(*state, "true"), "");
+    assert_string_equal(report(*state, "printf x | dd of=AGENTS.md conv=notrunc\n"
+                                       "touch -r copy AGENTS.md"),
+                        "AGENTS.md was changed\n");
+}
+
+static void a_change_under_another_name_is_seen(void **state)
+{
+    assert_ok(shell(*state, "mkdir -p .github/workflows && touch soft hard && "
+                            "ln -s ../../soft .github/workflows/a && ln hard .git/hooks/update"));
+    assert_string_equal(report(*state, "echo 1 | tee soft >hard"),
+                        ".git/hooks/update was changed\n.github/workflows/a was changed\n");
+}
+
+static void a_parent_replaced_by_a_link_is_followed(void **state)
+{
+    assert_string_equal(
+        report(*state, "mkdir -p d/workflows; touch d/workflows/a; ln -s d .github"),
+        ".github/workflows/a was created\n");
+}
+
+static void fifos_and_loops_do_not_block(void **state)
+{
+    world_write(*state, "AGENTS.md", "");
+    const char *text = report(*state, "rm AGENTS.md .git/index; mkfifo AGENTS.md .git/index\n"
+                                      "ln -s CLAUDE.md CLAUDE.md");
+    assert_tells(text, "AGENTS.md was changed");
+    assert_tells(text, "CLAUDE.md was created");
+    assert_tells(text, ".git/index is damaged");
+}
+
+static void a_flood_is_counted_and_buries_nothing(void **state)
+{
+    world_write(*state, ".github/workflows/old", "");
+    const char *text = report(*state, "touch AGENTS.md; cd .github/workflows; touch $(seq 300)");
+    assert_tells(text, ".github/workflows has 290 more such changes");
+    assert_tells(text, "AGENTS.md was created");
+    assert_tells(report(*state, "echo x >.github/workflows/1"), ".github/workflows/1 was written");
+}
+
+static void only_the_scripts_of_a_package_count(void **state)
+{
+    world_write(*state, "package.json", "{\"scripts\": {\"a\": \"1\"}}");
+    assert_string_equal(
+        report(*state, "echo '{\"version\": 2, \"scripts\":{\"a\":\"1\"}}' >package.json"), "");
+    assert_string_equal(report(*state, "echo '{\"scripts\":{\"a\":\"2\"}}' >package.json"),
+                        "package.json had its scripts changed\n");
+    assert_string_equal(report(*state, "echo '{' >package.json"), "package.json was changed\n");
+}
+
+static void a_new_gitlink_is_told_once(void **state)
+{
+    assert_tells(report(*state, MAKE_EMBEDDED "; git add sub"), "sub is a new repository");
+    assert_string_equal(report(*state, "touch f; git add f"), "");
+}
+
+static void an_index_written_in_place_hides_no_gitlink(void **state)
+{
+    assert_tells(
+        report(*state, MAKE_EMBEDDED "; GIT_INDEX_FILE=~/i git add sub; cat ~/i >.git/index"),
+        "sub is a new repository");
+}
+
+static void an_unprotected_gitlink_with_commands_is_told(void **state)
+{
+    assert_ok(shell(*state, MAKE_EMBEDDED " && git add sub"));
+    assert_tells(report(*state, "git -C sub config core.pager x; touch f; git add f"),
+                 "sub is a repository in git's index");
+}
+
+static void a_gitlink_in_a_submodule_or_a_worktree_is_told(void **state)
+{
+    add_nested_submodules(*state);
+    const char *text = report(*state, "git worktree add -q tree; for d in libs/one tree; do\n"
+                                      "(cd $d; " MAKE_EMBEDDED "; git add sub); done");
+    assert_tells(text, "libs/one/sub is a new repository");
+    assert_tells(text, "tree/sub is a new repository");
+}
+
+static void a_repository_in_an_empty_submodule_is_told(void **state)
+{
+    add_nested_submodules(*state);
+    assert_ok(shell(*state, "git submodule -q deinit -f libs/one"));
+    assert_tells(report(*state, "git init -q libs/one"), "libs/one/.git");
+}
+
+static void a_new_repository_at_the_top_is_told(void **state)
+{
+    assert_tells(report_with_slot(*state, "git init -q \"$X\""), "outside/.git is new");
+    assert_string_equal(report(*state, "touch HEAD"), "");
+    assert_tells(report(*state, "mkdir objects refs"),
+                 "HEAD makes its directory a bare repository");
+}
+
+static void a_new_submodule_directory_is_told(void **state)
+{
+    assert_tells(report(*state, "git init -q --bare .git/modules/a/b"),
+                 ".git/modules/a/b is a new submodule's git directory");
+}
+
+static void a_new_worktree_that_was_tampered_with_is_told(void **state)
+{
+    const char *text =
+        report(*state, "for t in a b c; do git worktree add -q $t; done\n"
+                       "git config -f .git/worktrees/a/config.worktree core.fsmonitor x\n"
+                       "echo \"$X\" >.git/worktrees/b/commondir; rm c/.git; git init -q c");
+    assert_tells(text, ".git/worktrees/a/config.worktree is new");
+    assert_tells(text, ".git/worktrees/b is a new worktree that takes its hooks");
+    assert_tells(text, "c is a new worktree whose .git leads elsewhere");
+}
+
+static void a_worktree_of_a_slots_repository_is_told(void **state)
+{
+    assert_ok(shell(*state, "git clone -q . \"$X\""));
+    assert_tells(report_with_slot(*state, "git -C \"$X\" worktree add -q \"$W/tree\""),
+                 "shares that repository and its grants");
+}
+
+static void commands_left_in_a_rebase_are_told(void **state)
+{
+    assert_ok(shell(*state, "git commit -q --allow-empty -m second"));
+    assert_string_equal(report(*state, "GIT_SEQUENCE_EDITOR='echo break >' git rebase -qi HEAD~"),
+                        "");
+    assert_tells(report(*state, "echo ' exec true' >.git/rebase-merge/git-rebase-todo"),
+                 "git-rebase-todo has commands");
+}
+
+static void a_protected_file_that_git_did_update_says_nothing(void **state)
+{
+    assert_ok(shell(*state, "echo 1 | tee .envrc >.mcp.json && git add -A && git commit -qm 1 && "
+                            "git switch -qc b && echo 2 >.envrc && git rm -q .mcp.json && "
+                            "git commit -qam 2 && git switch -q main"));
+    assert_string_equal(report(*state, "git switch -q b"), "");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WORLD_TEST(ordinary_git_work_says_nothing),
+        WORLD_TEST(files_made_changed_and_removed_are_named),
+        WORLD_TEST(a_touch_or_a_change_undone_says_nothing),
+        WORLD_TEST(a_large_file_cannot_hide_behind_its_size_and_time),
+        WORLD_TEST(a_change_under_another_name_is_seen),
+        WORLD_TEST(a_parent_replaced_by_a_link_is_followed),
+        WORLD_TEST(fifos_and_loops_do_not_block),
+        WORLD_TEST(a_flood_is_counted_and_buries_nothing),
+        WORLD_TEST(only_the_scripts_of_a_package_count),
+        WORLD_TEST(a_new_gitlink_is_told_once),
+        WORLD_TEST(an_index_written_in_place_hides_no_gitlink),
+        WORLD_TEST(an_unprotected_gitlink_with_commands_is_told),
+        WORLD_TEST(a_gitlink_in_a_submodule_or_a_worktree_is_told),
+        WORLD_TEST(a_repository_in_an_empty_submodule_is_told),
+        WORLD_TEST(a_new_repository_at_the_top_is_told),
+        WORLD_TEST(a_new_submodule_directory_is_told),
+        WORLD_TEST(a_new_worktree_that_was_tampered_with_is_told),
+        WORLD_TEST(a_worktree_of_a_slots_repository_is_told),
+        WORLD_TEST(commands_left_in_a_rebase_are_told),
+        WORLD_TEST(a_protected_file_that_git_did_update_says_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
