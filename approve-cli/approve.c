@@ -215,13 +215,15 @@ static bool grant(struct desk *desk, const struct arguments *arguments, const vo
     enum kind kind = KIND_READ;
     for (size_t i = 0; i < arguments->flag_count; i++) {
         const struct given_flag *flag = &arguments->flags[i];
-        if (kind_parse(flag->name, &kind) &&
-            !add_wish(desk, setting, kind, flag->value, &wishes, err))
+        enum kind named;
+        if (!kind_parse(flag->name, &named))
+            continue;
+        kind = named;
+        if (!add_wish(desk, setting, kind, flag->value, &wishes, err))
             return false;
     }
     for (size_t i = 0; i < arguments->operands.count; i++) {
-        if (!add_wish(desk, setting, wishes.items[0].kind, arguments->operands.items[i], &wishes,
-                      err))
+        if (!add_wish(desk, setting, kind, arguments->operands.items[i], &wishes, err))
             return false;
     }
     return grant_all(desk, arguments, order, &wishes, setting, err);

@@ -6,11 +6,6 @@
 #include "approve-cli/terminal.h"
 #include "schema/runs.h"
 
-#include <inttypes.h>
-
-/* Longer than the pause between two keys of someone who is still typing to the agent. */
-enum { SETTLE_MILLISECONDS = 400 };
-
 /* Keeps the grants that the next start would get and this run could not. */
 static bool list_new_grants(struct desk *desk, const struct run *run, struct requests *grants,
                             struct error *err)
@@ -63,7 +58,7 @@ static bool make_offer(struct desk *desk, const struct run *run, const char *com
     page_line(&desk->page, STYLE_PLAIN, "wicket: the run has ended%s",
               pending.count > 0 ? ", and there is something to decide" : "");
     page_flush(&desk->page);
-    prompt_settle(SETTLE_MILLISECONDS);
+    prompt_settle();
 
     requests_free(&grants);
     if (!review_queue(desk, &review, err) || !list_new_grants(desk, run, &grants, err))

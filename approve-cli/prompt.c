@@ -21,6 +21,8 @@ enum { INPUT_NONE = -3, INPUT_SEQUENCE = -4, INPUT_PASTE_START = -5, INPUT_PASTE
 enum {
     /* Bytes closer together than this are no separate presses: even a held key repeats faster. */
     BURST_GAP = 60,
+    /* Longer than the pause between two keys of one word. */
+    TYPING_GAP = 400,
     /* How long the rest of a sequence or a paste may take to arrive. */
     SEQUENCE_GAP = 500,
 };
@@ -72,7 +74,7 @@ static int read_input(int timeout, int other)
     if (byte != ESCAPE)
         return byte;
     while (byte == ESCAPE)
-        byte = read_byte(SEQUENCE_GAP, -1);
+        byte = read_byte(BURST_GAP, -1);
     if (byte < 0)
         return ESCAPE;
     if (byte == '[' || byte == 'O')
@@ -93,44 +95,61 @@ static void read_paste(struct buffer *kept)
     }
 }
 
-/* Returns whether there was anything to throw away. */
-static bool drain(int quiet)
-{
-    bool drained = false;
-    int input;
-    while ((input = read_input(quiet, -1)) != INPUT_NONE && input != PROMPT_QUIT) {
-        if (input == INPUT_PASTE_START)
-            read_paste(NULL);
-        drained = true;
-    }
-    return drained;
-}
-
-void prompt_settle(int quiet)
-{
-    drain(quiet);
-}
-
 static bool quits(int input)
 {
     return input == PROMPT_QUIT || input == CONTROL('C') || input == CONTROL('D');
 }
 
-int prompt_await(struct page *page, int other)
+/* Throws input away until there is none for `quiet`. Returns the key that quits, or INPUT_NONE. */
+static int drain(int input, int quiet)
+{
+    while (input != INPUT_NONE && !quits(input)) {
+        if (input == INPUT_PASTE_START)
+            read_paste(NULL);
+        input = read_input(quiet, -1);
+    }
+    return input;
+}
+
+/* An early Ctrl-C goes too: it was meant for the agent, or for the question before. */
+static void discard_input(int quiet)
+{
+    int last;
+    do
+        last = drain(read_input(quiet, -1), quiet);
+    while (last != INPUT_NONE && last != PROMPT_QUIT);
+}
+
+void prompt_settle(void)
+{
+    discard_input(TYPING_GAP);
+}
+
+static bool offers(const struct choice *choices, int key)
+{
+    while (choices->key != 0 && choices->key != key)
+        choices++;
+    return choices->key != 0;
+}
+
+int prompt_await(struct page *page, const struct choice *choices, int other)
 {
     page_flush(page);
     for (;;) {
         int input = read_input(-1, other);
-        if (quits(input))
-            return PROMPT_QUIT;
         if (input == PROMPT_WOKEN)
             return input;
         if (input == CONTROL('Z'))
             terminal_suspend();
-        if (input == INPUT_PASTE_START)
-            read_paste(NULL);
-        if (!drain(BURST_GAP) && input >= ' ')
-            return input;
+        if (offers(choices, input)) {
+            int key = input;
+            input = read_input(BURST_GAP, -1);
+            if (input == INPUT_NONE)
+                return key;
+        }
+        /* Someone who types other keys has not seen the question: ignore the rest of the word. */
+        if (drain(input, input >= ' ' ? TYPING_GAP : BURST_GAP) != INPUT_NONE)
+            return PROMPT_QUIT;
     }
 }
 
@@ -138,7 +157,7 @@ int prompt_await(struct page *page, int other)
 static void begin_question(struct page *page)
 {
     page_flush(page);
-    drain(BURST_GAP);
+    discard_input(BURST_GAP);
 }
 
 static void list_choices(struct page *page, const struct choice *choices)
@@ -161,21 +180,11 @@ static void list_choices(struct page *page, const struct choice *choices)
     page_put(page, STYLE_STRONG, "> ");
 }
 
-static bool offers(const struct choice *choices, int key)
-{
-    while (choices->key != 0 && choices->key != key)
-        choices++;
-    return choices->key != 0;
-}
-
 int prompt_choose(struct page *page, const struct choice *choices)
 {
     begin_question(page);
     list_choices(page, choices);
-    int key;
-    do
-        key = prompt_await(page, -1);
-    while (key != PROMPT_QUIT && !offers(choices, key));
+    int key = prompt_await(page, choices, -1);
     if (key != PROMPT_QUIT)
         page_put(page, STYLE_PLAIN, (char[]){(char)key, '\0'});
     page_end_line(page);

@@ -17,12 +17,12 @@ struct choice {
     const char *label; /* NULL for a key that works but is not listed */
 };
 
-/* Throws input away until there has been none for `quiet` milliseconds. */
-void prompt_settle(int quiet);
+/* Throws input away until the person has stopped typing. */
+void prompt_settle(void);
 /* Lists the choices, and returns the key of one or PROMPT_QUIT. */
 int prompt_choose(struct page *page, const struct choice *choices);
-/* Returns any one key, PROMPT_QUIT, or PROMPT_WOKEN once `other` is readable (-1 for none). */
-int prompt_await(struct page *page, int other);
+/* The same with no list, which also returns PROMPT_WOKEN once `other` is readable. */
+int prompt_await(struct page *page, const struct choice *choices, int other);
 /* A line, which may be pasted but ends only with a typed Enter. NULL if it is cancelled. */
 char *prompt_line(struct page *page, const char *question, const char *start);
 /* Whether the person types "yes", or unless `in_full` "y", and Enter. */

@@ -113,8 +113,29 @@ static void find_exceptions(struct proposal *proposal, const struct plan *plan)
         if (beneath == NULL || *beneath == '\0' || region->access >= region->outer ||
             region->rule->type == PATH_MISSING)
             continue;
-        strings_add(region->access == ACCESS_NONE ? &proposal->hidden : &proposal->read_only,
-                    beneath);
+        if (region->access == ACCESS_NONE)
+            strings_add(&proposal->hidden, beneath);
+        else if (proposal->kind == KIND_WRITE)
+            strings_add(&proposal->read_only, beneath);
+    }
+}
+
+/* A start walks no trees, so it protects only the repository at the top of a slot. */
+static void find_open_repository(struct proposal *proposal, const struct plan *plan)
+{
+    AUTO(strings_free) struct strings repositories = {0};
+    target_list_repositories(&proposal->place, &repositories);
+    for (size_t i = 0; i < repositories.count; i++) {
+        AUTO_FREE char *repository = path_join(proposal->target, repositories.items[i]);
+        AUTO_FREE char *config = path_join(repository, ".git/config");
+        if (plan_decide(plan, config).access != ACCESS_WRITE)
+            continue;
+        AUTO_FREE char *name = text_shell_word(repositories.items[i]);
+        strings_adopt(&proposal->warnings,
+                      xasprintf("the git hooks and settings of repositories in it, such as %s, "
+                                "can be rewritten; a grant for one repository protects them",
+                                name));
+        return;
     }
 }
 
@@ -154,10 +175,13 @@ void proposal_examine(const struct desk *desk, struct proposal *proposal)
     if (!proposal->grantable)
         return;
     const char *problem = plan.slots[plan.slot_count - 1].problem;
-    if (problem != NULL)
+    if (problem != NULL) {
         proposal->grantable = FAIL(&proposal->obstacle, "the slot would stay empty: %s", problem);
-    else
-        find_exceptions(proposal, &plan);
+        return;
+    }
+    find_exceptions(proposal, &plan);
+    if (proposal->kind == KIND_WRITE)
+        find_open_repository(proposal, &plan);
 }
 
 void proposal_free(struct proposal *proposal)

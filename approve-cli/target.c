@@ -179,3 +179,17 @@ char *target_glimpse(const struct target *target, size_t most_bytes)
         return xstrdup("a socket");
     return xstrdup(S_ISFIFO(mode) ? "a named pipe" : "a device");
 }
+
+void target_list_repositories(const struct target *target, struct strings *repositories)
+{
+    AUTO(strings_free) struct strings names = {0};
+    AUTO_CLOSE int fd = open_direct(AT_FDCWD, target->path, O_RDONLY | O_DIRECTORY);
+    if (fd < 0 || !list_directory(fd, GLIMPSE_ENTRIES, &names))
+        return;
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = path_join(names.items[i], ".git");
+        AUTO_CLOSE int git = open_directory_direct(fd, path);
+        if (git >= 0)
+            strings_add(repositories, names.items[i]);
+    }
+}

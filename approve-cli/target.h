@@ -3,8 +3,8 @@
 #define WICKET_APPROVE_CLI_TARGET_H
 
 #include "common/error.h"
+#include "common/strings.h"
 
-#include <stddef.h>
 #include <sys/stat.h>
 
 struct target {
@@ -26,5 +26,7 @@ void target_uncreate(const struct target *target);
 
 /* Its type and size, and for a directory a few names; never a file's content. Free it. */
 char *target_glimpse(const struct target *target, size_t most_bytes);
+/* The names of the git repositories directly in it, among as many entries as a glimpse reads. */
+void target_list_repositories(const struct target *target, struct strings *repositories);
 
 #endif

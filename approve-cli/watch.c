@@ -25,12 +25,12 @@ static void on_change(uv_fs_event_t *handle, const char *name, int events, int s
  */
 static bool await_change(struct desk *desk, struct watch *watch)
 {
+    static const struct choice quit[] = {{'q', NULL}, {0}};
     for (;;) {
         uv_run(&watch->loop, UV_RUN_NOWAIT);
         if (watch->changed)
             break;
-        int key = prompt_await(&desk->page, uv_backend_fd(&watch->loop));
-        if (key == PROMPT_QUIT || key == 'q')
+        if (prompt_await(&desk->page, quit, uv_backend_fd(&watch->loop)) != PROMPT_WOKEN)
             return false;
     }
     watch->changed = false;

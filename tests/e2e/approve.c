@@ -288,6 +288,16 @@ static void single_files_and_missing_paths_draw_warnings(void **state)
                       "not a socket");
 }
 
+static void writing_above_a_repository_draws_a_warning(void **state)
+{
+    struct world *world = *state;
+    assert_ok(shell(world, "git init -q $X/src/library"));
+    assert_never_says(assert_ok(shell(world, "wicket grant --yes --read $X/src")), "warning");
+    assert_says(assert_ok(shell(world, "wicket grant --yes --write $X/src")), "such as library");
+    assert_never_says(assert_ok(shell(world, "wicket grant --yes --write $X/src/library")),
+                      "can be rewritten");
+}
+
 static void grant_takes_many_targets_in_one_spelling(void **state)
 {
     struct world *world = *state;
@@ -368,6 +378,7 @@ int main(void)
         WORLD_TEST(a_missing_directory_is_made_only_on_request),
         WORLD_TEST(a_failed_grant_leaves_no_new_directory),
         WORLD_TEST(single_files_and_missing_paths_draw_warnings),
+        WORLD_TEST(writing_above_a_repository_draws_a_warning),
         WORLD_TEST(grant_takes_many_targets_in_one_spelling),
         WORLD_TEST(revoke_names_a_grant_that_covers_the_same),
         WORLD_TEST(a_request_from_a_replaced_checkout_is_refused),
