@@ -176,6 +176,17 @@ static void why_answers_from_the_plan(void **state)
     assert_says(refused, "wicket request --read");
 }
 
+static void the_example_in_the_manual_works(void **state)
+{
+    struct stage *stage = *state;
+    require_program(stage->world, "openssl");
+    require_program(stage->world, "perl");
+    struct outcome outcome =
+        served(stage, "sed -n '/^```sh/,/^```$/p' $FIXTURES/requests.md | grep -v '^```' | sh");
+    assert_says(assert_ok(outcome), "\"outcome\":\"recorded\"");
+    assert_prints(shell(stage->world, "git status --porcelain"), "");
+}
+
 static void outside_a_run_they_say_what_to_do_instead(void **state)
 {
     struct world *world = ((struct stage *)*state)->world;
@@ -201,6 +212,7 @@ int main(int argc, char **argv)
         STAGE_TEST(status_notices_an_expiry),
         STAGE_TEST(status_shows_refused_hosts),
         STAGE_TEST(why_answers_from_the_plan),
+        STAGE_TEST(the_example_in_the_manual_works),
         STAGE_TEST(outside_a_run_they_say_what_to_do_instead),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
