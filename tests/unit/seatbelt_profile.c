@@ -1,0 +1,320 @@
+/* The SBPL of real profiles, as the evaluator reads it. */
+#include "common/path.h"
+#include "launcher/seatbelt/sbpl.h"
+#include "launcher/seatbelt/spelling.h"
+#include "tests/support/plans.h"
+#include "tests/support/sbpl_evaluator.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct compiled {
+    struct world *world;
+    struct plan plan;
+    struct sbpl sbpl;
+    struct policy *policy;
+};
+
+static void compiled_free(struct compiled *compiled)
+{
+    plan_free(&compiled->plan);
+    sbpl_free(&compiled->sbpl);
+    policy_free(&compiled->policy);
+}
+
+static struct compiled compile(struct world *world, struct plan plan)
+{
+    struct compiled compiled = {.world = world, .plan = plan};
+    struct launch launch = {.plan = &plan, .proxy_port = 50000};
+    struct error err = {0};
+
+    plan_regions(&plan, &launch.regions);
+    sbpl_generate(&launch, &compiled.sbpl);
+    regions_free(&launch.regions);
+    compiled.policy =
+        policy_compile(buffer_text(&compiled.sbpl.text), &compiled.sbpl.parameters, &err);
+    if (compiled.policy == NULL)
+        fail_msg("%s", err.cause);
+    return compiled;
+}
+
+static struct compiled compile_input(struct world *world, struct plan_input input)
+{
+    struct plan plan;
+
+    assert_true(try_plan(world, input, &plan, &(struct error){0}));
+    return compile(world, plan);
+}
+
+static bool may(const struct compiled *compiled, struct attempt attempt)
+{
+    if (attempt.path != NULL)
+        attempt.path = world_paths(compiled->world, attempt.path);
+    const bool allowed = policy_allows(compiled->policy, SPECIFIC_FIRST, &attempt);
+    assert_int_equal(allowed, policy_allows(compiled->policy, ORDER_ONLY, &attempt));
+    return allowed;
+}
+
+static bool may_file(const struct compiled *compiled, const char *operation, const char *path)
+{
+    return may(compiled, (struct attempt){.operation = operation, .path = path});
+}
+
+static bool may_name(const struct compiled *compiled, const char *operation, const char *name)
+{
+    return may(compiled, (struct attempt){.operation = operation, .name = name});
+}
+
+static bool may_connect(const struct compiled *compiled, const char *protocol, const char *to)
+{
+    const bool is_unix = strcmp(protocol, "unix-socket") == 0;
+
+    return may(compiled, (struct attempt){.operation = "network-outbound",
+                                          .side = "remote",
+                                          .protocol = protocol,
+                                          .path = is_unix ? to : NULL,
+                                          .address = is_unix ? NULL : to});
+}
+
+static bool may_listen(const struct compiled *compiled, const char *address)
+{
+    return may(compiled, (struct attempt){.operation = "network-bind",
+                                          .side = "local",
+                                          .protocol = "tcp",
+                                          .address = address});
+}
+
+static void the_default_profile_keeps_the_boundary(void **state)
+{
+    AUTO(compiled_free) struct compiled run = compile(*state, plan_from(*state, NULL));
+
+    assert_true(may_file(&run, "file-write-create", "@W/new"));
+    assert_true(may_file(&run, "file-write-create", "@W/.git/index.lock"));
+    assert_true(may_file(&run, "process-exec", "/usr/bin/git"));
+    assert_false(may_file(&run, "file-write-create", "@W/.git/hooks/pre-commit"));
+    assert_false(may_file(&run, "file-write-create", "@W/.mcp.json"));
+    assert_false(may_file(&run, "file-write-unlink", "@W/.git"));
+    assert_false(may_file(&run, "file-write-create", "@W/.vscode"));
+    assert_false(may_file(&run, "file-read-data", "@H/.local/state/wicket/wicket.db"));
+    assert_false(may_file(&run, "file-read-metadata", "@X"));
+}
+
+static void the_way_in_is_seen_and_not_listed(void **state)
+{
+    AUTO(compiled_free) struct compiled run = compile(*state, plan_from(*state, NULL));
+
+    assert_true(may_file(&run, "file-read-data", "/"));
+    assert_true(may_file(&run, "file-read-metadata", "@H"));
+    assert_false(may_file(&run, "file-read-data", "@H"));
+    /* Above ~/go/bin, which is missing. */
+    assert_false(may_file(&run, "file-read-metadata", "@H/go"));
+}
+
+static void a_rule_through_a_link_names_the_target_and_shows_the_link(void **state)
+{
+    assert_ok(shell(*state, "mkdir -p $X/private/tmp && ln -s private/tmp $X/tmp"));
+    AUTO(compiled_free) struct compiled run = compile(*state, plan_from(*state, "read @X/tmp\n"));
+
+    assert_true(may_file(&run, "file-read-data", "@X/private/tmp/f"));
+    assert_true(may_file(&run, "file-read-metadata", "@X/tmp"));
+}
+
+static void paths_are_parameters_and_never_text(void **state)
+{
+    struct world *world = *state;
+    const char *odd = world_paths(world, "@X/a\")) (allow default) ;\n\\ =");
+    world_write(world, world_text(world, "%s/f", odd), "");
+    AUTO(compiled_free) struct compiled run =
+        compile(world, plan_with_slot(world, 7, KIND_READ, odd));
+
+    assert_null(strstr(buffer_text(&run.sbpl.text), world->root));
+    assert_string_equal(environment_get(&run.sbpl.parameters, "SLOT_1"), odd);
+    assert_string_equal(environment_get(&run.sbpl.parameters, "WORKSPACE"), world->workspace);
+    assert_string_equal(environment_get(&run.sbpl.parameters, "STATE"), run.plan.private_home);
+    assert_true(may_file(&run, "file-read-data", odd));
+}
+
+static void a_label_cannot_end_its_comment(void **state)
+{
+    struct plan plan = plan_from(*state, "read @X\n");
+    for (size_t i = 0; i < plan.rule_count; i++) {
+        free(plan.rules[i].origin);
+        plan.rules[i].origin = xstrdup("x\n) (allow default");
+    }
+    AUTO(compiled_free) struct compiled run = compile(*state, plan);
+
+    assert_false(may_file(&run, "file-read-data", "@H/f"));
+}
+
+static void an_empty_slot_points_nowhere(void **state)
+{
+    AUTO(compiled_free) struct compiled run =
+        compile(*state, plan_with_slot(*state, 7, KIND_WRITE, world_paths(*state, "@X/gone")));
+
+    assert_string_equal(environment_get(&run.sbpl.parameters, "SLOT_1"), SBPL_NOWHERE);
+    assert_false(may_file(&run, "file-write-create", "@X/gone"));
+}
+
+static void long_lists_are_split_and_lose_nothing(void **state)
+{
+    AUTO(buffer_free) struct buffer text = {0};
+    buffer_add_text(&text, "write @X\n");
+    for (int i = 0; i < 200; i++)
+        buffer_printf(&text, "protect @X/%d/f\n", i);
+    AUTO(compiled_free) struct compiled run = compile(*state, plan_from(*state, text.data));
+
+    for (int i = 0; i < 200; i++) {
+        assert_false(may_file(&run, "file-write-data", world_text(*state, "@X/%d/f", i)));
+        assert_false(may_file(&run, "file-write-unlink", world_text(*state, "@X/%d", i)));
+        assert_true(may_file(&run, "file-write-unlink", world_text(*state, "@X/%d/g", i)));
+    }
+}
+
+static void a_profile_that_is_cut_short_does_not_compile(void **state)
+{
+    AUTO(compiled_free) struct compiled run = compile(*state, plan_from(*state, "write @X\n"));
+
+    for (const char *end = strchr(run.sbpl.text.data, '\n'); end[1] != '\0';
+         end = strchr(end + 1, '\n')) {
+        AUTO_FREE char *part = xstrndup(run.sbpl.text.data, (size_t)(end - run.sbpl.text.data));
+        assert_null(policy_compile(part, &run.sbpl.parameters, &(struct error){0}));
+    }
+}
+
+static void nothing_launches_apps_or_reads_the_keychain_or_pasteboard(void **state)
+{
+    static const char *const services[] = {
+        "com.apple.coreservices.launchservicesd",
+        "com.apple.coreservices.appleevents",
+        "com.apple.lsd.mapdb",
+        "com.apple.pasteboard.1",
+        "com.apple.SecurityServer",
+        "com.apple.securityd.xpc",
+        "com.apple.cfprefsd.daemon",
+    };
+    AUTO(compiled_free) struct compiled run =
+        compile_input(*state, (struct plan_input){.net = NET_OPEN});
+
+    assert_true(may_name(&run, "mach-lookup", "com.apple.system.opendirectoryd.libinfo"));
+    for (size_t i = 0; i < COUNT_OF(services); i++)
+        assert_false(may_name(&run, "mach-lookup", services[i]));
+    assert_false(may_name(&run, "lsopen", NULL));
+    assert_false(may_name(&run, "appleevent-send", NULL));
+    assert_false(may_name(&run, "job-creation", NULL));
+    assert_false(may_name(&run, "signal", "others"));
+    assert_true(may_name(&run, "signal", "same-sandbox"));
+}
+
+static void other_terminals_are_closed_and_none_can_be_typed_into(void **state)
+{
+    AUTO(compiled_free) struct compiled run = compile(*state, plan_from(*state, NULL));
+    struct attempt own = {
+        .operation = "file-ioctl", .path = "/dev/ttys999", .extension = "com.apple.sandbox.pty"};
+
+    assert_false(may_file(&run, "file-read-data", "/dev/ttys999"));
+    assert_true(may(&run, own));
+    own.name = "2147578994";
+    assert_false(may(&run, own));
+}
+
+static void the_allowlist_reaches_only_the_proxy(void **state)
+{
+    AUTO(compiled_free) struct compiled run =
+        compile(*state, plan_from(*state, "connect example.com\n"));
+
+    assert_true(may_connect(&run, "tcp", "localhost:50000"));
+    assert_false(may_connect(&run, "udp", "localhost:50000"));
+    assert_false(may_connect(&run, "tcp", "localhost:443"));
+    assert_false(may_connect(&run, "tcp", "example.com:443"));
+    assert_false(may_connect(&run, "unix-socket", "/private/var/run/mDNSResponder"));
+    assert_false(may_name(&run, "mach-lookup", "com.apple.dnssd.service"));
+    assert_false(may_name(&run, "mach-lookup", "com.apple.trustd.agent"));
+    assert_false(may_listen(&run, "localhost:8080"));
+}
+
+static void grants_open_one_port_or_socket_each(void **state)
+{
+    assert_ok(shell(*state, "cd $X && python3 -c \"import socket\n"
+                            "socket.socket(socket.AF_UNIX).bind('s')\""));
+    AUTO_FREE char *socket = xstrdup(world_paths(*state, "@X/s"));
+    char host[] = "localhost:5432";
+    char port[] = "8080";
+    const struct slot slots[] = {{.kind = KIND_HOST, .target = host},
+                                 {.kind = KIND_PORT, .target = port},
+                                 {.kind = KIND_SOCKET, .target = socket}};
+    AUTO(compiled_free) struct compiled run =
+        compile_input(*state, (struct plan_input){.slots = slots, .slot_count = 3});
+
+    assert_true(may_connect(&run, "tcp", "localhost:5432"));
+    assert_false(may_listen(&run, "localhost:5432"));
+    assert_true(may_listen(&run, "localhost:8080"));
+    assert_false(may_listen(&run, "localhost:8081"));
+    assert_true(may_connect(&run, "unix-socket", "@X/s"));
+    assert_false(may_connect(&run, "unix-socket", "@X/other"));
+}
+
+static void net_none_and_net_open(void **state)
+{
+    AUTO(compiled_free) struct compiled none =
+        compile_input(*state, (struct plan_input){.net = NET_NONE});
+    AUTO(compiled_free) struct compiled open =
+        compile_input(*state, (struct plan_input){.net = NET_OPEN});
+
+    assert_false(may_connect(&none, "tcp", "localhost:50000"));
+    assert_true(may_connect(&open, "udp", "example.com:53"));
+    assert_false(may_connect(&open, "unix-socket", "@X/s"));
+}
+
+/* A link made after the plan gives a path a second spelling, as ignoring case does on a Mac. */
+static struct plan plan_in_another_spelling(struct world *world, const char *text)
+{
+    assert_ok(shell(world, "mkdir $X/KEYS"));
+    struct plan plan = plan_from(world, text);
+    assert_ok(shell(world, "mv $X/KEYS $X/spare && mv $X/spare $X/keys &&"
+                           "{ [ -e $X/KEYS ] || ln -s keys $X/KEYS; }"));
+    return plan;
+}
+
+static void a_restriction_holds_in_the_disks_spelling(void **state)
+{
+    struct plan plan =
+        plan_in_another_spelling(*state, "write @X\ndeny @X/KEYS/a\nprotect @X/KEYS/b/c\n");
+    assert_access(*state, &plan, "@X/keys/a", ACCESS_WRITE);
+    assert_true(spelling_settle(&plan, &(struct error){0}));
+    AUTO(compiled_free) struct compiled run = compile(*state, plan);
+
+    assert_false(may_file(&run, "file-read-data", "@X/keys/a"));
+    assert_false(may_file(&run, "file-write-unlink", "@X/keys/b"));
+    assert_true(may_file(&run, "file-write-data", "@X/keys/d"));
+}
+
+static void an_allow_in_another_spelling_is_refused(void **state)
+{
+    AUTO(plan_free) struct plan plan = plan_in_another_spelling(*state, "read @X/KEYS\n");
+    struct error err = {0};
+
+    assert_false(spelling_settle(&plan, &err));
+    assert_contains(err.cause, world_paths(*state, "spells @X/KEYS as @X/keys"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WORLD_TEST(the_default_profile_keeps_the_boundary),
+        WORLD_TEST(the_way_in_is_seen_and_not_listed),
+        WORLD_TEST(a_rule_through_a_link_names_the_target_and_shows_the_link),
+        WORLD_TEST(paths_are_parameters_and_never_text),
+        WORLD_TEST(a_label_cannot_end_its_comment),
+        WORLD_TEST(an_empty_slot_points_nowhere),
+        WORLD_TEST(long_lists_are_split_and_lose_nothing),
+        WORLD_TEST(a_profile_that_is_cut_short_does_not_compile),
+        WORLD_TEST(nothing_launches_apps_or_reads_the_keychain_or_pasteboard),
+        WORLD_TEST(other_terminals_are_closed_and_none_can_be_typed_into),
+        WORLD_TEST(the_allowlist_reaches_only_the_proxy),
+        WORLD_TEST(grants_open_one_port_or_socket_each),
+        WORLD_TEST(net_none_and_net_open),
+        WORLD_TEST(a_restriction_holds_in_the_disks_spelling),
+        WORLD_TEST(an_allow_in_another_spelling_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
