@@ -34,7 +34,7 @@ static json_t *describe(enum kind kind, const char *target, const char *note)
 static bool approve(struct store *store, const struct request *request,
                     const struct approval *approval, const struct terms *terms, struct error *err)
 {
-    AUTO(detail_free) json_t *detail = describe(approval->kind, approval->target, terms->note);
+    json_auto_t *detail = describe(approval->kind, approval->target, terms->note);
     bool standing = request->origin == ORIGIN_PERSON;
     int64_t expires_at = terms->span ? store->now + terms->span : 0;
     struct time_text expiry = instant_format(expires_at);
@@ -106,7 +106,7 @@ bool grants_create(struct store *store, const char *workspace, const char *scope
 static bool deny(struct store *store, const struct request *request, const char *note,
                  struct error *err)
 {
-    AUTO(detail_free) json_t *detail = describe(request->kind, request->target, note);
+    json_auto_t *detail = describe(request->kind, request->target, note);
 
     detail_put_person(detail);
     return event_append(store,
@@ -141,7 +141,7 @@ bool requests_deny(struct store *store, const int64_t *ids, size_t count, const 
 bool grant_end(struct store *store, const struct request *grant, enum request_state state,
                const char *run, const char *note, struct error *err)
 {
-    AUTO(detail_free) json_t *detail = describe(grant->granted_kind, grant->granted_target, note);
+    json_auto_t *detail = describe(grant->granted_kind, grant->granted_target, note);
     AUTO_FREE char *name = xasprintf("grant.%s", request_state_name(state));
 
     if (state == STATE_REVOKED)
@@ -179,7 +179,7 @@ static bool list_grants(struct store *store, const char *scope, struct requests 
     AUTO(query_end)
     struct query query = query_start(store,
                                      "SELECT " REQUEST_COLUMNS " FROM requests "
-                                     "WHERE " GRANT_IN_SCOPE " ORDER BY +id",
+                                     "WHERE id IN (" SELECT_GRANT_IDS ") ORDER BY id",
                                      VALUES(SQL_TEXT(scope)), err);
 
     requests_free(in_force);
@@ -210,8 +210,15 @@ static bool record_expiries(struct store *store, const char *scope, struct reque
 bool grants_for_start(struct store *store, const char *scope, struct requests *in_force,
                       struct requests *expired, struct error *err)
 {
+    int64_t first = 0;
+
     *in_force = (struct requests){0};
     *expired = (struct requests){0};
+    /* Most starts have no grant, and this takes a third as long to prepare as the full query. */
+    if (!store_number(store, SELECT_GRANT_IDS, VALUES(SQL_TEXT(scope)), &first, err))
+        return false;
+    if (first == 0)
+        return true;
     if (list_grants(store, scope, in_force, expired, err) &&
         (expired->count == 0 || record_expiries(store, scope, in_force, expired, err)))
         return true;

@@ -9,12 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-void detail_free(json_t **detail)
-{
-    json_decref(*detail);
-    *detail = NULL;
-}
-
 void detail_put_path(json_t *detail, const char *key, const char *path)
 {
     json_put(detail, key, json_from_text(path));

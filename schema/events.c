@@ -23,7 +23,7 @@ struct chain_row event_from_query(const struct query *query)
 json_t *event_to_json(const struct chain_row *row)
 {
     json_t *line = json_object();
-    AUTO(detail_free) json_t *detail = json_loads(row->detail, 0, NULL);
+    json_auto_t *detail = json_loads(row->detail, 0, NULL);
 
     json_put(line, "seq", json_integer(row->seq));
     json_put(line, "at", json_from_text(row->at));
@@ -43,7 +43,7 @@ json_t *event_to_json(const struct chain_row *row)
 
 static bool queue_for_syslog(struct store *store, const struct chain_row *row, struct error *err)
 {
-    AUTO(detail_free) json_t *line = event_to_json(row);
+    json_auto_t *line = event_to_json(row);
     char *text = json_dumps(line, JSON_COMPACT | JSON_ENSURE_ASCII);
 
     if (!text)

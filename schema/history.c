@@ -80,7 +80,7 @@ static bool describe_slot(struct store *store, int64_t id, json_t *grants, struc
 static bool describe_slots(struct store *store, json_t *line, struct error *err)
 {
     const json_t *slots = json_object_get(line, "slots");
-    AUTO(detail_free) json_t *grants = json_array();
+    json_auto_t *grants = json_array();
 
     for (size_t i = 0; i < json_array_size(slots); i++)
         if (!describe_slot(store, json_integer_value(json_array_get(slots, i)), grants, err))
@@ -138,7 +138,7 @@ bool history_read(struct store *store, const struct history_filter *filter, int6
          !skip_to_since(store, filter->since, last, position, err)))
         return false;
     while (*position < last) {
-        AUTO(detail_free) json_t *lines = json_array();
+        json_auto_t *lines = json_array();
 
         if (!read_batch(store, filter, position, last, lines, err))
             return false;

@@ -136,8 +136,6 @@ struct chain_row event_from_query(const struct query *query);
 /* The row as a line of `log --json`. */
 json_t *event_to_json(const struct chain_row *row);
 
-/* For AUTO(). */
-void detail_free(json_t **detail);
 /* JSON cannot hold bytes that are not UTF-8, so such a path is also kept under KEY_hex. */
 void detail_put_path(json_t *detail, const char *key, const char *path);
 /* The exact bytes, or NULL. The caller frees them. */
@@ -158,10 +156,10 @@ void detail_put_person(json_t *detail);
     "INDEXED BY events_at WHERE at >= min(expires_at, wicket_now(300000)) "                        \
     "AND seq >= decided_seq)))"
 
-/* True of a grant of the scope ?1, lapsed or not. Spelt out so that each half uses the index. */
-#define GRANT_IN_SCOPE                                                                             \
-    "(state = 'approved' AND everywhere = 0 AND scope = ?1 OR state = 'approved' AND everywhere "  \
-    "= 1)"
+/* The ids of the scope ?1's grants, lapsed or not. With OR, SQLite would read every scope's. */
+#define SELECT_GRANT_IDS                                                                           \
+    "SELECT id FROM requests WHERE state = 'approved' AND everywhere = 0 AND scope = ?1 "          \
+    "UNION ALL SELECT id FROM requests WHERE state = 'approved' AND everywhere = 1"
 
 /* What request_from_query() reads, with the state as recorded or as it is by now. */
 #define REQUEST_COLUMNS_WITH(state)                                                                \

@@ -43,7 +43,7 @@ void runs_free(struct runs *runs)
 
 static void add_missing(json_t *detail, const json_t *more)
 {
-    AUTO(detail_free) json_t *copy = json_deep_copy(more);
+    json_auto_t *copy = json_deep_copy(more);
     const char *key = NULL;
     json_t *value = NULL;
 
@@ -107,7 +107,7 @@ static bool take_slot(struct store *store, const struct run *run, int64_t id, bo
 enum start_result run_start(struct store *store, const struct run *run, const int64_t *slots,
                             size_t slot_count, const json_t *detail, struct error *err)
 {
-    AUTO(detail_free) json_t *full = describe_start(run, slots, slot_count, detail);
+    json_auto_t *full = describe_start(run, slots, slot_count, detail);
     bool stale = false;
 
     if (!store_begin(store, err))
@@ -153,7 +153,7 @@ static bool finish(struct store *store, const char *id, const json_t *detail, bo
                    struct error *err)
 {
     AUTO_FREE char *workspace = NULL;
-    AUTO(detail_free) json_t *nothing = json_object();
+    json_auto_t *nothing = json_object();
     bool ended = false;
 
     if (!read_progress(store, id, &workspace, &ended, err) ||
@@ -173,7 +173,7 @@ static bool finish(struct store *store, const char *id, const json_t *detail, bo
 bool run_finish(struct store *store, const char *id, int status, const json_t *detail, bool retire,
                 struct error *err)
 {
-    AUTO(detail_free) json_t *full = json_object();
+    json_auto_t *full = json_object();
 
     json_put(full, "status", json_integer(status));
     add_missing(full, detail);
@@ -182,7 +182,7 @@ bool run_finish(struct store *store, const char *id, int status, const json_t *d
 
 static bool run_from_query(struct query *query, struct run *run)
 {
-    AUTO(detail_free) json_t *detail = json_loads(query_text(query, 2), 0, NULL);
+    json_auto_t *detail = json_loads(query_text(query, 2), 0, NULL);
     const json_t *command = json_object_get(detail, "command");
     const char *key = json_text_at(detail, "public_key");
 

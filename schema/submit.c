@@ -15,7 +15,7 @@
 static const char find_same[] =
     "SELECT id FROM requests WHERE state = 'pending' AND everywhere = 0 AND scope = ?1 AND kind = "
     "?2 AND target = ?3"
-    " UNION ALL SELECT id FROM requests WHERE " GRANT_IN_SCOPE
+    " UNION ALL SELECT id FROM requests WHERE id IN (" SELECT_GRANT_IDS ")"
     " AND granted_kind = ?2 AND (granted_target = ?3"
     " OR target = ?3 AND instr(granted_target, rtrim(?3, '/') || '/') <> 1)"
     " AND NOT " GRANT_LAPSED;
@@ -41,7 +41,7 @@ bool request_insert(struct store *store, struct request *request, const void *fi
 static bool append_received(struct store *store, const struct request *request, const char *nonce,
                             struct error *err)
 {
-    AUTO(detail_free) json_t *detail = json_object();
+    json_auto_t *detail = json_object();
 
     json_put(detail, "kind", json_from_text(kind_name(request->kind)));
     detail_put_path(detail, "target", request->target);

@@ -70,8 +70,22 @@ static bool find_tip(struct store *store, struct error *err)
     return store->tip.seq < INT64_MAX / 2 || FAIL(err, "the store %s is corrupt", store->path);
 }
 
+/* A write to a file that is gone would be lost, and would move the head of its successor. */
+static bool still_in_place(const struct store *store, struct error *err)
+{
+    int moved = 0;
+
+    sqlite3_file_control(store->db, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    if (!moved)
+        return true;
+    error_set(err, "the store %s was removed or replaced while in use", store->path);
+    return ADVISE(err, "nothing was recorded; start wicket again");
+}
+
 bool store_begin(struct store *store, struct error *err)
 {
+    if (!still_in_place(store, err))
+        return false;
     /* Just before a write, which then starts the log over in the blocks that it has already. */
     if (store->wal_frames >= RESTART_FRAMES)
         sqlite3_wal_checkpoint(store->db, NULL);

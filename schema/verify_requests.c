@@ -6,6 +6,7 @@
 #include "schema/request_format.h"
 #include "schema/runs.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -100,7 +101,7 @@ static bool replay_ending(struct request *request, const json_t *detail, enum re
 /* Whether the event can follow those before it. */
 static bool replay_event(struct replay *replay, const struct chain_row *row)
 {
-    AUTO(detail_free) json_t *detail = json_loads(row->detail, 0, NULL);
+    json_auto_t *detail = json_loads(row->detail, 0, NULL);
 
     replay->last_seq = row->seq;
     if (strcmp(row->event, "request.received") == 0)
@@ -180,21 +181,39 @@ static void compare(const struct request *row, int64_t decided_seq, const struct
 }
 
 /* Whether the run that asked signed just this, in the workspace that it is recorded for. */
-static bool is_signed(struct store *store, const struct replay *replay, const void *file,
+static bool is_signed(const struct run *run, const struct replay *replay, const void *file,
                       size_t length)
 {
     const struct request *request = &replay->request;
-    AUTO(run_free) struct run run = {0};
     struct error ignored = {0};
     struct request_body body;
     char signer[REQUEST_RUN_LENGTH + 1];
 
-    return file && request_file_run(file, length, signer) && same_text(signer, request->run) &&
-           run_get(store, signer, &run, &ignored) && same_text(run.scope, request->scope) &&
-           request_file_verify(file, length, run.public_key) &&
+    return file && request_file_run(file, length, signer) && same_text(signer, run->id) &&
+           same_text(run->scope, request->scope) &&
+           request_file_verify(file, length, run->public_key) &&
            request_file_parse(file, length, &body, &ignored) && body.kind == request->kind &&
            same_text(body.target, request->target) && same_text(body.reason, request->reason) &&
            same_text(body.nonce, replay->nonce);
+}
+
+static bool verify_signature(const struct query *query, const struct replay *replay,
+                             struct verdict *verdict, struct error *err)
+{
+    AUTO(run_free) struct run run = {0};
+    const void *file = sqlite3_column_blob(query->statement, REQUEST_COLUMN_COUNT + 1);
+    size_t length = (size_t)sqlite3_column_bytes(query->statement, REQUEST_COLUMN_COUNT + 1);
+
+    if (replay->request.run && !run_get(query->store, replay->request.run, &run, err) &&
+        err->number != ENOENT)
+        return false;
+    if (is_signed(&run, replay, file, length))
+        verdict->signatures++;
+    else
+        verdict_blame(verdict, replay->asked_seq,
+                      "request %" PRId64 " lacks a valid signature for what event %" PRId64 " says",
+                      query_number(query, 0), replay->asked_seq);
+    return true;
 }
 
 static bool verify_row(struct store *store, const struct query *query, struct verdict *verdict,
@@ -206,8 +225,6 @@ static bool verify_row(struct store *store, const struct query *query, struct ve
     /* On a copy, since a row that makes no sense is a finding here and not a failure. */
     struct query probe = {query->store, query->statement, &ignored, false};
     bool readable = request_from_query(&probe, &row);
-    const void *file = sqlite3_column_blob(query->statement, REQUEST_COLUMN_COUNT + 1);
-    size_t length = (size_t)sqlite3_column_bytes(query->statement, REQUEST_COLUMN_COUNT + 1);
 
     if (!replay_events(store, row.id, &replay, verdict, err))
         return false;
@@ -218,15 +235,7 @@ static bool verify_row(struct store *store, const struct query *query, struct ve
         return true;
     }
     compare(&row, query_number(query, REQUEST_COLUMN_COUNT), &replay, verdict);
-    if (replay.request.origin != ORIGIN_AGENT)
-        return true;
-    if (is_signed(store, &replay, file, length))
-        verdict->signatures++;
-    else
-        verdict_blame(verdict, replay.asked_seq,
-                      "request %" PRId64 " lacks a valid signature for what event %" PRId64 " says",
-                      row.id, replay.asked_seq);
-    return true;
+    return replay.request.origin != ORIGIN_AGENT || verify_signature(query, &replay, verdict, err);
 }
 
 static bool find_deleted_rows(struct store *store, struct verdict *verdict, struct error *err)
