@@ -133,7 +133,7 @@ static bool add_runs(struct filler *filler, int64_t last)
              append(filler, "run.exit", filler->exit_detail);
     }
     if (ok && store->tip.seq < last) {
-        AUTO(detail_free) json_t *detail = json_pack("{s:i}", "count", 1);
+        json_auto_t *detail = json_pack("{s:i}", "count", 1);
 
         ok = append(filler, "request.rejected", detail);
     }
