@@ -48,6 +48,17 @@ static void end(struct connection *connection, bool reset)
     link_close(&connection->link, reset);
 }
 
+/* The client still gets what is queued for it, and nothing else moves. */
+static void start_parting(struct connection *connection)
+{
+    struct link *link = &connection->link;
+    link->down.mode = FLOW_PAUSED;
+    link->up.mode = FLOW_DISCARDING;
+    flow_close(&link->up);
+    link_set_deadline(link, PARTING_TIME);
+    connection->phase = PARTING;
+}
+
 /* wicket's own last word. */
 PRINTF_LIKE(3, 4)
 static void answer(struct connection *connection, const char *status, const char *format, ...)
@@ -57,13 +68,8 @@ static void answer(struct connection *connection, const char *status, const char
     AUTO_FREE char *text = xvasprintf(format, arguments);
     va_end(arguments);
 
-    struct link *link = &connection->link;
-    http_write_error(status, text, &link->down.queued);
-    link->down.mode = FLOW_PAUSED;
-    link->up.mode = FLOW_DISCARDING;
-    flow_close(&link->up);
-    link_set_deadline(link, PARTING_TIME);
-    connection->phase = PARTING;
+    http_write_error(status, text, &connection->link.down.queued);
+    start_parting(connection);
 }
 
 /* `needed` is the target itself, or an address that it has. */
@@ -321,12 +327,8 @@ static void pass_response(struct connection *connection)
 {
     struct flow *down = &connection->link.down;
     drop_surplus(connection);
-    if (flow_has_output(down) || (down->mode == FLOW_PASSING && !down->closed))
-        return;
-    down->mode = FLOW_PAUSED;
-    flow_close(&connection->link.up);
-    link_set_deadline(&connection->link, PARTING_TIME);
-    connection->phase = PARTING;
+    if (!flow_has_output(down) && (down->mode != FLOW_PASSING || down->closed))
+        start_parting(connection);
 }
 
 static void part(struct connection *connection)
@@ -357,7 +359,7 @@ static void act_on_phase(struct connection *connection)
         break;
     case TUNNELLING:
         if (link->up.closed && link->down.closed)
-            end(connection, false);
+            start_parting(connection);
         break;
     case PARTING:
         part(connection);

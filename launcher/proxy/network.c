@@ -17,7 +17,7 @@
 #define SECRET_SIZE 16
 /* Refusals are audited after this long, then ever more rarely: a flood cannot fill the store. */
 #define FIRST_AUDIT_DELAY MINUTE
-#define LONGEST_AUDIT_DELAY DAY
+#define LONGEST_AUDIT_DELAY HOUR
 /* Then the supervisor's other duties get their turn. */
 #define REPORTS_PER_TURN 256
 
@@ -101,8 +101,9 @@ static void on_audit_due(uv_timer_t *timer)
     struct error err = {0};
     if (!refusals_audit(&network->refusals, network->store, network->run, &err))
         keep_first(&network->trouble, err.cause);
-    if (network->audit_delay < LONGEST_AUDIT_DELAY)
-        network->audit_delay *= 2;
+    network->audit_delay *= 2;
+    if (network->audit_delay > LONGEST_AUDIT_DELAY)
+        network->audit_delay = LONGEST_AUDIT_DELAY;
 }
 
 static bool take_report(struct network *network)

@@ -1,5 +1,6 @@
 #include "launcher/proxy/refusals.h"
 
+#include "broker/exchange.h"
 #include "common/file.h"
 #include "schema/events.h"
 #include "schema/requests.h"
@@ -63,7 +64,7 @@ bool refusals_publish(const struct refusals *refusals, const char *run_directory
     AUTO_FREE char *text = json_dumps(list, JSON_COMPACT);
     AUTO_CLOSE int directory = open(run_directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (!text || directory < 0 ||
-        !replace_file_at(directory, "refused.json", text, strlen(text), 0600))
+        !replace_file_at(directory, RUN_REFUSED_FILE, text, strlen(text), 0600))
         return FAIL_ERRNO(err, "cannot write the list of refused hosts in %s", run_directory);
     return true;
 }
