@@ -146,8 +146,8 @@ static void a_second_request_on_a_connection_is_never_passed_on(void **state)
     const char *const firsts[] = {
         "GET http://example.com/ HTTP/1.1\\r\\nProxy-Connection: keep-alive\\r\\n\\r\\n",
         "POST http://example.com/ HTTP/1.1\\r\\nContent-Length: 1\\r\\n\\r\\nx",
-        "POST http://example.com/ HTTP/1.1\\r\\nTransfer-Encoding: "
-        "chunked\\r\\n\\r\\n0\\r\\n\\r\\n",
+        ("POST http://example.com/ HTTP/1.1\\r\\nTransfer-Encoding: "
+         "chunked\\r\\n\\r\\n0\\r\\n\\r\\n"),
         "GET http://example.com/ HTTP/1.1\\r\\nConnection: Upgrade\\r\\nUpgrade: h2c\\r\\n\\r\\n",
     };
     for (size_t i = 0; i < COUNT_OF(firsts); i++) {
