@@ -73,8 +73,8 @@ void describe_asker(struct desk *desk, const struct request *request)
 bool describe_reason(struct page *page, const struct request *request, size_t most_lines)
 {
     if (request->origin == ORIGIN_REFUSAL)
-        page_field(page, "wicket saw", STYLE_PLAIN, "%s refused; the agent did not ask",
-                   request->kind == KIND_HOST ? "a connection" : "an access");
+        page_field(page, "wicket saw", STYLE_PLAIN, "%s",
+                   request->reason != NULL ? request->reason : "an attempt that was refused");
     return request->origin != ORIGIN_AGENT ||
            page_claim(page, request->reason != NULL ? request->reason : "", most_lines);
 }

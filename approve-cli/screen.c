@@ -198,7 +198,7 @@ static void describe_batch(struct desk *desk, const struct proposals *batch)
     page_end_line(page);
     page_heading(page, "%zu refusals", batch->count);
     describe_asker(desk, batch->items[0].request);
-    page_field(page, "wicket saw", STYLE_PLAIN, "these refused; the agent did not ask for them");
+    page_field(page, "wicket saw", STYLE_PLAIN, "these attempts refused; the agent gave no reason");
     for (size_t i = 0; i < batch->count; i++) {
         const struct proposal *proposal = &batch->items[i];
         AUTO_FREE char *target = text_shell_word(proposal->target);

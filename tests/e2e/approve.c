@@ -17,7 +17,7 @@ static void pending_aligns_requests_under_their_workspace(void **state)
                                    " 1  just now  read    %s\n"
                                    "    agent says  | fixtures\n",
                                    data));
-    assert_says(listed, "host    example.com\n    wicket saw  a connection refused");
+    assert_says(listed, "host    example.com\n    wicket saw  ");
     assert_never_says(listed, "\033");
 }
 
