@@ -22,12 +22,13 @@ static bool sweep_workspace(const struct places *places, const char *workspace, 
     return err->number == ENOENT || err->number == ENOTDIR || err->number == ELOOP;
 }
 
-static bool remove_run_files(const struct places *places, const char *id, struct error *err)
+/* Litter is no reason to keep a key valid, or to stop a start. */
+static void remove_run_files(const struct places *places, const char *id)
 {
     AUTO_FREE char *directory = places_run_directory(places, id);
     AUTO_FREE char *lock = xasprintf("%s.lock", directory);
-    return (remove_tree_at(AT_FDCWD, directory) && (unlink(lock) == 0 || errno == ENOENT)) ||
-           FAIL_ERRNO(err, "cannot remove what is left of %s", directory);
+    if (!remove_tree_at(AT_FDCWD, directory) || (unlink(lock) != 0 && errno != ENOENT))
+        remark("cannot remove what is left of %s: %s", directory, strerror(errno));
 }
 
 /* A supervisor that was killed before it recorded its run left files that no row leads to. */
@@ -47,8 +48,7 @@ static bool remove_strays(const struct places *places, struct error *err)
             fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
             clock_now() - status.st_mtime * SECOND < MINUTE || run_is_live(places, id))
             continue;
-        if (!remove_run_files(places, id, err))
-            return false;
+        remove_run_files(places, id);
     }
     return true;
 }
@@ -98,8 +98,8 @@ bool broker_recover(const struct places *places, struct store *store, const char
             continue;
         bool swept = sweep_once(places, run->workspace, &sweeps);
         /* The files go first, because once the key is retired nobody comes back for them. */
-        if (!remove_run_files(places, run->id, err) ||
-            !run_finish(store, run->id, -1, NULL, swept, err))
+        remove_run_files(places, run->id);
+        if (!run_finish(store, run->id, -1, NULL, swept, err))
             return false;
     }
     /* Not on the path of a start. */
