@@ -139,6 +139,11 @@ static char *work_tree_of(const struct plan *plan, const struct git_directory *d
     if (strcmp(path_name(directory->path), ".git") == 0)
         return path_parent(directory->path);
 
+    /* A .git that is not believed still works once its directory is in a write slot. */
+    AUTO_FREE char *named = git_directory_named_by(plan->workspace);
+    if (named && strcmp(named, directory->path) == 0)
+        return xstrdup(plan->workspace);
+
     static const char *const files[] = {"config", "config.worktree"};
     AUTO(git_config_free) struct git_config config = {0};
     for (size_t i = 0; i < COUNT_OF(files); i++) {

@@ -194,15 +194,14 @@ static bool is_guarded(const struct plan *plan, const char *path)
 static void check_gitlink(const struct comparison *comparison, const struct git_index_entry *entry,
                           const char *path, struct findings *findings)
 {
-    if (is_guarded(comparison->plan, path))
-        return;
     if (!find_entry(&comparison->before, entry)) {
         findings_add(findings, path,
                      "is a new repository in git's index: even `git status` obeys its config, so "
                      "check that before you run git here");
         return;
     }
-    AUTO_FREE char *git_dir = git_directory_named_by(path);
+    AUTO_FREE char *git_dir =
+        is_guarded(comparison->plan, path) ? NULL : git_directory_named_by(path);
     if (git_dir && !git_directory_is_plain(comparison->plan->home, git_dir))
         findings_add(findings, path,
                      "is a repository in git's index whose hooks or config the run could write: "

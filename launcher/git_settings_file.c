@@ -3,6 +3,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "profiles/git_user_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,6 +41,7 @@ static const char *const habits[] = {
     "core.compression",
     "core.editor",
     "core.eol",
+    "core.hookspath",
     "core.pager",
     "core.precomposeunicode",
     "core.quotepath",
@@ -90,9 +92,6 @@ static const char *const habits[] = {
     "worktree",
     NULL,
 };
-
-static const char *const copied_files[] = {"core.excludesfile", "core.attributesfile",
-                                           "commit.template", NULL};
 
 static void add_quoted(struct buffer *text, const char *value)
 {
@@ -240,31 +239,32 @@ bool git_copy_default(struct git_copier *copier, const char *name, const char *p
     return copy_file(copier, &setting, path, false, text);
 }
 
+static bool is_harmless(const struct git_copier *copier, const struct git_setting *setting)
+{
+    if (!git_setting_among(setting, habits) && !is_usable_rewrite(copier, setting))
+        return false;
+    return git_setting_is(setting, "user") ||
+           (!looks_secret(setting->subsection) && !looks_secret(setting->value));
+}
+
 static bool copy_setting(struct git_copier *copier, const struct git_setting *setting,
                          struct buffer *text)
 {
+    static const char *const paths[] = {"core.hookspath", "safe.directory", NULL};
     const char *home = copier->plan->home;
-    if (git_setting_among(setting, copied_files)) {
-        AUTO_FREE char *path = git_config_path(home, NULL, setting->value);
-        return copy_file(copier, setting, path, true, text);
+    const char *value = setting->value;
+    AUTO_FREE char *changed = NULL;
+    if (git_setting_among(setting, git_copied_files)) {
+        changed = git_config_path(home, NULL, value);
+        return copy_file(copier, setting, changed, true, text);
     }
-    AUTO_FREE char *rewritten = NULL;
-    if (git_setting_is(setting, "user.signingkey")) {
-        rewritten = copier->has_agent ? git_public_key(copier->plan, setting->value) : NULL;
-        if (!rewritten)
-            return true;
-    } else if (!git_setting_among(setting, habits) && !git_setting_is(setting, "core.hookspath") &&
-               !is_usable_rewrite(copier, setting)) {
-        return true;
-    } else if (looks_secret(setting->subsection) ||
-               (!git_setting_is(setting, "user") && looks_secret(setting->value))) {
-        return true;
-    } else if (setting->value && text_starts_with(setting->value, "~/") &&
-               (git_setting_is(setting, "core.hookspath") || git_setting_is(setting, "safe"))) {
-        rewritten = path_join(home, setting->value + strlen("~/"));
-    }
-    git_text_add(text, setting->section, setting->subsection, setting->name,
-                 rewritten ? rewritten : setting->value);
+    if (git_setting_is(setting, "user.signingkey") && copier->has_agent)
+        changed = git_public_key(copier->plan, value);
+    else if (git_setting_among(setting, paths) && value && text_starts_with(value, "~/"))
+        changed = path_join(home, value + strlen("~/"));
+    if (changed || is_harmless(copier, setting))
+        git_text_add(text, setting->section, setting->subsection, setting->name,
+                     changed ? changed : value);
     return true;
 }
 

@@ -2,12 +2,11 @@
 
 #include "common/file.h"
 #include "common/path.h"
-#include "common/platform.h"
 #include "common/text.h"
 #include "profiles/git_programs.h"
 #include "profiles/git_repository.h"
+#include "profiles/git_user_files.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -308,55 +307,13 @@ static bool survey_work_tree(struct survey *survey, const char *work_tree)
     return survey_named_directory(survey, work_tree) && survey_listed_submodules(survey, work_tree);
 }
 
-static bool may_lead_into(const char *path, const char *directory)
-{
-    if (path_within(path, directory))
-        return true;
-    AUTO_CLOSE int fd = open_directory_direct(AT_FDCWD, path);
-    if (fd >= 0 || errno != ELOOP)
-        return false;
-    AUTO_FREE char *real = realpath(path, NULL);
-    return !real || path_within(real, directory);
-}
-
-/*
- * The user's own files lie in the root when that is where the dotfiles are kept. The ones that
- * only get copied into a run count too: a link in their place would have a secret copied.
- */
-static void protect_global_files(struct survey *survey)
-{
-    static const char *const copied[] = {"core.excludesfile", "core.attributesfile",
-                                         "commit.template", NULL};
-    const struct git_config *global = &survey->global;
-    for (size_t i = 0; i < global->file_count; i++) {
-        const struct git_config_file *file = &global->files[i];
-        if (path_within(file->path, survey->root) ||
-            (file->linked && may_lead_into(file->path, survey->root)))
-            add(&survey->layout->protected_files, file->path);
-    }
-    for (size_t i = 0; i < global->count; i++) {
-        if (!git_setting_among(&global->settings[i], copied))
-            continue;
-        AUTO_FREE char *path =
-            git_config_path(survey->places->home, NULL, global->settings[i].value);
-        if (path && may_lead_into(path, survey->root))
-            add(&survey->layout->protected_files, path);
-    }
-    static const char *const usual[] = {"ignore", "attributes"};
-    for (size_t i = 0; i < COUNT_OF(usual); i++) {
-        AUTO_FREE char *path = git_user_file(survey->places, usual[i]);
-        if (may_lead_into(path, survey->root))
-            add(&survey->layout->protected_files, path);
-    }
-}
-
 static bool survey_root(struct survey *survey)
 {
     const struct places *places = survey->places;
     if (!git_config_load_system(&survey->global, places, survey->err) ||
         !git_config_load_user(&survey->global, places, survey->err))
         return false;
-    protect_global_files(survey);
+    git_user_files_in(places, &survey->global, survey->root, &survey->layout->protected_files);
 
     /* A write slot may be the home itself, though a workspace may not. */
     AUTO_FREE char *home = realpath(places->home, NULL);

@@ -152,6 +152,13 @@ static void a_gitlink_in_a_submodule_or_a_worktree_is_told(void **state)
     assert_tells(text, "tree/sub is a new repository");
 }
 
+static void a_gitlink_is_told_with_a_separate_git_directory(void **state)
+{
+    assert_ok(shell(*state, "rmdir \"$X\" && git init -q --separate-git-dir \"$X\""));
+    assert_tells(report_with_slot(*state, MAKE_EMBEDDED "; git add sub"),
+                 "sub is a new repository");
+}
+
 static void a_repository_in_an_empty_submodule_is_told(void **state)
 {
     add_nested_submodules(*state);
@@ -224,6 +231,7 @@ int main(void)
         WORLD_TEST(an_index_written_in_place_hides_no_gitlink),
         WORLD_TEST(an_unprotected_gitlink_with_commands_is_told),
         WORLD_TEST(a_gitlink_in_a_submodule_or_a_worktree_is_told),
+        WORLD_TEST(a_gitlink_is_told_with_a_separate_git_directory),
         WORLD_TEST(a_repository_in_an_empty_submodule_is_told),
         WORLD_TEST(a_new_repository_at_the_top_is_told),
         WORLD_TEST(a_new_submodule_directory_is_told),
