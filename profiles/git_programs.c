@@ -19,40 +19,17 @@ const char *const git_hook_names[] = {
 };
 
 /* Aliases are not among them: like a Makefile's targets, they run only when called by name. */
+/* clang-format off */
 static const char *const command_settings[] = {
-    "core.alternaterefscommand",
-    "core.askpass",
-    "core.editor",
-    "core.fsmonitor",
-    "core.gitproxy",
-    "core.pager",
-    "core.sshcommand",
-    "credential.*.helper",
-    "credential.helper",
-    "diff.*.command",
-    "diff.*.textconv",
-    "diff.external",
-    "difftool.*.cmd",
-    "filter.*.clean",
-    "filter.*.process",
-    "filter.*.smudge",
-    "gpg.*.defaultkeycommand",
-    "gpg.*.program",
-    "gpg.program",
-    "hook.*.command",
-    "interactive.difffilter",
-    "merge.*.driver",
-    "mergetool.*.cmd",
-    "pager.*",
-    "remote.*.receivepack",
-    "remote.*.uploadpack",
-    "sequence.editor",
-    "submodule.*.update",
-    "trailer.*.cmd",
-    "trailer.*.command",
-    "uploadpack.packobjectshook",
-    NULL,
+    "core.alternaterefscommand", "core.askpass", "core.editor", "core.fsmonitor", "core.gitproxy",
+    "core.pager", "core.sshcommand", "credential.*.helper", "credential.helper", "diff.*.command",
+    "diff.*.textconv", "diff.external", "difftool.*.cmd", "filter.*.clean", "filter.*.process",
+    "filter.*.smudge", "gpg.*.defaultkeycommand", "gpg.*.program", "gpg.program", "hook.*.command",
+    "interactive.difffilter", "merge.*.driver", "mergetool.*.cmd", "pager.*",
+    "remote.*.receivepack", "remote.*.uploadpack", "sequence.editor", "submodule.*.update",
+    "trailer.*.cmd", "trailer.*.command", "uploadpack.packobjectshook", NULL,
 };
+/* clang-format on */
 
 static bool is_interpreter(const char *program)
 {
@@ -109,27 +86,15 @@ void git_setting_programs(const struct git_setting *setting, struct strings *pat
 
 bool git_config_is_plain(const char *home, const char *path)
 {
+    /* clang-format off */
     static const char *const plain[] = {
-        "branch.*.merge",
-        "branch.*.rebase",
-        "branch.*.remote",
-        "core.bare",
-        "core.filemode",
-        "core.ignorecase",
-        "core.logallrefupdates",
-        "core.precomposeunicode",
-        "core.repositoryformatversion",
-        "core.sparsecheckout",
-        "core.sparsecheckoutcone",
-        "core.symlinks",
-        "extensions.objectformat",
-        "index.sparse",
-        "remote.*.fetch",
-        "remote.*.url",
-        "user.email",
-        "user.name",
-        NULL,
+        "branch.*.merge", "branch.*.rebase", "branch.*.remote", "core.bare", "core.filemode",
+        "core.ignorecase", "core.logallrefupdates", "core.precomposeunicode",
+        "core.repositoryformatversion", "core.sparsecheckout", "core.sparsecheckoutcone",
+        "core.symlinks", "extensions.objectformat", "index.sparse", "remote.*.fetch",
+        "remote.*.url", "user.email", "user.name", NULL,
     };
+    /* clang-format on */
     AUTO(git_config_free) struct git_config config = {0};
     struct error unread = {0};
     if (!git_config_load(&config, home, path, &unread))
