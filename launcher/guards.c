@@ -1,0 +1,44 @@
+#include "launcher/guards.h"
+
+#include "common/memory.h"
+#include "common/path.h"
+
+#include <stdlib.h>
+
+void guards_find(const struct regions *regions, struct guards *guards)
+{
+    AUTO_FREE const char **around = xcalloc(regions->count, sizeof *around);
+    size_t depth = 0;
+
+    *guards = (struct guards){0};
+    for (size_t i = 0; i < regions->count; i++) {
+        const struct region *region = &regions->items[i];
+        const char *path = region->rule->path;
+        while (depth > 0 && !path_within(path, around[depth - 1]))
+            depth--;
+        if (depth > 0 && region->access < region->outer)
+            *APPEND(guards->items, guards->count) =
+                (struct guard){region, path, around[depth - 1], region->outer == ACCESS_WRITE};
+        around[depth++] = path;
+    }
+}
+
+size_t guards_from(const struct guards *guards, const char *path)
+{
+    size_t low = 0;
+
+    for (size_t high = guards->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (path_compare(guards->items[middle].path, path) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void guards_free(struct guards *guards)
+{
+    free(guards->items);
+    *guards = (struct guards){0};
+}

@@ -1,0 +1,28 @@
+/* The mounts that enforce a guard: a cover over the path itself, and pins on its parents. */
+#ifndef WICKET_LAUNCHER_LINUX_COVERS_H
+#define WICKET_LAUNCHER_LINUX_COVERS_H
+
+#include "launcher/guards.h"
+
+struct covers {
+    int root;      /* of the run */
+    int backstage; /* a directory of the root's file system that the run cannot reach */
+    int pile;      /* the top of the hidden pins; -1 where pins have to be in plain view */
+};
+
+/* With `nested`, a run can make mount namespaces, which keep only the mounts in plain view. */
+MUST_CHECK bool covers_begin(int root, int backstage, bool nested, struct covers *covers,
+                             struct error *err);
+/* Makes `target`, the guard's path in the run's root, read-only or hidden as the guard says. */
+MUST_CHECK bool covers_add(const struct covers *covers, const struct guard *guard, int target,
+                           struct error *err);
+/*
+ * Keeps the directories between a guard and its surroundings from being renamed or removed. Those
+ * that lie above `pinned`, a guard's path or NULL, already are. Ends with covers_settle().
+ */
+MUST_CHECK bool covers_pin(struct covers *covers, const struct guard *guard, const char *pinned,
+                           struct error *err);
+/* The last pin takes hold only with this. */
+MUST_CHECK bool covers_settle(struct covers *covers, struct error *err);
+
+#endif
