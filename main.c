@@ -1,13 +1,17 @@
 /* The table of subcommands, and the places where parts that do not know each other meet. */
 #include "approve-cli/commands.h"
 #include "approve-cli/log.h"
+#include "approve-cli/offer.h"
+#include "broker/broker.h"
 #include "broker/client/commands.h"
 #include "broker/commands.h"
 #include "common/command.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "launcher/proxy/commands.h"
+#include "launcher/run.h"
 #include "launcher/seatbelt/start.h"
+#include "launcher/setup.h"
 #include "profiles/profile_command.h"
 
 #include <errno.h>
@@ -23,11 +27,84 @@ struct entry {
     int (*run)(const struct arguments *arguments);
 };
 
-static const struct entry entries[] = {
-    /* Keep a blank line between groups. */
+/* Returns whether to start again, with `options` changed to resume the command. */
+static bool offer_restart(struct run_options *options, struct run_outcome *outcome)
+{
+    AUTO(places_free) struct places places = {0};
+    AUTO_FREE char *command_line = text_shell_command(&outcome->resume);
+    struct error err = {0};
 
-    {&review_command, "Deciding", NULL},
-    {&pending_command, NULL, NULL},
+    if (outcome->run[0] == '\0' || options->no_review || !places_find(&places, &err) ||
+        !offer_review_and_restart(&places, outcome->run, command_line))
+        return false;
+    strings_free(&options->command);
+    strings_add_all(&options->command, &outcome->resume);
+    return true;
+}
+
+static int run_review_and_restart(const struct arguments *arguments)
+{
+    AUTO(run_options_free) struct run_options options = {0};
+    struct run_outcome outcome = {0};
+    struct error err = {0};
+
+    if (!run_options_read(arguments, &options, &err)) {
+        (void)error_report(&err);
+        return STATUS_RUN_FAILED;
+    }
+    if (options.dry_run)
+        return launcher_describe(&options);
+    if (options.command.count == 0) {
+        (void)usage_error(arguments, "name a command, as in `wicket run -- claude`");
+        return STATUS_RUN_FAILED;
+    }
+    for (bool again = true; again; strings_free(&outcome.resume)) {
+        launcher_run(&options, &outcome);
+        again = offer_restart(&options, &outcome);
+    }
+    /* A shell ends its script on Ctrl-C only if the command died of it. */
+    if (outcome.killed_by_key)
+        (void)raise(SIGINT);
+    return outcome.status;
+}
+
+/* A request that a killed run left in its inbox belongs in the queue before anyone looks. */
+static int recover_first(const struct arguments *arguments)
+{
+    AUTO(places_free) struct places places = {0};
+    struct error err = {0};
+
+    if (!inside_run() && places_find(&places, &err)) {
+        AUTO(store_close) struct store *store = store_open(&places, STORE_FULL, &err);
+        if (store == NULL)
+            return error_report(&err);
+        if (!broker_recover(&places, store, NULL, &err))
+            (void)error_report(&err);
+    }
+    return arguments->command->run(arguments);
+}
+
+static int why(const struct arguments *arguments)
+{
+    AUTO(run_options_free) struct run_options options = {0};
+    AUTO(setup_free) struct setup setup = {0};
+    struct error err = {0};
+
+    if (inside_run())
+        return why_inside(arguments);
+    options.workspace = flag_value(arguments, "workspace");
+    options.profile = flag_value(arguments, "profile");
+    options.backend = system_backends[0];
+    if (!setup_begin(&options, &setup, &err) || !setup_plan(&setup, NULL, &err))
+        return error_report(&err);
+    return why_answer(&setup.plan, arguments);
+}
+
+static const struct entry entries[] = {
+    {&run_command, "Running", run_review_and_restart},
+
+    {&review_command, "Deciding", recover_first},
+    {&pending_command, NULL, recover_first},
     {&show_command, NULL, NULL},
     {&approve_command, NULL, NULL},
     {&deny_command, NULL, NULL},
@@ -36,19 +113,19 @@ static const struct entry entries[] = {
     {&revoke_command, NULL, NULL},
     {&log_command, NULL, NULL},
 
-    {&broker_command, NULL, NULL},
-    {&reader_command, NULL, NULL},
-    {&seatbelt_start_command, NULL, NULL},
-
     {&request_command, "Inside a run", NULL},
     {&status_command, NULL, NULL},
-    {&why_command, NULL, why_inside},
+    {&why_command, NULL, why},
     {&mcp_command, NULL, NULL},
-
     {&connect_command, NULL, NULL},
-    {&proxy_command, NULL, NULL},
 
     {&profile_command, "Setting up", NULL},
+    {&broker_command, NULL, NULL},
+
+    /* Only wicket starts these. */
+    {&reader_command, NULL, NULL},
+    {&proxy_command, NULL, NULL},
+    {&seatbelt_start_command, NULL, NULL},
 
     {NULL, NULL, NULL},
 };

@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 
+#include <signal.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/stat.h>
@@ -23,6 +24,8 @@ char *self_path(void);
 MUST_CHECK bool close_descriptors_except(const int *keep, size_t count);
 /* A connected, close-on-exec pair of Unix stream sockets. */
 MUST_CHECK bool socket_pair(int ends[2]);
+/* Whether a key at the terminal sent it, rather than a process. Safe in a signal handler. */
+bool signal_is_from_terminal(const siginfo_t *info);
 /* Nanoseconds since the epoch. */
 int64_t stat_modified(const struct stat *status);
 int64_t stat_changed(const struct stat *status);

@@ -6,6 +6,7 @@
 #ifndef WICKET_LAUNCHER_BACKEND_H
 #define WICKET_LAUNCHER_BACKEND_H
 
+#include "launcher/guards.h"
 #include "profiles/plan.h"
 
 #include <stdio.h>
@@ -18,11 +19,14 @@ struct launch {
     const struct backend *backend;
     const struct plan *plan;
     struct regions regions;
+    struct guards guards;
+    uid_t user; /* outside */
+    gid_t group;
     struct strings command;
-    struct strings environment; /* complete only from build() on */
-    char *directory;            /* where the command starts */
-    char *store_path;           /* a real path that exists, and that no run may open */
-    uint16_t proxy_port;        /* 0 without a proxy */
+    struct strings environment;        /* complete only from build() on */
+    char *directory;                   /* where the command starts */
+    char *store_path;                  /* a real path that exists, and that no run may open */
+    uint16_t proxy_port;               /* 0 without a proxy */
     struct placeholders *placeholders; /* NULL unless the backend has its own root */
 };
 

@@ -96,7 +96,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 /* After the fork of the command, which must inherit what the user's shell left ignored. */
 static bool hear_signals(struct watchman *self, struct error *err)
 {
-    const struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    const struct sigaction action = {.sa_sigaction = on_signal,
+                                     .sa_flags = SA_SIGINFO | SA_RESTART};
     int ends[2];
     sigset_t heard;
 
@@ -133,7 +134,8 @@ static bool start_command(struct watchman *self, const sigset_t *signal_mask, st
         become_command(self, signal_mask);
     if (self->command < 0)
         return FAIL_ERRNO(err, "cannot start a process");
-    return hear_signals(self, err);
+    return hear_signals(self, err) &&
+           (self->backend->await_start == NULL || self->backend->await_start(self->sandbox, err));
 }
 
 static void signal_group(const struct watchman *self, int number)

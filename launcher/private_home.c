@@ -57,7 +57,8 @@ static void list_wanted(const struct plan *plan, struct buffer *wanted)
 
 static bool is_listed(const struct buffer *list, const char *relative)
 {
-    FOR_EACH_LISTED (name, list) {
+    FOR_EACH_LISTED(name, list)
+    {
         if (strcmp(name, relative) == 0)
             return true;
     }
@@ -108,7 +109,8 @@ static bool update_record(int record, int private_home, const char *home,
     if (before.length == wanted->length &&
         memcmp(buffer_text(&before), buffer_text(wanted), wanted->length) == 0)
         return true;
-    FOR_EACH_LISTED (name, &before) {
+    FOR_EACH_LISTED(name, &before)
+    {
         if (alone && !is_listed(wanted, name))
             remove_link(private_home, home, name);
     }
@@ -130,7 +132,7 @@ int private_home_link(const struct launch *launch, struct error *err)
         error_set_errno(err, "cannot prepare the private home %s", plan->private_home);
         return -1;
     }
-    FOR_EACH_LISTED (name, &wanted)
-        add_link(private_home, plan->home, name);
+    FOR_EACH_LISTED(name, &wanted)
+    add_link(private_home, plan->home, name);
     return take_fd(&record);
 }

@@ -194,7 +194,8 @@ static bool attempt_run(struct setup *setup, uv_loop_t *loop, const sigset_t *si
     wind_up(&self, &ending);
     outcome->status = ending.status;
     outcome->killed_by_key = ending.cause == END_BY_KEY;
-    if (ending.cause == END_BY_ITSELF || ending.cause == END_BY_KEY || ending.cause == END_BY_TIME) {
+    if (ending.cause == END_BY_ITSELF || ending.cause == END_BY_KEY ||
+        ending.cause == END_BY_TIME) {
         memcpy(outcome->run, self.run.id, sizeof outcome->run);
         add_resume_arguments(setup, &outcome->resume);
     }
@@ -208,12 +209,14 @@ static bool check_surroundings(struct error *err)
 
     if (inside_run()) {
         error_set(err, "this is already a wicket run, and one cannot start inside another");
-        return ADVISE(err, "run the command directly; for more access, see `wicket request --help`");
+        return ADVISE(err,
+                      "run the command directly; for more access, see `wicket request --help`");
     }
     /* Everything beneath such a descriptor, and above it, would be within reach. */
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
         if (fstat(fd, &status) != 0 || S_ISDIR(status.st_mode))
-            return FAIL(err, "descriptor %d is a directory; redirect it to a file or /dev/null", fd);
+            return FAIL(err, "descriptor %d is a directory; redirect it to a file or /dev/null",
+                        fd);
     }
     return true;
 }

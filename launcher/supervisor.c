@@ -15,7 +15,7 @@ enum {
     LAST_WORDS = 2000,
 };
 
-static const int handled_signals[] = {SIGINT,  SIGQUIT, SIGHUP,  SIGTERM, SIGUSR1,
+static const int handled_signals[] = {SIGINT,  SIGQUIT, SIGHUP,  SIGTERM,  SIGUSR1,
                                       SIGTSTP, SIGTTIN, SIGTTOU, SIGWINCH, RUN_STOP_SIGNAL};
 
 struct supervisor {

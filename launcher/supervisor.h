@@ -18,8 +18,8 @@ struct supervision {
 
 enum end_cause {
     END_BY_ITSELF,
-    END_BY_KEY,     /* Ctrl-C killed the command */
-    END_BY_SIGNAL,  /* wicket was told to end, and passed that on */
+    END_BY_KEY,    /* Ctrl-C killed the command */
+    END_BY_SIGNAL, /* wicket was told to end, and passed that on */
     END_BY_TIME,
     END_BY_REVOKE,
     END_BY_FAILURE, /* of the sandbox or of the exec */

@@ -94,6 +94,11 @@ bool socket_pair(int ends[2])
     return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
 }
 
+bool signal_is_from_terminal(const siginfo_t *info)
+{
+    return info->si_code == SI_KERNEL;
+}
+
 static int64_t nanoseconds(struct timespec time)
 {
     /* A file's owner can set a time that overflows, so this wraps. */

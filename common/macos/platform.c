@@ -104,3 +104,8 @@ int64_t stat_changed(const struct stat *status)
 {
     return nanoseconds(status->st_ctimespec);
 }
+
+bool signal_is_from_terminal(const siginfo_t *info)
+{
+    return info->si_pid == 0;
+}

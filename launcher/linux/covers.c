@@ -65,8 +65,8 @@ static bool pin_from_top(struct covers *covers, const char *path, const char *su
     if (!pin_from_top(covers, parent, surroundings, pinned, err))
         return false;
     AUTO_CLOSE int directory = open_place(covers->root, path + 1);
-    if (directory >= 0 && (covers->pile >= 0 ? add_to_pile(covers, directory)
-                                             : mount_bind(directory, directory, 0)))
+    if (directory >= 0 &&
+        (covers->pile >= 0 ? add_to_pile(covers, directory) : mount_bind(directory, directory, 0)))
         return true;
     return errno == ENOENT || FAIL_ERRNO(err, "cannot keep %s from being renamed", path);
 }

@@ -101,8 +101,8 @@ bool fit_devices(int root, int directory, const struct plan *plan, const struct 
 /* The kernel lets uid 0 write these without any capability. */
 static bool cover_kernel_settings(int proc, struct error *err)
 {
-    static const char *const names[] = {"sys", "sysrq-trigger", "irq",  "bus",           "fs",
-                                        "acpi", "scsi",         "mtrr", "dynamic_debug", "driver"};
+    static const char *const names[] = {"sys",  "sysrq-trigger", "irq",  "bus",           "fs",
+                                        "acpi", "scsi",          "mtrr", "dynamic_debug", "driver"};
 
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         AUTO_CLOSE int place = open_place(proc, names[i]);

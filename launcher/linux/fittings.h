@@ -1,4 +1,5 @@
-/* The /dev, /proc and /tmp of a run's own. Each adds its Landlock rules unless `ruleset` is NULL. */
+/* The /dev, /proc and /tmp of a run's own. Each adds its Landlock rules unless `ruleset` is NULL.
+ */
 #ifndef WICKET_LAUNCHER_LINUX_FITTINGS_H
 #define WICKET_LAUNCHER_LINUX_FITTINGS_H
 

@@ -35,8 +35,10 @@ static bool advise_on_host(struct error *err)
         cause = "kernel.unprivileged_userns_clone is 0";
     else if (err->number == ENOSPC)
         cause = "a limit such as user.max_user_namespaces is 0 or used up";
-    return ADVISE(err, "%s; `wicket doctor` prints the fix, and --backend landlock, a weaker "
-                       "sandbox, works without them", cause);
+    return ADVISE(err,
+                  "%s; `wicket doctor` prints the fix, and --backend landlock, a weaker "
+                  "sandbox, works without them",
+                  cause);
 }
 
 pid_t isolation_fork(const struct launch *launch, struct error *err)

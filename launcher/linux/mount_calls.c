@@ -29,15 +29,15 @@ static bool add_attributes(int mount, unsigned flags, unsigned attributes)
 {
     const struct mount_attr change = {.attr_set = attributes};
 
-    return attributes == 0 ||
-           syscall(SYS_mount_setattr, mount, "", AT_EMPTY_PATH | flags, &change, sizeof change) == 0;
+    return attributes == 0 || syscall(SYS_mount_setattr, mount, "", AT_EMPTY_PATH | flags, &change,
+                                      sizeof change) == 0;
 }
 
 int mount_copy(int source, unsigned attributes)
 {
-    AUTO_CLOSE int copy = (int)syscall(
-        SYS_open_tree, source, "",
-        OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW | WITH_ALL_BENEATH);
+    AUTO_CLOSE int copy = (int)syscall(SYS_open_tree, source, "",
+                                       OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH |
+                                           AT_SYMLINK_NOFOLLOW | WITH_ALL_BENEATH);
 
     return copy >= 0 && add_attributes(copy, WITH_ALL_BENEATH, attributes) ? take_fd(&copy) : -1;
 }

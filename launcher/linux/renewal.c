@@ -83,7 +83,8 @@ static bool has_other_ways_in(const char *path, const struct stat *status)
     AUTO_CLOSE int fd = open_direct(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
 
     /* A lease is refused while anyone has the file open for writing. */
-    return status->st_nlink > 1 || (fd >= 0 && fcntl(fd, F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN);
+    return status->st_nlink > 1 ||
+           (fd >= 0 && fcntl(fd, F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN);
 }
 
 /* The kernel does not say who wrote, so only one clean rename is known to be the user's. */
@@ -183,8 +184,9 @@ void renewal_conclude(struct renewal *renewal, const struct upkeep *upkeep)
         struct ward *ward = &renewal->wards[i];
         if (guard->in_writable && renewal->watch.hearings[i].due) {
             AUTO_CLOSE int target = open_guarded(renewal, i);
-            ward->exposed |= target < 0 ? errno != ENOENT
-                                        : !is_covered(target) && may_be_tampered(renewal, i, target);
+            ward->exposed |= target < 0
+                                 ? errno != ENOENT
+                                 : !is_covered(target) && may_be_tampered(renewal, i, target);
         }
         if (ward->exposed)
             upkeep->report(upkeep->context, guard->path,

@@ -78,9 +78,9 @@ static int open_mount_point(const struct builder *builder, const char *path, boo
     if (current_ground(builder)->kind != GROUND_HOST) {
         AUTO_CLOSE int parent = make_parents(builder, path);
         const char *name = path_name(path);
-        if (parent < 0 ||
-            ((is_directory ? mkdirat(parent, name, 0755) : mknodat(parent, name, S_IFREG, 0)) != 0 &&
-             errno != EEXIST))
+        if (parent < 0 || ((is_directory ? mkdirat(parent, name, 0755)
+                                         : mknodat(parent, name, S_IFREG, 0)) != 0 &&
+                           errno != EEXIST))
             return -1;
     }
     return open_place(builder->covers->root, path + 1);
@@ -133,7 +133,8 @@ static bool allow_in_landlock(const struct builder *builder, int fd, enum access
 /* A profile may name what is missing or out of the user's reach; a slot was checked before. */
 static bool may_leave_out(const struct rule *rule, int number)
 {
-    return rule->source != SOURCE_SLOT && (number == ENOENT || number == EACCES || number == ENOTDIR);
+    return rule->source != SOURCE_SLOT &&
+           (number == ENOENT || number == EACCES || number == ENOTDIR);
 }
 
 static bool place_host_path(struct builder *builder, const char *path, const struct region *region,
@@ -247,7 +248,8 @@ static bool place_fitting(struct builder *builder, const char *path, struct erro
         return fit_proc(root, plan, builder->launch->user == 0, builder->ruleset, err);
     }
     if (strcmp(path, "/tmp") == 0) {
-        push_ground(builder, path, GROUND_TMP, fit_scratch(root, path, plan, builder->ruleset, err));
+        push_ground(builder, path, GROUND_TMP,
+                    fit_scratch(root, path, plan, builder->ruleset, err));
         return current_ground(builder)->fd >= 0;
     }
     AUTO_CLOSE int directory = make_directories_direct(builder->covers->backstage, "dev", 0755);
@@ -273,8 +275,8 @@ static bool place(struct builder *builder, const struct piece *piece, const stru
         return true;
     if (piece->link != NULL)
         return place_link(builder, piece->path, piece->link->target, err);
-    return place_region(builder, piece->region, next != NULL && path_within(next->path, piece->path),
-                        err);
+    return place_region(builder, piece->region,
+                        next != NULL && path_within(next->path, piece->path), err);
 }
 
 static int compare_pieces(const void *left, const void *right)
@@ -338,7 +340,8 @@ bool root_build(const struct launch *launch, const struct landlock *ruleset, str
     const int root = begin_root(err);
 
     /* Backstage is the directory that the run's /dev is mounted over. */
-    if (root < 0 || !covers_begin(root, open_place(root, "dev"), launch->plan->nested, covers, err) ||
+    if (root < 0 ||
+        !covers_begin(root, open_place(root, "dev"), launch->plan->nested, covers, err) ||
         !place_all(&builder, err) || !covers_settle(covers, err) ||
         (ruleset != NULL && !landlock_allow(ruleset, root, LANDLOCK_READ_DIR, err)))
         return false;
