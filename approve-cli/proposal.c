@@ -100,7 +100,8 @@ void proposal_make(const struct request *request, const struct setting *setting,
 
 bool proposal_creates(const struct proposal *proposal)
 {
-    return proposal->kind == KIND_WRITE && proposal->place.missing != NULL;
+    return proposal->kind == KIND_WRITE && proposal->place.missing != NULL &&
+           proposal->request->state == STATE_PENDING;
 }
 
 static void find_exceptions(struct proposal *proposal, const struct plan *plan)
