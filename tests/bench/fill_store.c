@@ -2,9 +2,14 @@
  * Usage: HOME=THROWAWAY fill_store N
  * Fills a new store with N validly chained events, spread evenly over the past year: 1,000 signed
  * requests (fewer if N is under 10,000), decisions on all but the last 20, and runs for the rest.
+ * They are of the workspace ~/filled/workspace and ask for ~/filled/data/ID, so that the pending
+ * ones can be approved.
  */
 #include "common/clock.h"
+#include "common/file.h"
+#include "common/path.h"
 #include "common/text.h"
+#include "profiles/workspace.h"
 #include "schema/events.h"
 #include "schema/internal.h"
 #include "schema/request_format.h"
@@ -12,7 +17,7 @@
 
 #include <inttypes.h>
 #include <sodium.h>
-#include <string.h>
+#include <stdlib.h>
 #include <time.h>
 
 #define REQUESTS 1000
@@ -30,6 +35,7 @@ int64_t pretend_now(void)
 
 struct filler {
     struct store *store;
+    char *root; /* ~/filled */
     int64_t total;
     int64_t end; /* the instant of the last event */
     uint8_t seed[REQUEST_SEED_SIZE];
@@ -54,12 +60,14 @@ static void random_hex(char *text, size_t length)
 
 static bool ask(struct filler *filler, int64_t number, int64_t *id)
 {
-    AUTO_FREE char *target = xasprintf("/srv/data/set-%" PRId64, number);
+    AUTO_FREE char *target = xasprintf("%s/data/%" PRId64, filler->root, number);
     AUTO(buffer_free) struct buffer file = {0};
     char nonce[REQUEST_NONCE_LENGTH + 1];
     struct request_body body;
     struct submit_result result;
 
+    if (!make_directories(target, 0700))
+        return FAIL_ERRNO(&filler->err, "cannot create %s", target);
     random_hex(nonce, REQUEST_NONCE_LENGTH);
     if (!request_body_make(&body, nonce, KIND_READ, target, "fixtures for a test", &filler->err) ||
         !request_file_sign(filler->run.id, filler->seed, &body, &file, &filler->err) ||
@@ -162,14 +170,21 @@ static bool fill(struct filler *filler)
            store_execute(store, "PRAGMA wal_checkpoint(TRUNCATE)", NULL, &filler->err);
 }
 
-static void describe_run(struct filler *filler)
+static bool describe_run(struct filler *filler, const struct places *places)
 {
+    AUTO_FREE char *directory = path_join(places->home, "filled/workspace");
+    struct workspace workspace = {0};
     uint8_t secret_key[crypto_sign_SECRETKEYBYTES];
 
+    if (!make_directories(directory, 0700))
+        return FAIL_ERRNO(&filler->err, "cannot create %s", directory);
+    if (!workspace_find(places, directory, &workspace, &filler->err))
+        return false;
+    filler->root = path_parent(workspace.path);
     filler->run = (struct run){
-        .workspace = xstrdup("/home/user/projects/importer"),
-        .identity = xstrdup("1767225600.000000000:1234567"),
-        .scope = xstrdup("1767225600.000000000:1234567:/home/user/projects/importer"),
+        .workspace = workspace.path,
+        .identity = workspace.identity,
+        .scope = workspace.scope,
         .profile = xstrdup("default"),
         .backend = xstrdup("namespaces"),
         .pid = 4242,
@@ -178,6 +193,7 @@ static void describe_run(struct filler *filler)
     strings_add(&filler->run.command, "test");
     randombytes_buf(filler->seed, sizeof filler->seed);
     crypto_sign_seed_keypair(filler->run.public_key, secret_key, filler->seed);
+    return true;
 }
 
 int main(int argc, char **argv)
@@ -194,11 +210,11 @@ int main(int argc, char **argv)
     filler.store = store_open(&places, STORE_FULL, &filler.err);
     if (!filler.store)
         return error_report(&filler.err);
-    describe_run(&filler);
-    bool filled = fill(&filler);
+    bool filled = describe_run(&filler, &places) && fill(&filler);
 
     store_close(&filler.store);
     run_free(&filler.run);
+    free(filler.root);
     json_decref(filler.start_detail);
     json_decref(filler.exit_detail);
     return filled ? STATUS_OK : error_report(&filler.err);
