@@ -7,9 +7,35 @@
 #include <limits.h>
 #include <linux/openat2.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+/* For `wicket request` in a run of the landlock backend, which on old kernels has no openat2(). */
+static int open_by_steps(int directory, const char *path, int flags)
+{
+    AUTO_CLOSE int reached = openat(directory, path[0] == '/' ? "/" : ".", O_PATH | O_CLOEXEC);
+    struct stat status;
+
+    for (const char *rest = path + strspn(path, "/"); reached >= 0;) {
+        const size_t length = strcspn(rest, "/");
+        AUTO_FREE char *name =
+            length > 0 || path[0] == '\0' ? xstrndup(rest, length) : xstrdup(".");
+        rest += length + strspn(rest + length, "/");
+        const bool is_link =
+            fstatat(reached, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(status.st_mode);
+        if (is_link || strcmp(name, "..") == 0) {
+            errno = is_link ? ELOOP : EXDEV;
+            return -1;
+        }
+        if (*rest == '\0')
+            return openat(reached, name, flags | O_NOFOLLOW | O_CLOEXEC, 0666);
+        AUTO_CLOSE int parent = take_fd(&reached);
+        reached = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    }
+    return -1;
+}
 
 int open_direct(int directory, const char *path, int flags)
 {
@@ -18,8 +44,9 @@ int open_direct(int directory, const char *path, int flags)
         .mode = (flags & O_CREAT) != 0 ? 0666 : 0,
         .resolve = RESOLVE_NO_SYMLINKS | (path[0] != '/' ? RESOLVE_BENEATH : 0),
     };
+    const int fd = (int)syscall(SYS_openat2, directory, path, &how, sizeof how);
 
-    return (int)syscall(SYS_openat2, directory, path, &how, sizeof how);
+    return fd < 0 && errno == ENOSYS ? open_by_steps(directory, path, flags) : fd;
 }
 
 int open_directory_direct(int directory, const char *path)
