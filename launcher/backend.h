@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+struct limiter;
 struct placeholders;
 
 /* All that the monitor knows of a run. */
@@ -28,6 +29,7 @@ struct launch {
     char *store_path;                  /* a real path that exists, and that no run may open */
     uint16_t proxy_port;               /* 0 without a proxy */
     struct placeholders *placeholders; /* NULL unless the backend has its own root */
+    struct limiter *limiter;
 };
 
 /* Tells the user and the log of something that could not be prevented, as changes_add() does. */

@@ -4,6 +4,7 @@
 #include "common/channel.h"
 #include "common/file.h"
 #include "common/platform.h"
+#include "launcher/limits.h"
 #include "launcher/placeholders/placeholders.h"
 
 #include <errno.h>
@@ -129,11 +130,11 @@ static _Noreturn void become_command(const struct watchman *self, const sigset_t
 
 static bool start_command(struct watchman *self, const sigset_t *signal_mask, struct error *err)
 {
-    self->command = fork();
+    self->command = limiter_fork(self->launch->limiter, err);
     if (self->command == 0)
         become_command(self, signal_mask);
     if (self->command < 0)
-        return FAIL_ERRNO(err, "cannot start a process");
+        return false;
     return hear_signals(self, err) &&
            (self->backend->await_start == NULL || self->backend->await_start(self->sandbox, err));
 }
@@ -238,6 +239,7 @@ static bool prepare(struct watchman *self, struct error *err)
     const int kept[] = {
         self->channel,
         self->socket_source,
+        limiter_descriptor(launch->limiter),
         launch->placeholders != NULL ? placeholders_descriptor(launch->placeholders) : -1,
     };
     sigset_t all;

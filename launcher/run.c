@@ -4,6 +4,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "launcher/git_settings.h"
+#include "launcher/limits.h"
 #include "launcher/placeholders/placeholders.h"
 #include "launcher/private_home.h"
 #include "launcher/proxy/network.h"
@@ -60,6 +61,9 @@ static bool spawn_monitor(struct attempt *self, const sigset_t *signal_mask, str
     struct launch *launch = &self->launch;
     const bool own_root = launch->backend->own_root;
 
+    launch->limiter = limiter_create(&launch->plan->limits, own_root, err);
+    if (launch->limiter == NULL)
+        return false;
     self->network = network_create(launch->plan, self->setup->store, &self->run, own_root,
                                    &launch->environment, err);
     if (self->network == NULL)
@@ -148,12 +152,16 @@ static void wind_up(struct attempt *self, const struct ending *ending)
         network_finish(self->network, !setup->options->no_review);
     const bool swept = self->broker == NULL || broker_finish(self->broker);
     if (self->record == START_RECORDED) {
+        const char *limit = limiter_report(self->launch.limiter);
+        if (limit != NULL)
+            json_put(detail, "limit", json_from_text(limit));
         changes_report(self->changes, setup->store, &self->run);
         record_end(setup, &self->run, ending, detail, swept);
     }
     (void)uv_run(self->loop, UV_RUN_DEFAULT);
     run_directory_remove(&self->directory);
     monitor_reap(&self->monitor);
+    limiter_free(&self->launch.limiter);
     placeholders_close(&self->launch.placeholders);
     if (self->temp != NULL && !remove_tree_at(AT_FDCWD, self->temp))
         remark("cannot remove %s: %s", self->temp, strerror(errno));

@@ -307,8 +307,8 @@ static struct limit_support try_limits(const char *name, struct limits limits, b
 
     (void)establish(limiter, own_root, &support.problem);
     if (limiter->members >= 0 || limiter->uses_rlimit)
-        return (struct limit_support){
-            .name = name, .means = limiter->uses_rlimit ? "RLIMIT_NPROC" : "cgroup v2"};
+        return (struct limit_support){.name = name,
+                                      .means = limiter->uses_rlimit ? "RLIMIT_NPROC" : "cgroup v2"};
     return support;
 }
 

@@ -26,6 +26,8 @@ struct limiter *limiter_create(const struct limits *limits, bool own_root, struc
         refuse("cpu", err);
     else if (limits->processes.asked)
         refuse("processes", err);
+    else if (limits->tmp.asked)
+        refuse("tmp", err);
     else
         return xcalloc(1, sizeof(struct limiter));
     return NULL;
