@@ -2,7 +2,8 @@
 
 .PHONY: test test-programs
 
-TEST_SOURCES := $(sort $(wildcard tests/unit/*.c tests/e2e/*.c tests/unit/$(SYSTEM)/*.c))
+TEST_SOURCES := $(sort $(wildcard tests/unit/*.c tests/e2e/*.c tests/unit/$(SYSTEM)/*.c \
+	tests/e2e/$(SYSTEM)/*.c))
 CHOSEN_TESTS := $(foreach source,$(TEST_SOURCES),$(if $(findstring $(or $(T),/),$(source)),$(source)))
 TEST_PROGRAMS := $(CHOSEN_TESTS:%.c=$(BUILD)/%)
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))

@@ -99,6 +99,10 @@ static int execute(const struct launch *launch, void *context, struct error *err
 {
     const struct sandbox *sandbox = context;
 
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0) {
+        error_set_errno(err, "cannot tie the command to its monitor");
+        return STATUS_RUN_FAILED;
+    }
     if (!landlock_enforce(&sandbox->ruleset, err) ||
         !load_static_filters(launch->plan->net, sandbox->ruleset.handled.files, err) ||
         !submit_to_mediator(sandbox, err) || !check_canaries(launch, err))

@@ -125,7 +125,8 @@ int call_open_descriptor(const struct call *call, int fd)
 /* For a path that starts at one of the caller's descriptors: what follows that; else NULL. */
 static const char *after_descriptor_link(const char *path, int *fd)
 {
-    static const char *const directories[] = {"/proc/self/fd/", "/proc/thread-self/fd/", "/dev/fd/"};
+    static const char *const directories[] = {"/proc/self/fd/", "/proc/thread-self/fd/",
+                                              "/dev/fd/"};
 
     for (size_t i = 0; i < COUNT_OF(directories); i++) {
         if (!text_starts_with(path, directories[i]))

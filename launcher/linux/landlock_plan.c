@@ -76,6 +76,10 @@ bool landlock_adapt_plan(struct plan *plan, struct strings *remarks, struct erro
         if (after.items[i].outer == ACCESS_WRITE)
             return refuse_region(&after.items[i], err);
     }
+    if (plan->limits.tmp.asked) {
+        error_set(err, "cannot enforce the tmp limit: the landlock backend has no /tmp of its own");
+        return ADVISE(err, "use --backend namespaces, or lift it with --limit tmp=none");
+    }
     if (plan->nested)
         strings_add(remarks, "the landlock backend cannot allow nested sandboxes");
     if (plan->net == NET_OPEN && plan->sockets.count > 0 &&
@@ -132,7 +136,8 @@ static bool allow_reading(const struct launch *launch, const struct landlock *ru
     if (directory < 0 || !list_directory(directory, SIBLING_LIMIT, &entries))
         return is_out_of_reach(errno) || FAIL_ERRNO(err, "cannot list %s", path);
     if (entries.count >= SIBLING_LIMIT)
-        return FAIL(err, "the landlock backend cannot deny a path in %s, which has %d entries or more",
+        return FAIL(err,
+                    "the landlock backend cannot deny a path in %s, which has %d entries or more",
                     path, SIBLING_LIMIT);
     for (size_t i = 0; i < entries.count; i++) {
         if (!strings_contain(&ways, entries.items[i]) &&
@@ -166,7 +171,8 @@ static bool restricts_within(const struct plan *plan, const char *path)
 {
     for (size_t i = 0; i < plan->rule_count; i++) {
         const struct rule *rule = &plan->rules[i];
-        if ((rule->kind == RULE_DENY || rule->kind == RULE_PROTECT) && path_within(rule->path, path))
+        if ((rule->kind == RULE_DENY || rule->kind == RULE_PROTECT) &&
+            path_within(rule->path, path))
             return true;
     }
     return false;

@@ -43,7 +43,8 @@ static bool read_process(int directory, const char *file, struct process *proces
     char text[256] = "";
 
     /* "PID (NAME) STATE PARENT GROUP ...", where the name may hold anything. */
-    const char *name_end = fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
+    const char *name_end =
+        fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
     if (name_end == NULL || strlen(name_end) < sizeof ") S")
         return false;
     char *rest = NULL;

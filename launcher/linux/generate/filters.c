@@ -24,10 +24,10 @@
 
 /* State that no namespace separates from the host's. */
 static const char *const shared_state[] = {
-    "add_key",       "keyctl",       "request_key", "syslog",         "acct",
-    "quotactl",      "quotactl_fd",  "swapon",      "swapoff",        "reboot",
+    "add_key",       "keyctl",          "request_key", "syslog",       "acct",
+    "quotactl",      "quotactl_fd",     "swapon",      "swapoff",      "reboot",
     "kexec_load",    "kexec_file_load", "init_module", "finit_module", "delete_module",
-    "settimeofday",  "clock_settime", "iopl",       "ioperm",         "open_by_handle_at",
+    "settimeofday",  "clock_settime",   "iopl",        "ioperm",       "open_by_handle_at",
     "fanotify_init", "vhangup",
 };
 
@@ -141,7 +141,13 @@ static void print_filter(const char *name, scmp_filter_ctx filter)
 
 enum { SOCKET_TYPE_MASK = 0xf, IOPRIO_OF_PROCESS = 1, PRIORITY_OF_PROCESS = 0 };
 /* Numbers from 424 on are the same everywhere, and may be newer than libseccomp. */
-enum { FCHMODAT2 = 452, SETXATTRAT = 463, REMOVEXATTRAT = 466, FILE_SETATTR = 469, LAST_CALL = 511 };
+enum {
+    FCHMODAT2 = 452,
+    SETXATTRAT = 463,
+    REMOVEXATTRAT = 466,
+    FILE_SETATTR = 469,
+    LAST_CALL = 511
+};
 
 static const char *const shared_ipc[] = {
     "shmget", "shmat",  "shmctl", "semget", "semop",   "semtimedop", "semctl",
