@@ -9,18 +9,18 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* With no mode and on a read-only mount, these refuse reading, writing and chmod. */
-#define BLANK_FILE "blank-file"
-#define BLANK_DIRECTORY "blank-directory"
-
+/* With no mode and on a read-only mount, a blank refuses reading, writing and chmod. */
 bool covers_begin(int root, int backstage, bool nested, struct covers *covers, struct error *err)
 {
-    *covers = (struct covers){root, backstage, -1};
-    if (mknodat(backstage, BLANK_FILE, S_IFREG, 0) != 0 ||
-        mkdirat(backstage, BLANK_DIRECTORY, 0) != 0 || mkdirat(backstage, "pins", 0) != 0 ||
-        (!nested && (covers->pile = open_place(backstage, "pins")) < 0))
+    *covers = (struct covers){.root = root, .backstage = backstage, .nested = nested};
+    if (mknodat(backstage, "blank-file", S_IFREG, 0) != 0 ||
+        mkdirat(backstage, "blank-directory", 0) != 0)
         return FAIL_ERRNO(err, "cannot prepare the sandbox's root");
-    return true;
+    covers->blank_file = open_place(backstage, "blank-file");
+    covers->blank_directory = open_place(backstage, "blank-directory");
+    covers->stage_door = mount_copy(backstage, 0);
+    return (covers->blank_file >= 0 && covers->blank_directory >= 0 && covers->stage_door >= 0) ||
+           FAIL_ERRNO(err, "cannot prepare the sandbox's root");
 }
 
 bool covers_add(const struct covers *covers, const struct guard *guard, int target,
@@ -34,26 +34,23 @@ bool covers_add(const struct covers *covers, const struct guard *guard, int targ
                FAIL_ERRNO(err, "cannot protect %s", guard->path);
     if (fstat(target, &status) != 0)
         return FAIL_ERRNO(err, "cannot examine %s", guard->path);
-    AUTO_CLOSE int blank =
-        open_place(covers->backstage, S_ISDIR(status.st_mode) ? BLANK_DIRECTORY : BLANK_FILE);
-    return (blank >= 0 && mount_bind(blank, target, attributes)) ||
-           FAIL_ERRNO(err, "cannot hide %s", guard->path);
+    const int blank = S_ISDIR(status.st_mode) ? covers->blank_directory : covers->blank_file;
+    return mount_bind(blank, target, attributes) || FAIL_ERRNO(err, "cannot hide %s", guard->path);
 }
 
 /*
  * The kernel will not rename a directory that has a mount on it anywhere in the namespace. So a
- * copy of each directory goes on a pile backstage, where the next copy is the mount on it. A pin
- * in plain view would work too, but would make rename() into the directory fail with EXDEV.
+ * copy of the directory goes backstage, and a lid goes on that. A mount in plain view would do
+ * too, but makes rename() into the directory fail with EXDEV.
  */
-static bool add_to_pile(struct covers *covers, int directory)
+static bool pin_backstage(struct covers *covers, int directory)
 {
-    AUTO_CLOSE int copy = mount_copy(directory, 0);
+    AUTO_FREE char *name = xasprintf("pin-%u", covers->pin_count++);
+    AUTO_CLOSE int place =
+        mkdirat(covers->stage_door, name, 0) == 0 ? open_place(covers->backstage, name) : -1;
+    AUTO_CLOSE int copy = place >= 0 ? mount_copy(directory, 0) : -1;
 
-    if (copy < 0 || !mount_attach(copy, covers->pile))
-        return false;
-    close_indirect(&covers->pile);
-    covers->pile = take_fd(&copy);
-    return true;
+    return copy >= 0 && mount_attach(copy, place) && mount_bind(covers->blank_directory, copy, 0);
 }
 
 static bool pin_from_top(struct covers *covers, const char *path, const char *surroundings,
@@ -66,7 +63,7 @@ static bool pin_from_top(struct covers *covers, const char *path, const char *su
         return false;
     AUTO_CLOSE int directory = open_place(covers->root, path + 1);
     if (directory >= 0 &&
-        (covers->pile >= 0 ? add_to_pile(covers, directory) : mount_bind(directory, directory, 0)))
+        (covers->nested ? mount_bind(directory, directory, 0) : pin_backstage(covers, directory)))
         return true;
     return errno == ENOENT || FAIL_ERRNO(err, "cannot keep %s from being renamed", path);
 }
@@ -77,13 +74,4 @@ bool covers_pin(struct covers *covers, const struct guard *guard, const char *pi
     AUTO_FREE char *parent = path_parent(guard->path);
 
     return pin_from_top(covers, parent, guard->surroundings, pinned, err);
-}
-
-bool covers_settle(struct covers *covers, struct error *err)
-{
-    if (covers->pile < 0)
-        return true;
-    AUTO_CLOSE int lid = open_place(covers->backstage, BLANK_DIRECTORY);
-    return (lid >= 0 && add_to_pile(covers, lid)) ||
-           FAIL_ERRNO(err, "cannot keep protected files' directories from being renamed");
 }

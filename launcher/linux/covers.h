@@ -5,9 +5,13 @@
 #include "launcher/guards.h"
 
 struct covers {
-    int root;      /* of the run */
-    int backstage; /* a directory of the root's file system that the run cannot reach */
-    int pile;      /* the top of the hidden pins; -1 where pins have to be in plain view */
+    int root;       /* of the run */
+    int backstage;  /* a directory of the root's file system that the run cannot reach */
+    int stage_door; /* the same, but still writable once the root is read-only */
+    int blank_file;
+    int blank_directory;
+    bool nested;
+    unsigned pin_count;
 };
 
 /* With `nested`, a run can make mount namespaces, which keep only the mounts in plain view. */
@@ -18,11 +22,9 @@ MUST_CHECK bool covers_add(const struct covers *covers, const struct guard *guar
                            struct error *err);
 /*
  * Keeps the directories between a guard and its surroundings from being renamed or removed. Those
- * that lie above `pinned`, a guard's path or NULL, already are. Ends with covers_settle().
+ * that lie above `pinned`, a guard's path or NULL, already are.
  */
 MUST_CHECK bool covers_pin(struct covers *covers, const struct guard *guard, const char *pinned,
                            struct error *err);
-/* The last pin takes hold only with this. */
-MUST_CHECK bool covers_settle(struct covers *covers, struct error *err);
 
 #endif

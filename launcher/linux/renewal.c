@@ -107,8 +107,7 @@ static bool cover_again(struct renewal *renewal, size_t index, struct error *err
     const struct guard *guard = &renewal->launch->guards.items[index];
     const bool parents_changed = !renewal->watch.hearings[index].only_a_swap;
 
-    if (guard->in_writable && parents_changed &&
-        (!covers_pin(renewal->covers, guard, NULL, err) || !covers_settle(renewal->covers, err)))
+    if (guard->in_writable && parents_changed && !covers_pin(renewal->covers, guard, NULL, err))
         return false;
     AUTO_CLOSE int target = open_guarded(renewal, index);
     /* ENOENT: it was replaced once more, and the next round sees to that. */

@@ -342,7 +342,7 @@ bool root_build(const struct launch *launch, const struct landlock *ruleset, str
     /* Backstage is the directory that the run's /dev is mounted over. */
     if (root < 0 ||
         !covers_begin(root, open_place(root, "dev"), launch->plan->nested, covers, err) ||
-        !place_all(&builder, err) || !covers_settle(covers, err) ||
+        !place_all(&builder, err) ||
         (ruleset != NULL && !landlock_allow(ruleset, root, LANDLOCK_READ_DIR, err)))
         return false;
     if (!mount_restrict(root, MOUNTED_READ_ONLY) || fchdir(root) != 0 ||

@@ -1,0 +1,213 @@
+/* Ordinary work needs no flag. */
+#include "tests/support/world.h"
+
+#include <string.h>
+
+static void make_and_cc_build_a_program(void **state)
+{
+    world_write(*state, "hello.c", "#include <stdio.h>\nint main(void) { puts(\"hello\"); }\n");
+    assert_prints(sandboxed(*state, "", "make -s -j2 hello && ./hello"), "hello\n");
+}
+
+static void python_makes_a_venv_and_a_pool(void **state)
+{
+    assert_prints(
+        sandboxed(*state, "",
+                  "python3 -m venv --without-pip venv && venv/bin/python -c \"\n"
+                  "import multiprocessing as m\n"
+                  "with m.Pool(2) as p, m.Manager() as g: print(p.map(abs, g.list([-1])))\""),
+        "[1]\n");
+}
+
+static void npm_installs_a_package_and_keeps_its_cache(void **state)
+{
+    require_program(*state, "npm");
+    world_write(*state, "library/package.json", "{\"name\":\"library\",\"version\":\"1.0.0\"}");
+    world_write(*state, "library/index.js", "module.exports = 7");
+    assert_prints(sandboxed(*state, "",
+                            "npm pack -s ./library >/dev/null && mkdir app && cd app && echo {} "
+                            ">package.json && npm install -s --offline ../library-1.0.0.tgz && "
+                            "node -p 'require(\"library\")'"),
+                  "7\n");
+    assert_ok(sandboxed(*state, "", "test -d ~/.npm/_cacache"));
+    assert_ok(shell(*state, "test ! -e ~/.npm"));
+}
+
+static void the_home_persists_and_belongs_to_one_workspace(void **state)
+{
+    assert_ok(sandboxed(*state, "", "echo saved >~/.toolrc.new && mv ~/.toolrc.new ~/.toolrc"));
+    assert_prints(sandboxed(*state, "", "cat ~/.toolrc"), "saved\n");
+    assert_ok(shell(*state, "mkdir ../other; test ! -e ~/.toolrc"));
+    assert_refused(sandboxed(*state, "--workspace ../other", "cat ~/.toolrc"));
+}
+
+static void tmp_is_fresh_and_has_its_size(void **state)
+{
+    assert_ok(sandboxed(*state, "", "head -c 2000000 /dev/zero >/tmp/file"));
+    assert_prints(sandboxed(*state, "", "ls -A /tmp"), "");
+    assert_blocked(*state, "--limit tmp=1M",
+                   "f=$(mktemp) && head -c 2000000 /dev/zero >$f && rm $f");
+}
+
+static void a_toolchain_under_the_home_runs_and_caches_privately(void **state)
+{
+    world_write(*state, "../.cargo/bin/cargo",
+                "#!/bin/sh\nmkdir -p ~/.cargo/registry && cat ~/.rustup/version\n");
+    world_write(*state, "../.rustup/version", "1.0\n");
+    world_write(*state, "../.cargo/credentials.toml", "token");
+    assert_prints(shell(*state, "chmod +x ~/.cargo/bin/cargo\n"
+                                "PATH=~/.cargo/bin:$PATH wicket run -- cargo"),
+                  "1.0\n");
+    assert_ok(shell(*state, "test ! -e ~/.cargo/registry"));
+    assert_blocked(*state, "", "cat ~/.cargo/credentials.toml || cat ../.cargo/credentials.toml");
+}
+
+static void a_slot_under_the_home_is_linked_while_it_is_held(void **state)
+{
+    world_write(*state, "../data/sets/rows", "rows\n");
+    assert_prints(sandboxed(*state, "--read ~/data/sets", "cat ~/data/sets/rows"), "rows\n");
+    assert_prints(sandboxed(*state, "", "ls -A ~/data"), "");
+}
+
+static void a_link_planted_in_the_private_home_is_not_followed(void **state)
+{
+    world_write(*state, "../data/sets/rows", "rows\n");
+    assert_ok(sandboxed(*state, "", "ln -s $X ~/data"));
+    assert_ok(sandboxed(*state, "--read ~/data/sets", "cat ../data/sets/rows"));
+    assert_prints(shell(*state, "ls -A $X"), "");
+}
+
+static void new_terminals_and_standard_devices_work(void **state)
+{
+    assert_says(assert_ok(sandboxed(*state, "", "python3 -c 'import pty; pty.spawn(\"tty\")'")),
+                "/dev/pts/0");
+    assert_prints(sandboxed(*state, "", "head -c3 /dev/urandom | wc -c >/dev/stdout 2>/dev/null"),
+                  "3\n");
+    assert_prints(sandboxed(*state, "", "bash -c 'cat <(echo piped)'"), "piped\n");
+    assert_prints(
+        shell(*state, "%s >$X/log; cat $X/log", in_sandbox(*state, "", "echo a >/dev/stdout")),
+        "a\n");
+}
+
+static void servers_listen_on_the_runs_own_loopback_and_sockets(void **state)
+{
+    world_write(*state, "serve.py",
+                "import socket as s\n"
+                "for family, address in ((s.AF_INET, ('localhost', 0)), (s.AF_UNIX, '/tmp/s'),\n"
+                "                        (s.AF_UNIX, 'here'), (s.AF_UNIX, '\\0abstract')):\n"
+                "    server = s.socket(family); server.bind(address); server.listen()\n"
+                "    s.socket(family).connect(server.getsockname())\n");
+    assert_ok(sandboxed(*state, "", "python3 serve.py"));
+    assert_ok(sandboxed(*state, "--net none", "rm here; python3 serve.py"));
+}
+
+static void odd_characters_in_paths_are_only_characters(void **state)
+{
+    assert_prints(shell(*state,
+                        "name='a b \"c\" [d]* '\\''é'\\'' \\$e,f:g'\n"
+                        "mkdir \"$X/$name\" \"$W/$name\"; echo rows >\"$X/$name/rows\"\n"
+                        "wicket run --quiet --workspace \"$name\" --read \"$X/$name\" -- sh -c '"
+                        "cat \"$1/rows\" && ! touch .mcp.json 2>&- && wicket status >&2 && "
+                        "git init -q && git status -s' - \"$X/$name\" && git status -s"),
+                  "rows\n?? \"a b \\\"c\\\" [d]* '\\303\\251' \\\\$e,f:g/\"\n");
+}
+
+static void a_symlinked_home_and_dotfiles_work(void **state)
+{
+    assert_ok(shell(*state,
+                    "ln -s home $ROOT/link; mkdir $X/bin $X/state ~/.local\n"
+                    "mv ~/.gitconfig $X; ln -s $X/.gitconfig ~; ln -s $X/bin $X/state ~/.local\n"
+                    "printf '#!/bin/sh\\ngit config user.name' >$X/bin/tool; chmod +x $X/bin/*"));
+    assert_prints(shell(*state, "export HOME=$ROOT/link; cd ~/project\n"
+                                "PATH=~/.local/bin:$PATH wicket run -- tool"),
+                  "Test User\n");
+}
+
+static void programs_behind_chains_of_links_run(void **state)
+{
+    struct world *world = *state;
+
+    /* As on NixOS: a profile is a link to a generation, whose entries are links into a store. */
+    world_write(world, world_text(world, "%s/store/abc-tool/bin/tool", world->outside),
+                "#!/bin/sh\necho ran\n");
+    world_write(world, "../.config/wicket/profiles/nix.profile",
+                world_text(world, "include default\nread %s/store\nread %s/current\n",
+                           world->outside, world->outside));
+    assert_prints(shell(world, "cd $X; chmod +x store/*/bin/tool; mkdir -p store/system/bin\n"
+                               "ln -s $X/store/abc-tool/bin/tool store/system/bin\n"
+                               "ln -s store/system generation; ln -s $X/generation current; cd $W\n"
+                               "PATH=$X/current/bin:$PATH wicket run --profile nix -- tool"),
+                  "ran\n");
+}
+
+static void a_workspace_and_home_under_tmp_work(void **state)
+{
+    assert_prints(shell(*state,
+                        "export HOME=$(mktemp -d /tmp/wicket-test.XXXXXX); trap 'rm -rf ~' 0\n"
+                        "mkdir ~/w; cd ~/w\n"
+                        "wicket run -- sh -c 'touch a /tmp/b ~/c && ! touch ../d' && ls"),
+                  "a\n");
+}
+
+static void a_start_in_a_subdirectory_stays_there(void **state)
+{
+    struct world *world = *state;
+
+    assert_prints(shell(world, "mkdir sub; cd sub; wicket run -- sh -c 'touch ../top; pwd'"),
+                  world_text(world, "%s/sub\n", world->workspace));
+}
+
+static void pipes_pass_through_and_sigpipe_is_as_it_was(void **state)
+{
+    assert_prints(shell(*state, "echo in | wicket run -- tr a-z A-Z | cat"), "IN\n");
+    assert_prints(shell(*state, "{ wicket run -- yes; echo $? >status; } | head -1; cat status"),
+                  "y\n141\n");
+    const char *masks = "grep -E '^Sig(Blk|Ign)' /proc/self/status";
+    assert_prints(shell(*state, "nohup wicket run -- %s", masks),
+                  shell(*state, "nohup %s", masks).out);
+}
+
+static void a_closed_descriptor_is_not_filled_with_wickets_own(void **state)
+{
+    assert_prints(shell(*state, "wicket run -- readlink /proc/self/fd/0 <&-"), "/dev/null\n");
+}
+
+static void the_nested_option_runs_bubblewrap(void **state)
+{
+    const char *nested = "bwrap --unshare-user --unshare-net --bind / / ";
+
+    world_write(*state, "../.config/wicket/profiles/nest.profile",
+                "include default\nallow nested-sandboxes\n");
+    assert_blocked(*state, "", world_text(*state, "%s true", nested));
+    assert_ok(sandboxed(*state, "--profile nest", world_text(*state, "%s touch made", nested)));
+    assert_blocked(*state, "--profile nest", world_text(*state, "%s touch .git/config", nested));
+    assert_blocked(*state, "--profile nest", world_text(*state, "%s ls $X", nested));
+    assert_blocked(*state, "--profile nest", world_text(*state, "%s mv .git moved", nested));
+    assert_refused(sandboxed(*state, "--profile nest", "test -w /proc/sys/kernel/core_pattern"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WORLD_TEST(make_and_cc_build_a_program),
+        WORLD_TEST(python_makes_a_venv_and_a_pool),
+        WORLD_TEST(npm_installs_a_package_and_keeps_its_cache),
+        WORLD_TEST(the_home_persists_and_belongs_to_one_workspace),
+        WORLD_TEST(tmp_is_fresh_and_has_its_size),
+        WORLD_TEST(a_toolchain_under_the_home_runs_and_caches_privately),
+        WORLD_TEST(a_slot_under_the_home_is_linked_while_it_is_held),
+        WORLD_TEST(a_link_planted_in_the_private_home_is_not_followed),
+        WORLD_TEST(new_terminals_and_standard_devices_work),
+        WORLD_TEST(servers_listen_on_the_runs_own_loopback_and_sockets),
+        WORLD_TEST(odd_characters_in_paths_are_only_characters),
+        WORLD_TEST(a_symlinked_home_and_dotfiles_work),
+        WORLD_TEST(programs_behind_chains_of_links_run),
+        WORLD_TEST(a_workspace_and_home_under_tmp_work),
+        WORLD_TEST(a_start_in_a_subdirectory_stays_there),
+        WORLD_TEST(pipes_pass_through_and_sigpipe_is_as_it_was),
+        WORLD_TEST(a_closed_descriptor_is_not_filled_with_wickets_own),
+        WORLD_TEST(the_nested_option_runs_bubblewrap),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
