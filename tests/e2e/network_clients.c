@@ -67,10 +67,11 @@ static void npm_installs(void **state)
                 "{\"name\":\"tiny\",\"version\":\"1.0.0\","
                 "\"dist\":{\"tarball\":\"https://www.example.com/tiny.tgz\"}}}}");
     assert_ok(shell(world, "tar czf $ROOT/site/tiny.tgz package"));
-    assert_needs_host(world,
-                      "npm install --registry https://www.example.com --no-audit --fetch-retries 0 "
-                      "--no-update-notifier tiny >&2 && cat node_modules/tiny/word",
-                      "tiny\n");
+    assert_needs_host(
+        world,
+        "npm install --registry https://www.example.com --no-audit --fetch-retries 0 "
+        "--globalconfig /dev/null --no-update-notifier tiny >&2 && cat node_modules/tiny/word",
+        "tiny\n");
 }
 
 static void pip_installs(void **state)

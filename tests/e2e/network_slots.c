@@ -5,7 +5,6 @@
 #define SERVE PYTHON " -u -m http.server "
 #define LOG_QUERY "wicket log --json | grep net.denied | "
 
-/* Without a terminal no review follows, but the refusals are queued for one. */
 static const char *const twice = "curl -s a.example.com; curl -s a.example.com; "
                                  "curl -s https://b.example.com; true";
 
@@ -84,20 +83,41 @@ static void a_flood_of_refusals_makes_few_rows(void **state)
     assert_says(shell(world, LOG_QUERY "tail -n 1"), "\"count\":436");
 }
 
-static void refused_hosts_are_offered_when_the_run_ends_unless_once_denied(void **state)
+static void one_review_and_restart_mend_all_refusals(void **state)
 {
     struct world *world = *state;
     internet_start(world);
-    struct job *run = job_start_on_terminal(world, "%s", in_sandbox(world, "", twice));
-    job_await(run, "refused connections");
-    assert_ok(shell(world, "until wicket pending | grep -q b.example.com; do sleep 0.05; done"));
-    job_await(run, "a.example.com:80");
-    assert_ok(shell(world, "wicket approve 1 --yes && wicket deny 2"));
+    struct job *run = job_start_on_terminal(
+        world, "%s", in_sandbox(world, "", "curl -fs a.example.com b.example.com"));
+    job_await(run, "2 refusals");
+    job_await(run, "> ");
+    job_type(run, "a");
+    job_await(run, "start again?");
+    job_await(run, "> ");
+    job_type(run, "r");
+    assert_says(assert_ok(job_finish(run)), "hello\r\nhello");
+}
 
-    assert_says(
-        assert_ok(job_finish(job_start_on_terminal(world, "%s", in_sandbox(world, "", twice)))),
-        "hello");
+static void a_refusal_is_not_queued_after_a_denial_or_without_review(void **state)
+{
+    struct world *world = *state;
+    internet_start(world);
+    assert_ok(sandboxed(world, "--no-review", twice));
     assert_prints(shell(world, "wicket pending --json"), "");
+    assert_ok(sandboxed(world, "", twice));
+    assert_ok(shell(world, "wicket deny 1 2"));
+    assert_ok(sandboxed(world, "", twice));
+    assert_prints(shell(world, "wicket pending --json"), "");
+}
+
+static void refusals_leave_half_of_the_queue_to_the_agent(void **state)
+{
+    struct world *world = *state;
+    internet_start(world);
+    assert_ok(sandboxed(world, "", "curl -s 'http://a[1-60].example.com/'"));
+    assert_says(sandboxed(world, "", "curl -s 'http://b[1-60].example.com/' >/dev/null"),
+                "not every refused host is offered");
+    assert_prints(shell(world, "wicket pending --json | wc -l"), "100\n");
 }
 
 static void a_granted_local_service_needs_no_proxy_in_its_client(void **state)
@@ -192,7 +212,9 @@ int main(int count, char **words)
         WORLD_TEST(a_host_is_reached_from_the_start_after_its_approval),
         WORLD_TEST(refusals_are_counted_in_status_and_the_log),
         WORLD_TEST(a_flood_of_refusals_makes_few_rows),
-        WORLD_TEST(refused_hosts_are_offered_when_the_run_ends_unless_once_denied),
+        WORLD_TEST(one_review_and_restart_mend_all_refusals),
+        WORLD_TEST(a_refusal_is_not_queued_after_a_denial_or_without_review),
+        WORLD_TEST(refusals_leave_half_of_the_queue_to_the_agent),
         WORLD_TEST(a_granted_local_service_needs_no_proxy_in_its_client),
         WORLD_TEST(the_runs_own_loopback_is_direct_and_private),
         WORLD_TEST(a_granted_port_is_published_on_loopback_alone),
