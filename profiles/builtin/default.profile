@@ -22,6 +22,8 @@ compat read ~/.local/share/uv/tools
 compat read ~/miniconda3
 compat read ~/miniforge3
 compat read ~/anaconda3
+# uvx writes to its tool directory even for a tool that it only runs.
+compat env UV_TOOL_DIR=$STATE/.local/share/uv/own-tools
 compat env PYENV_ROOT
 compat env PYENV_VERSION
 compat env VIRTUAL_ENV
