@@ -21,11 +21,15 @@ char *members_mark(const struct plan *plan)
     return xasprintf("wicket.run.%s.member", run);
 }
 
-/* A process with no sandbox, or a generous one, may look up both names. */
 static bool is_member(pid_t process, const char *mark, const char *control)
 {
-    return process > 1 && process != getpid() &&
-           seatbelt_ask_lookup(process, mark) == LOOKUP_ALLOWED &&
+    if (process <= 1 || process == getpid())
+        return false;
+    /* The monitor leads the command's group. This holds before sandbox-exec has done its part. */
+    if (getpgid(process) == getpid())
+        return true;
+    /* A process with no sandbox, or a generous one, may look up both names. */
+    return seatbelt_ask_lookup(process, mark) == LOOKUP_ALLOWED &&
            seatbelt_ask_lookup(process, control) == LOOKUP_DENIED;
 }
 

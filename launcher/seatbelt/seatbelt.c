@@ -81,7 +81,7 @@ static bool build(const struct launch *launch, void **result, struct error *err)
 
     if (program == NULL)
         return false;
-    /* Its metadata may be enough to enter it, but getcwd() would fail in there. */
+    /* Its metadata may be enough to enter it, but getcwd() would fail there. */
     if (plan_decide(launch->plan, launch->directory).access == ACCESS_NONE) {
         error_set(err, "cannot start in %s, which the sandbox hides", launch->directory);
         return ADVISE(err, "start from a directory that the profile allows");
@@ -124,14 +124,9 @@ static void signal_all(int number)
 static int execute(const struct launch *launch, void *context, struct error *err)
 {
     const struct sandbox *sandbox = context;
-    const int channel = sandbox->channel[COMMAND_END];
 
-    /* What is open already stays usable under any profile. */
-    if (!close_descriptors_except(&channel, 1)) {
-        error_set_errno(err, "cannot close wicket's descriptors");
-        return STATUS_RUN_FAILED;
-    }
-    return start_through(sandbox->program, &sandbox->sbpl, launch, channel, err);
+    return start_through(sandbox->program, &sandbox->sbpl, launch, sandbox->channel[COMMAND_END],
+                         err);
 }
 
 const struct backend seatbelt_backend = {

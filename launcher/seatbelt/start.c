@@ -7,6 +7,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -18,7 +20,7 @@
 /* On the channel: from here on wicket reports its own failures. */
 #define HANDED_OVER '\0'
 
-enum { COMPLAINT_LIMIT = 600 };
+enum { COMPLAINT_LIMIT = 600, PATIENCE = 500 };
 
 extern char **environ; /* NOLINT(readability-redundant-declaration): macOS has no header for it */
 
@@ -98,6 +100,11 @@ bool start_await(int channel, struct error *err)
 
     for (;;) {
         char byte = 0;
+        /* Nobody else would undo a Ctrl-Z that came while this process waits here. */
+        if (poll(&(struct pollfd){channel, POLLIN, 0}, 1, PATIENCE) <= 0) {
+            (void)kill(0, SIGCONT);
+            continue;
+        }
         const ssize_t count = read(channel, &byte, 1);
         if (count < 0 && errno == EINTR)
             continue;

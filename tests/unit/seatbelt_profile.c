@@ -124,8 +124,8 @@ static void paths_are_parameters_and_never_text(void **state)
     struct world *world = *state;
     const char *odd = world_paths(world, "@X/a\")) (allow default) ;\n\\ =");
     world_write(world, world_text(world, "%s/f", odd), "");
-    AUTO(compiled_free) struct compiled run =
-        compile(world, plan_with_slot(world, 7, KIND_READ, odd));
+    AUTO(compiled_free)
+    struct compiled run = compile(world, plan_with_slot(world, 7, KIND_READ, odd));
 
     assert_null(strstr(buffer_text(&run.sbpl.text), world->root));
     assert_string_equal(environment_get(&run.sbpl.parameters, "SLOT_1"), odd);
@@ -148,7 +148,8 @@ static void a_label_cannot_end_its_comment(void **state)
 
 static void an_empty_slot_points_nowhere(void **state)
 {
-    AUTO(compiled_free) struct compiled run =
+    AUTO(compiled_free)
+    struct compiled run =
         compile(*state, plan_with_slot(*state, 7, KIND_WRITE, world_paths(*state, "@X/gone")));
 
     assert_string_equal(environment_get(&run.sbpl.parameters, "SLOT_1"), SBPL_NOWHERE);
@@ -192,8 +193,8 @@ static void nothing_launches_apps_or_reads_the_keychain_or_pasteboard(void **sta
         "com.apple.securityd.xpc",
         "com.apple.cfprefsd.daemon",
     };
-    AUTO(compiled_free) struct compiled run =
-        compile_input(*state, (struct plan_input){.net = NET_OPEN});
+    AUTO(compiled_free)
+    struct compiled run = compile_input(*state, (struct plan_input){.net = NET_OPEN});
 
     assert_true(may_name(&run, "mach-lookup", "com.apple.system.opendirectoryd.libinfo"));
     for (size_t i = 0; i < COUNT_OF(services); i++)
@@ -219,8 +220,8 @@ static void other_terminals_are_closed_and_none_can_be_typed_into(void **state)
 
 static void the_allowlist_reaches_only_the_proxy(void **state)
 {
-    AUTO(compiled_free) struct compiled run =
-        compile(*state, plan_from(*state, "connect example.com\n"));
+    AUTO(compiled_free)
+    struct compiled run = compile(*state, plan_from(*state, "connect example.com\n"));
 
     assert_true(may_connect(&run, "tcp", "localhost:50000"));
     assert_false(may_connect(&run, "udp", "localhost:50000"));
@@ -242,7 +243,8 @@ static void grants_open_one_port_or_socket_each(void **state)
     const struct slot slots[] = {{.kind = KIND_HOST, .target = host},
                                  {.kind = KIND_PORT, .target = port},
                                  {.kind = KIND_SOCKET, .target = socket}};
-    AUTO(compiled_free) struct compiled run =
+    AUTO(compiled_free)
+    struct compiled run =
         compile_input(*state, (struct plan_input){.slots = slots, .slot_count = 3});
 
     assert_true(may_connect(&run, "tcp", "localhost:5432"));
@@ -255,10 +257,10 @@ static void grants_open_one_port_or_socket_each(void **state)
 
 static void net_none_and_net_open(void **state)
 {
-    AUTO(compiled_free) struct compiled none =
-        compile_input(*state, (struct plan_input){.net = NET_NONE});
-    AUTO(compiled_free) struct compiled open =
-        compile_input(*state, (struct plan_input){.net = NET_OPEN});
+    AUTO(compiled_free)
+    struct compiled none = compile_input(*state, (struct plan_input){.net = NET_NONE});
+    AUTO(compiled_free)
+    struct compiled open = compile_input(*state, (struct plan_input){.net = NET_OPEN});
 
     assert_false(may_connect(&none, "tcp", "localhost:50000"));
     assert_true(may_connect(&open, "udp", "example.com:53"));

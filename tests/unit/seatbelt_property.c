@@ -9,8 +9,8 @@
 enum { ROUNDS = 600, MOST_RULES = 9, RULE_PATHS = 12 };
 
 /* Rules name the first RULE_PATHS; the rest are only tried. */
-static char paths[][16] = {"/",       "/a",       "/a/a",       "/a/b",  "/a/a/a", "/a/a/b",
-                           "/a-",     "/a/a/a/a", "/a/a/a/a/a", "/a \")", "/ab",    "/b",
+static char paths[][16] = {"/",        "/a",       "/a/a",       "/a/b",   "/a/a/a", "/a/a/b",
+                           "/a-",      "/a/a/a/a", "/a/a/a/a/a", "/a \")", "/ab",    "/b",
                            "/a/a/new", "/a/b/new", "/b/new",     "/new"};
 
 struct trial {
@@ -115,8 +115,8 @@ static void check_random_plans(void (*check)(const struct trial *, const char *)
         plan_regions(&plan, &launch.regions);
         sbpl_generate(&launch, &sbpl);
         regions_free(&launch.regions);
-        AUTO(policy_free) struct policy *policy =
-            policy_compile(buffer_text(&sbpl.text), &sbpl.parameters, &err);
+        AUTO(policy_free)
+        struct policy *policy = policy_compile(buffer_text(&sbpl.text), &sbpl.parameters, &err);
         if (policy == NULL)
             fail_msg("seed %u: %s", seed, err.cause);
         for (size_t i = 0; i < COUNT_OF(paths); i++) {
@@ -155,11 +155,12 @@ static void the_evaluator_lets_a_specific_rule_beat_a_later_wildcard(void **stat
 {
     (void)state;
     struct error err = {0};
-    AUTO(policy_free) struct policy *policy =
-        policy_compile("(version 1) (begin (deny default)"
-                       "(allow file-read-data (subpath \"/a\")) (deny file-read* (subpath \"/a/b\"))"
-                       "(deny file-write-unlink (literal \"/a\")) (allow file-write*))",
-                       &(struct strings){0}, &err);
+    AUTO(policy_free)
+    struct policy *policy = policy_compile(
+        "(version 1) (begin (deny default)"
+        "(allow file-read-data (subpath \"/a\")) (deny file-read* (subpath \"/a/b\"))"
+        "(deny file-write-unlink (literal \"/a\")) (allow file-write*))",
+        &(struct strings){0}, &err);
     assert_non_null(policy);
     const struct trial specific = {.precedence = SPECIFIC_FIRST, .policy = policy};
     const struct trial ordered = {.precedence = ORDER_ONLY, .policy = policy};
