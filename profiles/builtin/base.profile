@@ -153,6 +153,11 @@ protect ~/.claude/
 protect ~/.codex/
 protect ~/.gemini/
 protect ~/.config/opencode/
+# Units, which start outside the sandbox, and those of `wicket service` among them.
+protect ~/.config/systemd/
+protect ~/.config/systemd/user/
+protect ~/.local/share/systemd/
+protect ~/Library/LaunchAgents/
 # An empty placeholder would change which of these a shell reads, so they are only watched.
 watch ~/.profile
 watch ~/.bash_profile
