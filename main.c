@@ -11,6 +11,8 @@
 #include "launcher/proxy/commands.h"
 #include "launcher/run.h"
 #include "launcher/seatbelt/start.h"
+#include "launcher/service/command.h"
+#include "launcher/service/record.h"
 #include "launcher/setup.h"
 #include "profiles/profile_command.h"
 
@@ -48,7 +50,9 @@ static int run_review_and_restart(const struct arguments *arguments)
     struct run_outcome outcome = {0};
     struct error err = {0};
 
-    if (!run_options_read(arguments, &options, &err)) {
+    if (!run_options_read(arguments, &options, &err) ||
+        (options.service != NULL &&
+         !service_restore_secrets(options.service, &options.env, &options.command, &err))) {
         (void)error_report(&err);
         return STATUS_RUN_FAILED;
     }
@@ -102,6 +106,7 @@ static int why(const struct arguments *arguments)
 
 static const struct entry entries[] = {
     {&run_command, "Running", run_review_and_restart},
+    {&service_command, NULL, NULL},
 
     {&review_command, "Deciding", recover_first},
     {&pending_command, NULL, recover_first},

@@ -1,0 +1,127 @@
+#include "launcher/service/install.h"
+
+#include "common/file.h"
+#include "common/path.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { UNIT_LIMIT = 8 << 20 };
+
+/* Fails if there is a file that wicket did not write. */
+static bool check_is_ours(const char *path, bool *exists, struct error *err)
+{
+    AUTO(buffer_free) struct buffer text = {0};
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+    *exists = fd >= 0;
+    if (fd < 0 && errno == ENOENT)
+        return true;
+    if (fd < 0 || !read_all(fd, UNIT_LIMIT, &text))
+        return FAIL_ERRNO(err, "cannot read %s", path);
+    if (strstr(buffer_text(&text), UNIT_MARK) != NULL)
+        return true;
+    error_set(err, "%s was not written by wicket", path);
+    return ADVISE(err, "move it away, or use another name");
+}
+
+/* Whoever writes a unit, or a drop-in beside it, runs what they like outside the sandbox. */
+static bool check_is_out_of_reach(const struct plan *plan, const char *directory, struct error *err)
+{
+    AUTO_FREE char *real = realpath(directory, NULL);
+
+    if (real == NULL)
+        return FAIL_ERRNO(err, "cannot find %s", directory);
+    const struct verdict verdict = plan_decide(plan, real);
+    if (verdict.access != ACCESS_WRITE)
+        return true;
+    error_set(err, "the service could rewrite its own unit in %s, which %s lets it write", real,
+              verdict.write_rule->origin);
+    return ADVISE(err, "narrow that, or add `protect %s` to the profile", real);
+}
+
+static bool write_unit(const char *directory, const char *path, const struct buffer *text,
+                       struct error *err)
+{
+    AUTO_CLOSE int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (fd < 0 || !replace_file_at(fd, path_name(path), text->data, text->length, 0644))
+        return FAIL_ERRNO(err, "cannot write %s", path);
+    return true;
+}
+
+/* A typing mistake should show now, and not in a log. */
+static bool check_program(const struct definition *definition, struct error *err)
+{
+    const char *program = definition->record.command.items[0];
+    const char *search = environment_get(&definition->plan.environment, "PATH");
+    const char *start = definition->unit.directory;
+    const bool is_path = strchr(program, '/') != NULL;
+
+    if (text_starts_with(program, WITHHELD_PREFIX) || (!is_path && search == NULL))
+        return true;
+    AUTO_FREE char *list = xstrdup(is_path ? "." : search);
+    char *rest = NULL;
+    for (char *item = strtok_r(list, ":", &rest); item != NULL; item = strtok_r(NULL, ":", &rest)) {
+        AUTO_FREE char *directory =
+            path_clean(start != NULL ? start : definition->plan.workspace, item);
+        AUTO_FREE char *path = path_clean(directory, program);
+        if (access(path, X_OK) == 0)
+            return true;
+    }
+    error_set(err, "%s: command not found", program);
+    return ADVISE(err, "name a program that is on PATH, or give its path");
+}
+
+bool service_install(const struct manager *manager, const struct places *places,
+                     const struct definition *definition, bool start, struct error *err)
+{
+    const struct unit *unit = &definition->unit;
+    AUTO_FREE char *path = manager->unit_path(places, unit->name);
+    AUTO_FREE char *directory = path_parent(path);
+    AUTO(buffer_free) struct buffer text = {0};
+    bool exists = false;
+
+    if (!check_program(definition, err) || !manager->render(unit, &text, err) ||
+        !check_is_ours(path, &exists, err))
+        return false;
+    if (!make_directories(directory, 0755))
+        return FAIL_ERRNO(err, "cannot make %s", directory);
+    if (!check_is_out_of_reach(&definition->plan, directory, err) ||
+        !record_save(places, unit->name, &definition->record, err) ||
+        !write_unit(directory, path, &text, err))
+        return false;
+    AUTO_FREE char *shown = text_safe(path);
+    (void)printf("%s %s\n", exists ? "replaced" : "installed", shown);
+    (void)fflush(stdout);
+    return !start || manager->start(unit, path, err);
+}
+
+bool service_remove(const struct manager *manager, const struct places *places, const char *name,
+                    struct error *err)
+{
+    AUTO_FREE char *path = manager->unit_path(places, name);
+    AUTO(strings_free) struct strings names = {0};
+    bool exists = false;
+
+    if (!check_is_ours(path, &exists, err) || !record_names(places, &names, err))
+        return false;
+    if (!exists && !strings_contain(&names, name)) {
+        error_set(err, "there is no service '%s'", name);
+        return ADVISE(err, "`wicket service list` shows those there are");
+    }
+    /* With its unit deleted by hand it may still run, or the manager may not know it. */
+    const bool is_stopped = manager->stop(name, err) || !exists;
+    if (exists && unlink(path) != 0)
+        return FAIL_ERRNO(err, "cannot remove %s", path);
+    if (!record_remove(places, name, err))
+        return false;
+    if (is_stopped && manager->forget != NULL)
+        manager->forget();
+    (void)printf("removed %s\n", name);
+    return is_stopped || ADVISE(err, "its files are gone; if it is running, stop it yourself");
+}

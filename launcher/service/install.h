@@ -1,0 +1,14 @@
+/* Puts a service in place, and takes it away. */
+#ifndef WICKET_LAUNCHER_SERVICE_INSTALL_H
+#define WICKET_LAUNCHER_SERVICE_INSTALL_H
+
+#include "launcher/service/definition.h"
+
+/* Replaces a service of the same name. With `start` false the manager is not told. */
+MUST_CHECK bool service_install(const struct manager *manager, const struct places *places,
+                                const struct definition *definition, bool start, struct error *err);
+/* If the manager cannot stop it, the service is removed all the same, and this fails. */
+MUST_CHECK bool service_remove(const struct manager *manager, const struct places *places,
+                               const char *name, struct error *err);
+
+#endif
