@@ -17,6 +17,8 @@ static const char fixed_settings[] =
     "[push] default = current\n"
     "[push] autoSetupRemote = false\n"
     "[branch] autoSetupMerge = false\n"
+    "# Git rewrites a submodule's config and .git whenever it moves one.\n"
+    "[submodule] recurse = false\n"
     "# Worktrees that cannot be seen from here still exist.\n"
     "[gc] worktreePruneExpire = never\n"
     "# What is in the background is killed when the run ends, and would leave its locks.\n"

@@ -28,7 +28,7 @@ static const char *const habits[] = {
     "init.defaultbranch", "init.defaultobjectformat", "init.defaultrefformat", "interactive", "log",
     "merge", "notes", "pack", "pager", "pretty", "protocol", "pull", "push.followtags",
     "push.recursesubmodules", "rebase", "rerere", "revert", "safe", "sequence", "stash", "status",
-    "submodule.recurse", "tag", "trailer", "transfer", "user.email", "user.name",
+    "tag", "trailer", "transfer", "user.email", "user.name",
     "user.useconfigonly", "versionsort", "worktree", NULL,
 };
 /* clang-format on */
