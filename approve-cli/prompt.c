@@ -137,10 +137,10 @@ int prompt_await(struct page *page, const struct choice *choices, int other)
     page_flush(page);
     for (;;) {
         int input = read_input(-1, other);
-        if (input == PROMPT_WOKEN)
-            return input;
         if (input == CONTROL('Z'))
             terminal_suspend();
+        if (input == CONTROL('Z') || input == PROMPT_WOKEN)
+            return PROMPT_WOKEN;
         if (offers(choices, input)) {
             int key = input;
             input = read_input(BURST_GAP, -1);
@@ -182,9 +182,12 @@ static void list_choices(struct page *page, const struct choice *choices)
 
 int prompt_choose(struct page *page, const struct choice *choices)
 {
-    begin_question(page);
-    list_choices(page, choices);
-    int key = prompt_await(page, choices, -1);
+    int key;
+    do {
+        begin_question(page);
+        list_choices(page, choices);
+        key = prompt_await(page, choices, -1);
+    } while (key == PROMPT_WOKEN);
     if (key != PROMPT_QUIT)
         page_put(page, STYLE_PLAIN, (char[]){(char)key, '\0'});
     page_end_line(page);

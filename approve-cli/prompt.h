@@ -21,7 +21,7 @@ struct choice {
 void prompt_settle(void);
 /* Lists the choices, and returns the key of one or PROMPT_QUIT. */
 int prompt_choose(struct page *page, const struct choice *choices);
-/* The same with no list, which also returns PROMPT_WOKEN once `other` is readable. */
+/* The same with no list, but PROMPT_WOKEN once `other` is readable or after Ctrl-Z. */
 int prompt_await(struct page *page, const struct choice *choices, int other);
 /* A line, which may be pasted but ends only with a typed Enter. NULL if it is cancelled. */
 char *prompt_line(struct page *page, const char *question, const char *start);

@@ -9,7 +9,8 @@ static bool show_decision(struct desk *desk, const struct request *request, stru
     struct page *page = &desk->page;
     if (request->state == STATE_PENDING)
         return true;
-    page_field(page, "decided", STYLE_PLAIN, "%s by %s (%s)", time_ago(request->decided_at).text,
+    page_field(page, request->state == STATE_DENIED ? "denied" : "approved", STYLE_PLAIN,
+               "%s by %s (%s)", time_ago(request->decided_at).text,
                request->decided_by != NULL ? request->decided_by : "someone",
                instant_format(request->decided_at).text);
     if (request->note != NULL)

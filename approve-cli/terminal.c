@@ -128,4 +128,9 @@ void terminal_reset(struct page *page)
         "\n\033[J" MARK_PASTES;
     page_control(page, page->escapes ? sequences : "\n");
     page_flush(page);
+
+    /* Nor should the next start, or the shell, get back an agent's raw mode. */
+    held.modes.c_iflag = (held.modes.c_iflag & ~(tcflag_t)(IGNCR | INLCR)) | ICRNL;
+    held.modes.c_oflag |= OPOST | ONLCR;
+    held.modes.c_lflag |= ICANON | ECHO | ISIG | IEXTEN;
 }

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* How much of a system directory is a risk. The directory itself always is. */
 enum reach { ITSELF, WRITES_BENEATH, ALL_BENEATH };
@@ -176,7 +177,8 @@ static bool overlaps(const char *path, const char *place)
 {
     if (path_within(path, place) || path_within(place, path))
         return true;
-    AUTO_FREE char *real = realpath(place, NULL);
+    /* Most are missing, which access() finds in one call and realpath() in one a component. */
+    AUTO_FREE char *real = access(place, F_OK) == 0 ? realpath(place, NULL) : NULL;
     return real != NULL && (path_within(path, real) || path_within(real, path));
 }
 

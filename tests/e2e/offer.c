@@ -1,8 +1,6 @@
 /* The review and the restart at the end of a real run. */
 #include "tests/support/queue.h"
 
-#include <string.h>
-
 /* An agent that asks for the data and runs `before_exit`; resumed, it reads the data. */
 static struct job *start_agent(struct world *world, const char *options, const char *before_exit)
 {
@@ -97,6 +95,14 @@ static void modes_that_the_agent_left_do_not_hide_the_review(void **state)
     assert_state(*state, 1, "denied");
 }
 
+static void the_restart_does_not_inherit_raw_mode(void **state)
+{
+    struct job *job = start_agent(*state, "", "stty raw -echo");
+    job_answer(job, PROMPT, "a");
+    job_answer(job, PROMPT, "r");
+    assert_says(assert_ok(job_finish(job)), "resumed: 1,2\r\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -107,6 +113,7 @@ int main(void)
         WORLD_TEST(there_is_no_offer_unasked_or_without_cause),
         WORLD_TEST(keys_meant_for_the_agent_answer_nothing),
         WORLD_TEST(modes_that_the_agent_left_do_not_hide_the_review),
+        WORLD_TEST(the_restart_does_not_inherit_raw_mode),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -286,6 +286,18 @@ static void the_terminal_is_restored_after_a_signal(void **state)
     assert_ok(job_finish(job));
 }
 
+static void the_keys_are_listed_again_after_a_suspension(void **state)
+{
+    struct world *world = *state;
+    queue_read(world, "data");
+    struct job *job = job_start_on_terminal(world, "set -m; wicket review; echo shell; fg");
+    job_answer(job, PROMPT, "\032");
+    job_await(job, "shell");
+    job_answer(job, PROMPT, "a");
+    assert_ok(job_finish(job));
+    assert_state(world, 1, "approved");
+}
+
 static void review_needs_a_terminal(void **state)
 {
     struct world *world = *state;
@@ -314,6 +326,7 @@ int main(void)
         WORLD_TEST(nothing_overflows_a_narrow_window),
         WORLD_TEST(a_long_reason_cannot_push_the_target_off_the_screen),
         WORLD_TEST(the_terminal_is_restored_after_a_signal),
+        WORLD_TEST(the_keys_are_listed_again_after_a_suspension),
         WORLD_TEST(review_needs_a_terminal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
