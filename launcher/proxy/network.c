@@ -114,7 +114,7 @@ static bool take_report(struct network *network)
         return refusals_add(&network->refusals, report);
     keep_first(report->kind == REPORT_TROUBLE ? &network->trouble : &network->failure,
                report->problem);
-    return true;
+    return report->kind == REPORT_TROUBLE;
 }
 
 /* Never blocks. Returns false once the proxy is gone, or no longer makes sense. */
@@ -281,6 +281,9 @@ void network_finish(struct network *network, bool offer)
     /* Said once already, but a full-screen program will have drawn over that. */
     if (network->failure && isatty(STDERR_FILENO))
         remark("the run lost its network when the proxy failed (%s)", network->failure);
+    /* A command that fails for want of the proxy may end before the proxy's end is noticed. */
+    if (network->child.channel >= 0 && !read_reports(network, REPORTS_PER_TURN))
+        lose_proxy(network, "it died");
     stop_proxy(network);
     let_go_of_listeners(network);
     close_indirect(&network->socket_source);
