@@ -6,9 +6,9 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <poll.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/select.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -27,17 +27,29 @@ enum {
     SEQUENCE_GAP = 500,
 };
 
+/* Not poll(), which on macOS does not work on /dev/tty. */
+static int await_input(int timeout, int other, fd_set *ready)
+{
+    struct timeval patience = {.tv_sec = timeout / 1000,
+                               .tv_usec = (suseconds_t)(timeout % 1000) * 1000};
+    const int last = other > STDIN_FILENO && other < FD_SETSIZE ? other : STDIN_FILENO;
+    FD_ZERO(ready);
+    FD_SET(STDIN_FILENO, ready);
+    FD_SET(last, ready);
+    return select(last + 1, ready, NULL, NULL, timeout >= 0 ? &patience : NULL);
+}
+
 /* A byte, INPUT_NONE after `timeout`, PROMPT_WOKEN or PROMPT_QUIT. */
 static int read_byte(int timeout, int other)
 {
-    struct pollfd sources[] = {{STDIN_FILENO, POLLIN, 0}, {other, POLLIN, 0}};
+    fd_set sources;
     int ready;
     do
-        ready = poll(sources, COUNT_OF(sources), timeout);
+        ready = await_input(timeout, other, &sources);
     while (ready < 0 && errno == EINTR);
     if (ready <= 0)
         return ready == 0 ? INPUT_NONE : PROMPT_QUIT;
-    if (sources[0].revents == 0)
+    if (!FD_ISSET(STDIN_FILENO, &sources))
         return PROMPT_WOKEN;
     unsigned char byte;
     return read(STDIN_FILENO, &byte, 1) == 1 ? byte : PROMPT_QUIT;
