@@ -284,7 +284,7 @@ bool broker_finish(struct broker *broker)
     end_shift(broker);
     sweep_end(&bench->sweep);
     struct error err = {0};
-    bool swept = sweep_in_full(&bench->recorder, &err);
+    bool swept = sweep_in_full(&bench->recorder, JUNK_PATIENCE, &err);
     if (!swept) {
         error_prefix(&err, "the inbox was not swept in full");
         (void)error_report(&err);

@@ -84,7 +84,9 @@ static bool may_reply_as_courtesy(struct recorder *recorder)
 static enum take_result discard(struct recorder *recorder, const struct entry *entry,
                                 enum rejection cause)
 {
-    if (entry_remove(entry))
+    if (recorder->leaves_junk)
+        recorder->junk_left++;
+    else if (entry_remove(entry))
         recorder->rejections.fresh[cause]++;
     return TAKE_DONE;
 }

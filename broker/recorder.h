@@ -30,6 +30,8 @@ struct recorder {
     struct reader reader;
     struct run signer; /* the last one that was looked up */
     struct rejections rejections;
+    bool leaves_junk; /* where it is, and uncounted */
+    size_t junk_left;
     struct arrivals arrivals;
     int64_t courtesy_second;
     unsigned courtesy_replies;

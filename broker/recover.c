@@ -17,7 +17,7 @@ static bool sweep_workspace(const struct places *places, const char *workspace, 
 {
     AUTO(recorder_close) struct recorder recorder;
     if (recorder_open(&recorder, places, workspace, NULL, err))
-        return sweep_in_full(&recorder, err);
+        return sweep_in_full(&recorder, JUNK_PATIENCE, err);
     /* With the workspace, the inbox is gone too. */
     return err->number == ENOENT || err->number == ENOTDIR || err->number == ELOOP;
 }

@@ -39,10 +39,24 @@ static bool open_run_directory(const struct places *places, const char *run, int
     return *directory >= 0 || errno == ENOENT || FAIL_ERRNO(err, "cannot open %s", path);
 }
 
+static bool holds_text(int directory, const char *name, const char *text)
+{
+    AUTO(buffer_free) struct buffer content = {0};
+    return read_file_direct(directory, name, strlen(text), &content) &&
+           strcmp(buffer_text(&content), text) == 0;
+}
+
+/*
+ * The old file goes first, since to rename over one makes ext4 write to the disk, which would
+ * cost as much as the commit. Whoever reads these files waits for one that is missing.
+ */
 static bool write_json(int directory, const char *name, const json_t *value, struct error *err)
 {
-    AUTO_FREE char *text = json_dumps(value, JSON_COMPACT | JSON_ENSURE_ASCII);
-    return (text && replace_file_at(directory, name, text, strlen(text), 0600)) ||
+    AUTO_FREE char *text = json_dumps(value, JSON_COMPACT);
+    if (text && holds_text(directory, name, text))
+        return true;
+    return (text && (unlinkat(directory, name, 0) == 0 || errno == ENOENT) &&
+            replace_file_at(directory, name, text, strlen(text), 0600)) ||
            FAIL_ERRNO(err, "cannot write %s in the run's directory", name);
 }
 

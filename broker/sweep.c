@@ -1,7 +1,7 @@
 #include "broker/sweep.h"
 
+#include "broker/exchange.h"
 #include "broker/inbox.h"
-#include "common/clock.h"
 
 #include <errno.h>
 
@@ -74,11 +74,16 @@ void sweep_end(struct sweep *sweep)
     sweep->listing = NULL;
 }
 
-bool sweep_in_full(struct recorder *recorder, struct error *err)
+bool sweep_in_full(struct recorder *recorder, int64_t patience, struct error *err)
 {
     struct sweep sweep = {0};
     sweep_begin(&sweep, recorder);
+    sweep_continue(&sweep, recorder, clock_steady() + patience);
+    recorder->leaves_junk = true;
     sweep_continue(&sweep, recorder, INT64_MAX);
+    if (recorder->junk_left > 0)
+        remark("%zu junk files are left in %s/" INBOX_PATH "; it is safe to delete them",
+               recorder->junk_left, recorder->workspace);
     bool counted = recorder_count_rejections(recorder, err);
     if (sweep.left_files)
         *err = sweep.trouble;

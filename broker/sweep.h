@@ -3,6 +3,7 @@
 #define WICKET_BROKER_SWEEP_H
 
 #include "broker/recorder.h"
+#include "common/clock.h"
 
 #include <dirent.h>
 
@@ -21,7 +22,13 @@ void sweep_begin(struct sweep *sweep, const struct recorder *recorder);
 void sweep_continue(struct sweep *sweep, struct recorder *recorder, int64_t deadline);
 void sweep_end(struct sweep *sweep);
 
-/* A whole pass, with its rejections recorded. Fails if a file had to be left for later. */
-MUST_CHECK bool sweep_in_full(struct recorder *recorder, struct error *err);
+/* Someone waits for a whole pass, and some disks take milliseconds to remove each file. */
+#define JUNK_PATIENCE (5 * SECOND)
+
+/*
+ * A whole pass, with its rejections recorded. Fails if a request had to be left for later. After
+ * `patience` it still looks at every file, but leaves the junk, and remarks on it.
+ */
+MUST_CHECK bool sweep_in_full(struct recorder *recorder, int64_t patience, struct error *err);
 
 #endif

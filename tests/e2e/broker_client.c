@@ -117,11 +117,6 @@ static void a_damaged_run_directory_is_reported(void **state)
     assert_says(stage_inside(stage, "rm -r $WICKET_RUN_DIR; wicket status"), "may have ended");
 }
 
-static void await_published(struct stage *stage, const char *text)
-{
-    stage_await(stage, strstr(stage_file(stage, stage->run, "status.json"), text));
-}
-
 static void status_shows_decisions_and_notes_as_text(void **state)
 {
     struct stage *stage = *state;
@@ -130,7 +125,7 @@ static void status_shows_decisions_and_notes_as_text(void **state)
         served(stage, "wicket request --write $X --read /b --reason \"$(printf 'a\\033b')\""));
     assert_ok(shell(stage->world, "wicket approve 1 --yes --read-only --accept-risk && "
                                   "wicket deny 2 --note 'use the sample'"));
-    await_published(stage, "use the sample");
+    stage_published(stage, "use the sample");
     struct outcome all = assert_ok(served(stage, "wicket status"));
     assert_says(all, "request 1 is approved, but not active in this run");
     assert_says(all, world_text(stage->world, "granted: read %s\n", stage->world->outside));

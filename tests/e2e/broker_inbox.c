@@ -1,6 +1,6 @@
 /* One broker and whatever may turn up in its inbox. */
 #include "broker/replies.h"
-#include "common/clock.h"
+#include "broker/sweep.h"
 #include "common/file.h"
 #include "tests/support/staged_run.h"
 
@@ -257,6 +257,25 @@ static void an_honest_request_overtakes_a_flood(void **state)
     assert_mentions(stage_reply(stage, stage->run, "honest-0"), "recorded");
 }
 
+static void a_sweep_out_of_patience_leaves_only_junk(void **state)
+{
+    struct stage *stage = *state;
+    for (int i = 0; i < 10; i++) {
+        stage_drop(stage, stage->run, world_text(stage->world, "junk-%d.req", i), "junk");
+        stage_drop(stage, stage->run, world_text(stage->world, "%d.req", i),
+                   stage_request(stage, stage->run, world_text(stage->world, "/%d", i)));
+    }
+    AUTO(recorder_close) struct recorder recorder;
+    struct error err = {0};
+    assert_true(recorder_open(&recorder, &stage->places, stage->world->workspace,
+                              &stage->run->record, &err));
+    assert_true(sweep_in_full(&recorder, 0, &err));
+    assert_int_equal(stage_count_requests(stage), 10);
+    assert_in_range(count_junk(stage), 9, 10);
+    assert_true(stage_finish(stage, stage->run));
+    assert_int_equal(stage_count_rejections(stage, "malformed"), 10);
+}
+
 static void a_trickle_of_junk_makes_few_events(void **state)
 {
     struct stage *stage = *state;
@@ -317,6 +336,7 @@ int main(int argc, char **argv)
         STAGE_TEST(an_unreadable_inbox_is_served_once_it_is_readable),
         STAGE_TEST(the_queue_and_the_replies_are_bounded),
         STAGE_TEST(an_honest_request_overtakes_a_flood),
+        STAGE_TEST(a_sweep_out_of_patience_leaves_only_junk),
         STAGE_TEST(a_trickle_of_junk_makes_few_events),
         STAGE_TEST(work_elsewhere_wakes_nothing),
     };

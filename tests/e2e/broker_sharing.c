@@ -12,12 +12,6 @@ static void recover(struct stage *stage, const char *workspace)
         fail_msg("%s", err.cause);
 }
 
-static const char *await_status(struct stage *stage, const char *text)
-{
-    stage_await(stage, strstr(stage_file(stage, stage->run, "status.json"), text));
-    return stage_file(stage, stage->run, "status.json");
-}
-
 static void each_run_gets_its_own_replies(void **state)
 {
     struct stage *stage = *state;
@@ -123,9 +117,9 @@ static void decisions_are_published_as_they_come(void **state)
     struct stage *stage = *state;
     stage_watch(stage, stage->run);
     stage_drop(stage, stage->run, "a.req", stage_request(stage, stage->run, "/a"));
-    await_status(stage, "pending");
+    stage_published(stage, "pending");
     assert_ok(shell(stage->world, "wicket deny 1 --note 'use the sample'"));
-    await_status(stage, "use the sample");
+    stage_published(stage, "use the sample");
 }
 
 static void a_run_learns_nothing_of_other_workspaces_or_of_the_disk(void **state)
@@ -147,7 +141,7 @@ static void a_run_learns_nothing_of_other_workspaces_or_of_the_disk(void **state
     assert_ok(shell(stage->world,
                     "mkdir %s && wicket approve 1 --yes --everywhere --accept-risk --note private",
                     shared));
-    const char *status = await_status(stage, shared);
+    const char *status = stage_published(stage, shared);
     assert_null(strstr(status, "private"));
     assert_null(strstr(status, stage->world->outside));
     assert_null(strstr(status, "/traced"));

@@ -199,6 +199,14 @@ const char *stage_file(struct stage *stage, const struct staged_run *run, const 
     return world_text(stage->world, "%s", buffer_text(&content));
 }
 
+const char *stage_published(struct stage *stage, const char *text)
+{
+    const char *status = NULL;
+    stage_await(stage,
+                (status = stage_file(stage, stage->run, RUN_STATUS_FILE)) && strstr(status, text));
+    return status;
+}
+
 const char *stage_reply(struct stage *stage, const struct staged_run *run, const char *stem)
 {
     const char *name = world_text(stage->world, "replies/%s.json", stem);

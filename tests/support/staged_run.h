@@ -56,6 +56,8 @@ bool stage_inbox_has(struct stage *stage, const struct staged_run *run, const ch
 int64_t stage_turn(struct stage *stage, int64_t since);
 /* A file in the run's directory, or NULL if it is not there. It lasts as long as the world. */
 const char *stage_file(struct stage *stage, const struct staged_run *run, const char *name);
+/* Awaits that text in what `status` reads, and returns all of it. */
+const char *stage_published(struct stage *stage, const char *text);
 /* Awaits the reply to STEM.req. */
 const char *stage_reply(struct stage *stage, const struct staged_run *run, const char *stem);
 /* A script with the variables of the first run, while the loop turns. */

@@ -303,7 +303,7 @@ static void it_serves_with_no_watch_and_no_thread(void **state)
     drop_request(stage, "a.req", "/a");
     assert_mentions(stage_reply(stage, stage->run, "a"), "recorded");
     assert_ok(shell(stage->world, "wicket deny 1"));
-    stage_await(stage, strstr(stage_file(stage, stage->run, "status.json"), "denied"));
+    stage_published(stage, "denied");
     no_watch = no_thread = false;
 }
 
