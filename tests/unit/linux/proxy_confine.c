@@ -100,6 +100,8 @@ static void it_reads_neither_the_store_nor_the_home(void **state)
     struct world *world = *state;
     const char *store = world_text(world, "%s/.local/state/wicket/wicket.db", world->home);
     world_write(world, store, "rows");
+    /* Readable by all, so that it is not the modes that stop a root proxy. */
+    assert_int_equal(chmod(world->root, 0755), 0);
     assert_prevented(read_it, store);
     assert_prevented(read_it, world_text(world, "%s/.gitconfig", world->home));
     assert_prevented(read_it, world->home);
