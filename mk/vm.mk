@@ -3,7 +3,10 @@
 ifeq ($(SYSTEM),linux)
 .PHONY: test-no-userns test-vm
 
-TEST_TOOLS += $(BUILD)/wicket-on-older-kernel
+TEST_TOOLS += $(BUILD)/wicket-on-landlock $(BUILD)/wicket-on-older-kernel
+
+$(BUILD)/wicket-on-landlock: $(BUILD)/main.o $(BUILD)/tests/tools/landlock_default.o $(BUILD)/libwicket.a
+	$(call SAY,LD) $(LINK) -Wl,--wrap=backend_find -o $@ $^ $(LIBRARY_LIBS)
 
 $(BUILD)/wicket-on-older-kernel: $(BUILD)/main.o $(BUILD)/tests/tools/older_kernel.o $(BUILD)/libwicket.a
 	$(call SAY,LD) $(LINK) -Wl,--wrap=syscall -o $@ $^ $(LIBRARY_LIBS)
@@ -11,7 +14,8 @@ $(BUILD)/wicket-on-older-kernel: $(BUILD)/main.o $(BUILD)/tests/tools/older_kern
 $(BUILD)/tests/unit/linux/landlock_shortfalls: WRAP = landlock_supported
 
 test-no-userns:
-	@bwrap --unshare-user --disable-userns --dev-bind / / $(MAKE) --no-print-directory demo test
+	@WICKET_TEST_MAY_SKIP=1 bwrap --unshare-user --disable-userns --dev-bind / / \
+		$(MAKE) --no-print-directory demo test
 
 # VM_TESTS picks from what tests/vm/inside can run.
 VM_TESTS ?= verify limits landlock

@@ -93,4 +93,11 @@ void skip_because(const char *reason);
 /* Skips the test unless the program is on the scripts' PATH. */
 void require_program(struct world *world, const char *name);
 
+/* Every program's tests pass through here, to skip those that tests/run leaves out on this host. */
+int run_tests_for_host(const char *file, const struct CMUnitTest *given, size_t count,
+                       CMFixtureFunction setup, CMFixtureFunction teardown);
+#undef cmocka_run_group_tests
+#define cmocka_run_group_tests(tests, setup, teardown)                                             \
+    run_tests_for_host(__FILE__, tests, COUNT_OF(tests), setup, teardown)
+
 #endif

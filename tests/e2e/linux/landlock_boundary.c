@@ -16,7 +16,7 @@ static const char *python(struct world *world, const char *statements)
                 world_text(world,
                            "import os\nfrom _socket import *\nX = os.environ['X']\n"
                            "PORT = int(os.environ.get('PORT', 0))\n"
-                           "try:\n    %s\nexcept OSError as e:\n    print(e)\n    os._exit(%d)\n",
+                           "try:\n    %s\nexcept OSError as e:\n    print(e, flush=True)\n    os._exit(%d)\n",
                            statements, REFUSED_STATUS));
     return world_text(world, "python3 -IS %s", name);
 }
@@ -117,10 +117,9 @@ static void attributes_outside_cannot_be_set(void **state)
     struct world *world = *state;
     const char *statement = "os.setxattr(X, 'user.note', b'x')";
 
-    if (shell(world, "%s", python(world, statement)).status != 0) {
-        print_message("this file system has no extended attributes, so there is no control\n");
-        statement = "os.setxattr(X, 'system.posix_acl_access', b'')";
-    }
+    /* Before Linux 6.6, a tmpfs has access lists but no attributes of the user's. */
+    if (shell(world, "%s", python(world, statement)).status != 0)
+        statement = "os.setxattr(X, 'system.posix_acl_access', bytes([2, 0, 0, 0]))";
     assert_call_blocked(world, "", statement);
 }
 
@@ -150,7 +149,7 @@ static void the_proxys_port_is_closed_at_another_address(void **state)
         world, "%s",
         in_sandbox(world, LANDLOCK,
                    world_text(world, "export PORT=${HTTP_PROXY##*:}; echo $PORT; read x; %s && %s",
-                              python(world, "socket().connect(('127.0.0.1', PORT)); print('ok')"),
+                              python(world, "socket().connect(('127.0.0.1', PORT)); print('ok', flush=True)"),
                               connect)));
 
     remember_line(world, "PORT", job_await(run, "\n"));
