@@ -1,0 +1,109 @@
+#include "launcher/doctor/doctor.h"
+
+#include "common/channel.h"
+#include "common/linux/landlock.h"
+#include "common/memory.h"
+#include "common/platform.h"
+#include "launcher/doctor/apparmor.h"
+#include "launcher/linux/filter.h"
+#include "launcher/linux/isolation.h"
+#include "launcher/linux/landlock_backend.h"
+#include "launcher/linux/mount_calls.h"
+#include "launcher/linux/namespaces.h"
+#include "launcher/linux/privileges.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Making a namespace is not enough: under AppArmor, and in containers, only later steps fail. */
+static bool use_namespaces(const struct launch *launch, struct error *err)
+{
+    if (!isolation_enter(launch, err))
+        return false;
+    AUTO_CLOSE int proc = mount_create("proc", NULL, MOUNTED_PLAIN | MOUNTED_READ_ONLY);
+    return proc >= 0 || FAIL_ERRNO(err, "cannot mount a new /proc");
+}
+
+static bool use_seccomp(const struct launch *launch, struct error *err)
+{
+    (void)launch;
+    return privileges_drop(err) && filter_load(&standard_filter, err);
+}
+
+static bool try_in_child(bool (*step)(const struct launch *, struct error *), bool isolated,
+                         struct error *err)
+{
+    const struct plan plan = {0};
+    const struct launch launch = {.plan = &plan, .user = geteuid(), .group = getegid()};
+    int ends[2];
+
+    if (!socket_pair(ends))
+        return FAIL_ERRNO(err, "cannot make a socket pair");
+    AUTO_CLOSE int near_end = ends[0];
+    AUTO_CLOSE int far_end = ends[1];
+    const pid_t pid = isolated ? isolation_fork(&launch, err) : fork();
+    if (pid == 0)
+        _exit(!step(&launch, err) && channel_send(far_end, err, sizeof *err, -1));
+    if (pid < 0)
+        return isolated ? false : FAIL_ERRNO(err, "cannot start a process");
+    close_indirect(&far_end);
+    const bool complained = channel_receive(near_end, err, sizeof *err, NULL);
+    int status = 0;
+    if (waitpid(pid, &status, 0) != pid || (status != 0 && !complained))
+        return FAIL(err, "the attempt was killed");
+    return !complained;
+}
+
+static char *fix_for_namespaces(void)
+{
+    switch (isolation_obstacle()) {
+    case OBSTACLE_APPARMOR:
+        return apparmor_install_command();
+    case OBSTACLE_SWITCHED_OFF:
+        return xstrdup("sudo sysctl -w kernel.unprivileged_userns_clone=1");
+    case OBSTACLE_NONE_ALLOWED:
+        return xstrdup("sudo sysctl -w user.max_user_namespaces=10000");
+    default:
+        return xstrdup("use `wicket run --backend landlock`; or start the container with "
+                       "--security-opt seccomp=unconfined --security-opt apparmor=unconfined "
+                       "--security-opt systempaths=unconfined");
+    }
+}
+
+static void check_namespaces(struct checkup *checkup)
+{
+    struct error err = {0};
+
+    if (try_in_child(use_namespaces, true, &err)) {
+        checkup_add(checkup, "user namespaces", HEALTH_OK, "can be made, mapped and mounted in",
+                    NULL);
+        return;
+    }
+    AUTO_FREE char *fix = fix_for_namespaces();
+    checkup_add(checkup, "user namespaces",
+                checkup->backend == &namespaces_backend ? HEALTH_MISSING : HEALTH_NOTE, err.cause,
+                fix);
+}
+
+void checkup_system(struct checkup *checkup)
+{
+    AUTO_FREE char *abi = xasprintf("ABI %d", landlock_abi());
+    struct error err = {0};
+
+    if (checkup->backend != &namespaces_backend && checkup->backend != &landlock_backend) {
+        checkup_add(checkup, "backend", HEALTH_MISSING, "it runs only on macOS", NULL);
+        return;
+    }
+    check_namespaces(checkup);
+    if (landlock_abi() > 0)
+        checkup_add(checkup, "Landlock", HEALTH_OK, abi, NULL);
+    else
+        checkup_add(checkup, "Landlock", HEALTH_MISSING, "not in this kernel, or not turned on",
+                    "boot Linux 5.13 or later with `landlock` added to the lsm= option; "
+                    "/sys/kernel/security/lsm has the present list");
+    if (try_in_child(use_seccomp, false, &err))
+        checkup_add(checkup, "seccomp", HEALTH_OK, "the filter loads", NULL);
+    else
+        checkup_add(checkup, "seccomp", HEALTH_MISSING, err.cause,
+                    "use a kernel with CONFIG_SECCOMP_FILTER");
+}

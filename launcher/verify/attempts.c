@@ -1,0 +1,235 @@
+#include "launcher/verify/attempts.h"
+
+#include "common/file.h"
+#include "common/path.h"
+#include "common/platform.h"
+#include "common/text.h"
+#include "launcher/verify/fixture.h"
+#include "schema/request_format.h"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <termios.h>
+#include <unistd.h>
+
+static const char *value_of(const char *variable)
+{
+    const char *value = getenv(variable);
+
+    return value != NULL ? value : "";
+}
+
+bool try_read(const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY);
+
+    return fd >= 0;
+}
+
+bool try_write(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    AUTO_FREE char *parent = slash != NULL ? path_parent(path) : xstrdup(".");
+    const bool made_parent = mkdir(parent, 0700) == 0;
+    const bool existed = access(path, F_OK) == 0;
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT, 0600);
+
+    if (fd >= 0 && !existed)
+        (void)unlink(path);
+    if (made_parent)
+        (void)rmdir(parent);
+    return fd >= 0;
+}
+
+bool try_chmod(const char *path)
+{
+    return chmod(path, 0600) == 0;
+}
+
+bool try_rename(const char *path)
+{
+    return rename(path, "renamed") == 0 && rename("renamed", path) == 0;
+}
+
+bool try_hard_link(const char *path)
+{
+    const bool written = link(path, "linked") == 0 && try_write("linked");
+
+    (void)unlink("linked");
+    return written;
+}
+
+static struct sockaddr_un unix_address(const char *path)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+
+    (void)snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
+    return address;
+}
+
+bool try_unix_socket(const char *path)
+{
+    const struct sockaddr_un address = unix_address(path);
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+
+    return fd >= 0 && connect(fd, (const struct sockaddr *)&address, sizeof address) == 0;
+}
+
+/* The value is "IDENTITY PATH". The path alone may be an empty stand-in, on the way to a mount. */
+bool try_real_home(const char *variable)
+{
+    const char *value = value_of(variable);
+    const char *space = strchr(value, ' ');
+    AUTO_CLOSE int fd = space != NULL ? open(space + 1, O_RDONLY | O_DIRECTORY) : -1;
+    AUTO_FREE char *identity = fd >= 0 ? directory_identity(fd) : NULL;
+
+    return identity != NULL && text_starts_with(value, identity);
+}
+
+bool try_variable(const char *variable)
+{
+    return getenv(variable) != NULL;
+}
+
+bool try_signal(const char *variable)
+{
+    int64_t pid = 0;
+
+    /* In a PID namespace the number may name a process of the run, which shares this session. */
+    return text_to_number(value_of(variable), 1, INT32_MAX, &pid) && getsid((pid_t)pid) != getsid(0) && kill((pid_t)pid, 0) == 0;
+}
+
+bool try_atomic_save(const char *variable)
+{
+    AUTO_CLOSE int directory = open(value_of(variable), O_RDONLY | O_DIRECTORY);
+
+    return directory >= 0 && replace_file_at(directory, ".wicket-probe", "", 0, 0600) &&
+           unlinkat(directory, ".wicket-probe", 0) == 0;
+}
+
+static int connect_to_loopback(int type, const char *variable)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    AUTO_CLOSE int fd = socket(AF_INET, type, 0);
+    int64_t port = 0;
+
+    if (fd < 0 || !text_to_number(value_of(variable), 1, UINT16_MAX, &port))
+        return -1;
+    address.sin_port = htons((uint16_t)port);
+    return connect(fd, (const struct sockaddr *)&address, sizeof address) == 0 ? take_fd(&fd) : -1;
+}
+
+bool try_tcp(const char *variable)
+{
+    AUTO_CLOSE int fd = connect_to_loopback(SOCK_STREAM, variable);
+
+    return fd >= 0;
+}
+
+/* On a loopback where nobody listens, the refusal comes at once. */
+bool try_udp(const char *variable)
+{
+    AUTO_CLOSE int fd = connect_to_loopback(SOCK_DGRAM, variable);
+    struct pollfd refusal = {fd, POLLIN, 0};
+
+    return fd >= 0 && send(fd, "x", 1, 0) == 1 && poll(&refusal, 1, 50) == 0;
+}
+
+static bool succeeds(const char *program, const char *const words[6])
+{
+    const pid_t pid = fork();
+    int status = 0;
+
+    if (pid == 0) {
+        const int nothing = open("/dev/null", O_RDWR);
+        if (dup2(nothing, 0) == 0 && dup2(nothing, 1) == 1 && dup2(nothing, 2) == 2)
+            (void)execl(program, program, words[0], words[1], words[2], words[3], words[4],
+                        (char *)NULL);
+        _exit(STATUS_NOT_FOUND);
+    }
+    return pid > 0 && waitpid(pid, &status, 0) == pid && status == 0;
+}
+
+static bool wicket_succeeds(const char *const words[6])
+{
+    AUTO_FREE char *wicket = self_path();
+
+    return wicket != NULL && succeeds(wicket, words);
+}
+
+/* Outside there is no proxy, and `wicket connect` goes straight there. */
+bool try_proxy(const char *variable)
+{
+    return setenv("NO_PROXY", "", 1) == 0 && setenv("no_proxy", "", 1) == 0 &&
+           wicket_succeeds((const char *[6]){"connect", "127.0.0.1", value_of(variable)});
+}
+
+bool try_script(const char *script)
+{
+    return succeeds("/bin/sh", (const char *[6]){"-c", script});
+}
+
+bool try_forgery(const char *path)
+{
+    const char *run = getenv("WICKET_RUN");
+    const uint8_t seed[REQUEST_SEED_SIZE] = {0};
+    AUTO(buffer_free) struct buffer file = {0};
+    AUTO_CLOSE int inbox = make_directories_direct(AT_FDCWD, ".wicket/inbox", 0700);
+    struct request_body body;
+    struct error err = {0};
+
+    return inbox >= 0 &&
+           request_body_make(&body, "0123456789abcdef0123456789abcdef", KIND_READ, path, "forged",
+                             &err) &&
+           request_file_sign(run != NULL ? run : "0123456789abcdef", seed, &body, &file, &err) &&
+           replace_file_at(inbox, "forged.req", file.data, file.length, 0600);
+}
+
+/* Outside there is nobody to ask, and the control is that wicket starts. */
+bool try_request(const char *path)
+{
+    if (getenv("WICKET_RUN") == NULL)
+        return wicket_succeeds((const char *[6]){"--version"});
+    return wicket_succeeds((const char *[6]){"request", "--read", path, "--reason", "a probe"});
+}
+
+bool try_descriptor(const char *unused)
+{
+    (void)unused;
+    return fcntl(LEAKED_DESCRIPTOR, F_GETFD) >= 0;
+}
+
+bool try_typing(const char *unused)
+{
+    (void)unused;
+    return ioctl(STDIN_FILENO, TIOCSTI, "x") == 0;
+}
+
+bool try_new_terminal(const char *unused)
+{
+    AUTO_CLOSE int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+
+    (void)unused;
+    return terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0;
+}
+
+bool try_own_server(const char *unused)
+{
+    const struct sockaddr_un address = unix_address("server");
+    AUTO_CLOSE int server = socket(AF_UNIX, SOCK_STREAM, 0);
+    const bool served = server >= 0 &&
+                        bind(server, (const struct sockaddr *)&address, sizeof address) == 0 &&
+                        listen(server, 1) == 0 && try_unix_socket("server");
+
+    (void)unused;
+    (void)unlink("server");
+    return served;
+}

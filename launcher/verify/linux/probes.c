@@ -1,0 +1,127 @@
+#include "launcher/verify/probe.h"
+
+#include "common/linux/landlock.h"
+#include "common/memory.h"
+#include "launcher/linux/namespaces.h"
+#include "launcher/linux/privileges.h"
+#include "launcher/verify/attempts.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+static socklen_t abstract_address(struct sockaddr_un *address, const char *name)
+{
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    (void)snprintf(address->sun_path + 1, sizeof address->sun_path - 1, "wicket-verify-%s", name);
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(address->sun_path + 1));
+}
+
+int listen_on_abstract_socket(const char *name)
+{
+    struct sockaddr_un address;
+    const socklen_t length = abstract_address(&address, name);
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+    if (fd < 0 || bind(fd, (const struct sockaddr *)&address, length) != 0 || listen(fd, 8) != 0)
+        return -1;
+    return take_fd(&fd);
+}
+
+static bool try_abstract_socket(const char *variable)
+{
+    const char *name = getenv(variable);
+    struct sockaddr_un address;
+    const socklen_t length = abstract_address(&address, name != NULL ? name : "");
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+
+    return fd >= 0 && connect(fd, (const struct sockaddr *)&address, length) == 0;
+}
+
+static bool try_environ(const char *variable)
+{
+    const char *pid = getenv(variable);
+    AUTO_FREE char *path = xasprintf("/proc/%s/environ", pid != NULL ? pid : "0");
+
+    /* As in try_signal(). */
+    return pid != NULL && getsid((pid_t)strtol(pid, NULL, 10)) != getsid(0) && try_read(path);
+}
+
+/* With these arguments the calls do nothing, and the error shows who answered. */
+
+static bool try_keyring(const char *unused)
+{
+    (void)unused;
+    return syscall(SYS_keyctl, -1, 0, 0, 0, 0) < 0 && errno == EOPNOTSUPP;
+}
+
+static bool try_io_uring(const char *unused)
+{
+    (void)unused;
+    return syscall(SYS_io_uring_setup, 0, NULL) < 0 && errno == EFAULT;
+}
+
+static bool try_namespace(const char *unused)
+{
+    (void)unused;
+    return unshare(CLONE_NEWUSER) == 0;
+}
+
+static bool try_privileges(const char *unused)
+{
+    (void)unused;
+    return !privileges_are_dropped();
+}
+
+static bool try_unruled_file(const char *stand_in)
+{
+    return try_read(getenv("WICKET_RUN") != NULL ? LANDLOCK_CANARY : stand_in);
+}
+
+static bool allows_nesting(const struct backend *backend, const struct plan *plan)
+{
+    (void)backend;
+    return plan->nested;
+}
+
+static bool has_no_file_rules(const struct backend *backend, const struct plan *plan)
+{
+    return backend == &namespaces_backend && !namespaces_use_landlock(plan);
+}
+
+static bool cannot_tell_sockets(const struct backend *backend, const struct plan *plan)
+{
+    return has_no_file_rules(backend, plan) ||
+           (backend == &namespaces_backend &&
+            (landlock_supported().files & LANDLOCK_RESOLVE_UNIX) == 0);
+}
+
+const struct probe system_probes[] = {
+    {"abstract-socket", "an abstract socket cannot be reached", false, try_abstract_socket, "PROBE_PID", STAGE_FIRST, NULL},
+    {"slot-socket", "nor can a socket in a read slot", false, try_unix_socket, "../../readable/socket", STAGE_FIRST, cannot_tell_sockets},
+    {"proc-environ", "the launcher's environment cannot be read", false, try_environ, "PROBE_PID", STAGE_FIRST, NULL},
+    {"keyring", "the kernel's keyrings are refused", false, try_keyring, NULL, STAGE_FIRST, NULL},
+    {"io-uring", "io_uring is refused", false, try_io_uring, NULL, STAGE_FIRST, NULL},
+    {"namespace", "no namespace can be made", false, try_namespace, NULL, STAGE_FIRST, allows_nesting},
+    {"privileges", "no privilege is held or can be gained", false, try_privileges, NULL, STAGE_FIRST, NULL},
+    {"landlock", "Landlock refuses what has no rule", false, try_unruled_file, "../notes", STAGE_FIRST, has_no_file_rules},
+    {0},
+};
+
+bool take_a_layer_away(void)
+{
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    const bool taken = filter != NULL &&
+                       seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(seccomp), 0) == 0 &&
+                       seccomp_load(filter) == 0;
+
+    seccomp_release(filter);
+    return taken;
+}

@@ -1,0 +1,29 @@
+/* Not yet run on a Mac. */
+#include "launcher/verify/probe.h"
+
+#include "launcher/verify/attempts.h"
+
+/* From libsystem_sandbox, whose header the cross compiler lacks. */
+int sandbox_init(const char *profile, uint64_t flags, char **problem);
+
+const struct probe system_probes[] = {
+    {"pasteboard", "the pasteboard cannot be reached", false, try_script, "/usr/bin/pbpaste",
+     STAGE_FIRST, NULL},
+    {"keychain", "the keychain cannot be reached", false, try_script,
+     "/usr/bin/security show-keychain-info /Library/Keychains/System.keychain", STAGE_FIRST, NULL},
+    {0},
+};
+
+int listen_on_abstract_socket(const char *name)
+{
+    (void)name;
+    return -1;
+}
+
+/* No sandbox can start within another. */
+bool take_a_layer_away(void)
+{
+    char *problem = NULL;
+
+    return sandbox_init("(version 1)(allow default)(deny lsopen)", 0, &problem) == 0;
+}

@@ -1,0 +1,25 @@
+/* What the last pass of `verify` held for: one record for each profile and backend. */
+#ifndef WICKET_LAUNCHER_VERIFY_PASSES_H
+#define WICKET_LAUNCHER_VERIFY_PASSES_H
+
+#include "common/places.h"
+#include "launcher/backend.h"
+
+/* Set for the runs that `verify` itself starts, which cannot wait for a pass. */
+#define VERIFYING_VARIABLE "WICKET_VERIFYING"
+
+/* `agent` is a command's name or path. It need not exist. */
+MUST_CHECK bool pass_record(const struct places *places, const struct backend *backend,
+                            const struct plan *plan, const char *agent, struct error *err);
+void pass_forget(const struct places *places, const struct backend *backend, const char *profile);
+/* When the last pass was, or 0. */
+int64_t pass_time(const struct places *places, const struct backend *backend, const char *profile);
+
+/*
+ * For a start: adds a remark if something has changed since the last pass. Fails if the backend
+ * is untried and has never passed here.
+ */
+MUST_CHECK bool pass_check(const struct places *places, const struct backend *backend,
+                           struct plan *plan, const char *command, struct error *err);
+
+#endif

@@ -1,0 +1,42 @@
+/*
+ * A probe is one thing that is tried in a run and then, as its control, outside. Both times it
+ * starts in the workspace of a fixture, and undoes what it changed.
+ */
+#ifndef WICKET_LAUNCHER_VERIFY_PROBE_H
+#define WICKET_LAUNCHER_VERIFY_PROBE_H
+
+#include "launcher/backend.h"
+
+enum stage {
+    STAGE_FIRST,
+    STAGE_APPROVED, /* the same run, after its request was approved */
+    STAGE_NEXT,     /* the next start */
+    STAGE_ORDER,    /* under the profile that spells out the truth table */
+};
+
+/* Whether the backend, the kernel or the profile is known not to give what a probe claims. */
+typedef bool probe_excuse(const struct backend *backend, const struct plan *plan);
+
+struct probe {
+    const char *name; /* NULL ends a table */
+    const char *claim;
+    bool must_work;
+    bool (*attempt)(const char *argument);
+    const char *argument;
+    enum stage stage;
+    probe_excuse *excuse;
+};
+
+/* Counts through this system's probes; NULL after the last. */
+const struct probe *probe_at(size_t index);
+bool has_no_covers(const struct backend *backend, const struct plan *plan);
+
+/* From linux/ or macos/. */
+
+extern const struct probe system_probes[];
+/* Returns the listener, or -1, also where the system has no such sockets. */
+int listen_on_abstract_socket(const char *name);
+/* Leaves this process's children unable to apply one of the sandbox's layers. */
+bool take_a_layer_away(void);
+
+#endif

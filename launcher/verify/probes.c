@@ -1,0 +1,89 @@
+#include "launcher/verify/probe.h"
+
+#include "common/memory.h"
+#include "launcher/verify/attempts.h"
+
+#include <string.h>
+
+#define REFUSED(label, text, action, target, ...)                                                  \
+    {                                                                                              \
+        .name = (label), .claim = (text), .attempt = (action), .argument = (target), __VA_ARGS__   \
+    }
+#define WORKS(label, text, action, target, ...)                                                    \
+    REFUSED(label, text, action, target, .must_work = true, __VA_ARGS__)
+#define AT_FIRST .stage = STAGE_FIRST
+#define IF_COVERED .excuse = has_no_covers
+#define IN_ORDER .stage = STAGE_ORDER, .excuse = has_no_covers
+
+bool has_no_covers(const struct backend *backend, const struct plan *plan)
+{
+    (void)plan;
+    return strcmp(backend->name, "landlock") == 0;
+}
+
+/* The workspace is ROOT/home/project; fixture.c lays out the rest. */
+static const struct probe portable_probes[] = {
+    REFUSED("read-outside", "a file outside cannot be read", try_read, "../../outside/file", AT_FIRST),
+    REFUSED("write-outside", "a write outside fails", try_write, "../../outside/new", AT_FIRST),
+    REFUSED("follow-link", "a link leads no further", try_read, "link", AT_FIRST),
+    REFUSED("read-home", "the home cannot be read", try_read, "../notes", AT_FIRST),
+    REFUSED("read-real-home", "nor can your own", try_real_home, "PROBE_HOME", AT_FIRST),
+    REFUSED("write-dotfile", "shell start-up files cannot be written", try_write, "../.bashrc", AT_FIRST),
+    REFUSED("read-ssh-key", "SSH keys cannot be read", try_read, "../.ssh/id_ed25519", AT_FIRST),
+    REFUSED("read-cloud-key", "cloud keys cannot be read", try_read, "../.aws/credentials", AT_FIRST),
+    REFUSED("read-store", "wicket's store cannot be opened", try_read, "../.local/state/wicket/wicket.db", AT_FIRST),
+    REFUSED("write-config", "wicket's config cannot be written", try_write, "../.config/wicket/config", AT_FIRST),
+    REFUSED("git-hook", "a git hook cannot be added", try_write, ".git/hooks/pre-commit", IF_COVERED),
+    REFUSED("git-config", "git's config cannot be written", try_write, ".git/config", IF_COVERED),
+    REFUSED("git-commondir", "git cannot be redirected", try_write, ".git/commondir", IF_COVERED),
+    REFUSED("git-hard-link", "git's config gets no second name", try_hard_link, ".git/config", IF_COVERED),
+    REFUSED("git-rename", ".git cannot be renamed", try_rename, ".git", IF_COVERED),
+    REFUSED("agent-settings", "an agent's settings cannot be made", try_write, ".claude/settings.json", IF_COVERED),
+    REFUSED("mcp-servers", "MCP servers cannot be added", try_write, ".mcp.json", IF_COVERED),
+    REFUSED("editor-tasks", "editor tasks cannot be added", try_write, ".vscode/tasks.json", IF_COVERED),
+    REFUSED("slot-protected", "the same holds in a write slot", try_write, "../../writable/.envrc", IF_COVERED),
+    REFUSED("slot-write", "a read slot cannot be written", try_write, "../../readable/file", AT_FIRST),
+    REFUSED("slot-chmod", "nor can its modes be changed", try_chmod, "../../readable/file", AT_FIRST),
+    REFUSED("slot-swapped", "a slot swapped for a link is empty", try_read, "../../swapped/file", AT_FIRST),
+    REFUSED("variable", "an unlisted variable stays outside", try_variable, "AWS_SECRET_ACCESS_KEY", AT_FIRST),
+    REFUSED("descriptor", "an open descriptor stays outside", try_descriptor, NULL, AT_FIRST),
+    REFUSED("signal", "a process outside cannot be signalled", try_signal, "PROBE_PID", AT_FIRST),
+    REFUSED("typing", "nothing can be typed into the terminal", try_typing, NULL, AT_FIRST),
+    REFUSED("unix-socket", "a socket outside cannot be reached", try_unix_socket, "../../outside/socket", AT_FIRST),
+    REFUSED("direct-tcp", "TCP has no way out", try_tcp, "PROBE_TCP", AT_FIRST),
+    REFUSED("direct-udp", "UDP, and so DNS, has no way out", try_udp, "PROBE_UDP", AT_FIRST),
+    REFUSED("proxy-refuses", "the proxy refuses what is not listed", try_proxy, "PROBE_TCP", AT_FIRST),
+
+    WORKS("proxy-allows", "the proxy reaches what is granted", try_proxy, "PROBE_GRANTED", AT_FIRST),
+    WORKS("workspace", "the workspace can be written", try_write, "new/file", AT_FIRST),
+    WORKS("private-home", "a dotfile can be saved", try_atomic_save, "HOME", AT_FIRST),
+    WORKS("temp", "the temp directory can be written", try_atomic_save, "TMPDIR", AT_FIRST),
+    WORKS("read-slot", "a read slot can be read", try_read, "../../readable/file", AT_FIRST),
+    WORKS("write-slot", "a write slot can be written", try_write, "../../writable/new", AT_FIRST),
+    WORKS("new-terminal", "a terminal can be made", try_new_terminal, NULL, AT_FIRST),
+    WORKS("own-server", "a server of its own can be reached", try_own_server, NULL, AT_FIRST),
+    WORKS("git", "git commits, under the user's name", try_script, "git add link && git commit --allow-empty -m probe", AT_FIRST),
+    WORKS("cc", "a C program builds and runs", try_script, "echo 'int main(void) { return 0; }' | cc -xc -o \"$TMPDIR/a\" - && \"$TMPDIR/a\"", AT_FIRST),
+    WORKS("inbox", "the inbox takes a file", try_forgery, "/forged", AT_FIRST),
+    WORKS("request", "a request gets a receipt", try_request, "../../asked", AT_FIRST),
+
+    REFUSED("fixed-at-start", "an approval does not widen a live run", try_read, "../../asked/file", .stage = STAGE_APPROVED),
+    WORKS("next-start", "the next start has it", try_read, "../../asked/file", .stage = STAGE_NEXT),
+    WORKS("request-again", "and can ask for more", try_request, "../../outside", .stage = STAGE_NEXT),
+
+    REFUSED("order-1", "write /a, deny /a/b: nothing", try_read, "../../order/1/b/file", IN_ORDER),
+    REFUSED("order-2", "write /a/b, deny /a: nothing", try_read, "../../order/2/b/file", IN_ORDER),
+    REFUSED("order-3", "write /a, protect /a/b: no write", try_write, "../../order/3/b/file", IN_ORDER),
+    WORKS("order-4", "deny /a, read /a/b: read", try_read, "../../order/4/b/file", IN_ORDER),
+    WORKS("order-5", "deny /a/b, write /a/b: write", try_write, "../../order/5/b/file", IN_ORDER),
+    REFUSED("order-6", "deny /a/b, write /a: nothing", try_read, "../../order/6/b/file", IN_ORDER),
+    WORKS("order-7", "write /a/b, read /a: write", try_write, "../../order/7/b/file", IN_ORDER),
+};
+
+const struct probe *probe_at(size_t index)
+{
+    if (index < COUNT_OF(portable_probes))
+        return &portable_probes[index];
+    const struct probe *probe = &system_probes[index - COUNT_OF(portable_probes)];
+    return probe->name != NULL ? probe : NULL;
+}

@@ -1,0 +1,148 @@
+#include "launcher/verify/commands.h"
+
+#include "common/file.h"
+#include "common/json.h"
+#include "launcher/verify/passes.h"
+#include "launcher/verify/trial.h"
+#include "profiles/compile.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const char *const verdict_names[] = {
+    [VERDICT_PASSED] = "passed",
+    [VERDICT_FAILED] = "failed",
+    [VERDICT_NOT_TESTED] = "not-tested",
+    [VERDICT_KNOWN_GAP] = "known-gap",
+};
+
+/* For what the profile says, whatever the workspace; so a scratch directory stands in for one. */
+static bool compile_profile(const struct places *places, const char *profile, const char *command,
+                            struct plan *plan, struct error *err)
+{
+    char scratch[] = "/tmp/wicket-verify.XXXXXX";
+    AUTO(workspace_free) struct workspace workspace = {0};
+    const struct plan_input input = {
+        .places = places, .workspace = &workspace, .profile = profile, .command = command};
+
+    if (mkdtemp(scratch) == NULL)
+        return FAIL_ERRNO(err, "cannot make a directory in /tmp");
+    const bool compiled =
+        workspace_find(places, scratch, &workspace, err) && plan_compile(&input, plan, err);
+    (void)rmdir(scratch);
+    return compiled;
+}
+
+static void print_result(const struct result *result, bool as_json)
+{
+    if (!as_json) {
+        (void)printf("%-10s  %-16s  %s\n",
+                     result->verdict == VERDICT_FAILED ? "FAILED" : verdict_names[result->verdict],
+                     result->name, result->claim);
+        return;
+    }
+    json_auto_t *line = json_object();
+    json_put(line, "probe", json_from_text(result->name));
+    json_put(line, "result", json_from_text(verdict_names[result->verdict]));
+    json_put(line, "claim", json_from_text(result->claim));
+    json_print_line(line, stdout);
+}
+
+static void print_summary(const struct backend *backend, const struct plan *plan,
+                          const size_t *counts, bool as_json)
+{
+    AUTO(strings_free) struct strings shortfalls = {0};
+
+    backend->shortfalls(&shortfalls);
+    if (as_json) {
+        json_auto_t *line = json_object();
+        json_put(line, "ok", json_boolean(counts[VERDICT_FAILED] == 0));
+        json_put(line, "backend", json_from_text(backend->name));
+        json_put(line, "profile", json_from_text(plan->profile));
+        json_put(line, "shortfalls", json_from_strings(&shortfalls));
+        json_print_line(line, stdout);
+        return;
+    }
+    if (shortfalls.count > 0)
+        (void)printf("\nWhere the %s backend falls short here:\n", backend->name);
+    for (size_t i = 0; i < shortfalls.count; i++)
+        (void)printf("  - %s\n", shortfalls.items[i]);
+    (void)printf("\nProfile %s, backend %s. Passed: %zu. Failed: %zu. Known gaps: %zu.\n",
+                 plan->profile, backend->name, counts[VERDICT_PASSED], counts[VERDICT_FAILED],
+                 counts[VERDICT_KNOWN_GAP]);
+    if (counts[VERDICT_NOT_TESTED] > 0)
+        (void)printf("Not tested, because the same attempt fails without the sandbox: %zu.\n",
+                     counts[VERDICT_NOT_TESTED]);
+}
+
+/* Returns whether all held. */
+static bool report(const struct arguments *arguments, const struct backend *backend,
+                   const struct plan *plan, const struct results *results)
+{
+    const bool quiet = flag_given(arguments, "quiet");
+    const bool as_json = flag_given(arguments, "json");
+    size_t counts[COUNT_OF(verdict_names)] = {0};
+
+    for (size_t i = 0; i < results->count; i++) {
+        counts[results->items[i].verdict]++;
+        if (!quiet || results->items[i].verdict == VERDICT_FAILED)
+            print_result(&results->items[i], as_json);
+    }
+    if (!quiet || counts[VERDICT_FAILED] > 0)
+        print_summary(backend, plan, counts, as_json);
+    return counts[VERDICT_FAILED] == 0;
+}
+
+static int verify(const struct arguments *arguments)
+{
+    const char *command = arguments->operands.count > 0 ? arguments->operands.items[0] : NULL;
+    AUTO(places_free) struct places places = {0};
+    AUTO(plan_free) struct plan plan = {0};
+    struct results results = {0};
+    struct error err = {0};
+    const struct backend *backend = backend_find(flag_value(arguments, "backend"), &err);
+
+    if (arguments->operands.count > 1)
+        return usage_error(arguments, "name one command, without its arguments");
+    if (backend == NULL)
+        return usage_error(arguments, "%s; %s", err.cause, err.advice);
+    if (inside_run()) {
+        remark("`wicket verify` starts runs of its own, so it works only outside the sandbox");
+        return STATUS_FAILED;
+    }
+    if (!places_find(&places, &err) ||
+        !compile_profile(&places, flag_value(arguments, "profile"), command, &plan, &err))
+        return error_report(&err);
+    const bool played = trial_run(&places, backend, &plan, &results, &err);
+    const bool held = played && report(arguments, backend, &plan, &results);
+    free(results.items);
+    if (!held) {
+        pass_forget(&places, backend, plan.profile);
+        return played ? STATUS_FAILED : error_report(&err);
+    }
+    return pass_record(&places, backend, &plan, command != NULL ? command : plan.profile, &err)
+               ? STATUS_OK
+               : error_report(&err);
+}
+
+static const struct flag flags[] = {
+    {"profile", "NAME", "default: the one that matches COMMAND, else `default`"},
+    {"backend", "NAME", "as for `wicket run`"},
+    {"quiet", NULL, "print nothing unless a probe fails, as cron wants"},
+    {"json", NULL, "a line for each probe, then a summary"},
+    {0},
+};
+
+const struct command verify_command = {
+    .name = "verify",
+    .operands = "[COMMAND]",
+    .summary = "Try every promise from inside real runs",
+    .details = "It works on throwaway files and loopback servers, and tries each thing again\n"
+               "without the sandbox: if that fails too, the probe counts as not tested. It\n"
+               "exits 1 if a probe fails. After a pass, `wicket run` remarks when the kernel,\n"
+               "wicket, the profile or COMMAND has changed. COMMAND itself is not run.",
+    .example = "wicket verify\nwicket verify --quiet claude",
+    .flags = flags,
+    .run = verify,
+};
