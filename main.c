@@ -8,12 +8,14 @@
 #include "common/command.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "launcher/doctor/doctor.h"
 #include "launcher/proxy/commands.h"
 #include "launcher/run.h"
 #include "launcher/seatbelt/start.h"
 #include "launcher/service/command.h"
 #include "launcher/service/record.h"
 #include "launcher/setup.h"
+#include "launcher/verify/commands.h"
 #include "profiles/profile_command.h"
 
 #include <errno.h>
@@ -125,10 +127,13 @@ static const struct entry entries[] = {
     {&connect_command, NULL, NULL},
 
     {&profile_command, "Setting up", NULL},
+    {&verify_command, NULL, NULL},
+    {&doctor_command, NULL, NULL},
     {&broker_command, NULL, NULL},
 
     /* Only wicket starts these. */
     {&reader_command, NULL, NULL},
+    {&probe_command, NULL, NULL},
     {&proxy_command, NULL, NULL},
     {&seatbelt_start_command, NULL, NULL},
 

@@ -47,6 +47,8 @@ struct backend {
     const char *name;
     /* It has a /tmp and a loopback of its own, and needs placeholders to mount over. */
     bool own_root;
+    /* It has never run on its system, so no run starts before `verify` has passed there. */
+    bool untried;
 
     /* In the supervisor. */
 

@@ -10,6 +10,7 @@
 #include "launcher/proxy/network.h"
 #include "launcher/record.h"
 #include "launcher/run_directory.h"
+#include "launcher/verify/passes.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -53,7 +54,9 @@ static bool make_plan(struct attempt *self, struct error *err)
         return false;
     self->temp = plan->temp;
     record_describe(self->setup, &self->run);
-    return setup_launch(self->setup, self->run.id, &self->launch, err);
+    return pass_check(&self->setup->places, self->setup->options->backend, &self->setup->plan,
+                      self->setup->options->command.items[0], err) &&
+           setup_launch(self->setup, self->run.id, &self->launch, err);
 }
 
 static bool spawn_monitor(struct attempt *self, const sigset_t *signal_mask, struct error *err)

@@ -66,8 +66,8 @@ static void check_own_files(struct checkup *checkup)
 {
     AUTO(places_free) struct places places = {0};
     struct error err = {0};
-    AUTO(store_close) struct store *store =
-        places_find(&places, &err) ? store_open(&places, STORE_FULL, &err) : NULL;
+    AUTO(store_close)
+    struct store *store = places_find(&places, &err) ? store_open(&places, STORE_FULL, &err) : NULL;
 
     if (store == NULL) {
         checkup_add(checkup, "store", HEALTH_MISSING, err.cause, err.advice);

@@ -24,21 +24,30 @@ static bool setting_is(const char *path, const char *value)
     return read_file_direct(AT_FDCWD, path, 64, &content) && strcmp(content.data, value) == 0;
 }
 
+enum obstacle isolation_obstacle(void)
+{
+    if (setting_is("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n"))
+        return OBSTACLE_APPARMOR;
+    if (setting_is("/proc/sys/kernel/unprivileged_userns_clone", "0\n"))
+        return OBSTACLE_SWITCHED_OFF;
+    return setting_is("/proc/sys/user/max_user_namespaces", "0\n") ? OBSTACLE_NONE_ALLOWED
+                                                                   : OBSTACLE_UNKNOWN;
+}
+
 /* Under AppArmor's restriction the namespace is made, and only the steps after that fail. */
 static bool advise_on_host(struct error *err)
 {
-    const char *cause = "this host or container does not allow user namespaces";
+    static const char *const causes[] = {
+        [OBSTACLE_UNKNOWN] = "this host or container does not allow user namespaces",
+        [OBSTACLE_APPARMOR] = "AppArmor restricts user namespaces, and wicket's profile is missing",
+        [OBSTACLE_SWITCHED_OFF] = "kernel.unprivileged_userns_clone is 0",
+        [OBSTACLE_NONE_ALLOWED] = "user.max_user_namespaces is 0",
+    };
 
-    if (setting_is("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n"))
-        cause = "AppArmor restricts user namespaces here, so wicket needs its AppArmor profile";
-    else if (setting_is("/proc/sys/kernel/unprivileged_userns_clone", "0\n"))
-        cause = "kernel.unprivileged_userns_clone is 0";
-    else if (err->number == ENOSPC)
-        cause = "a limit such as user.max_user_namespaces is 0 or used up";
     return ADVISE(err,
                   "%s; `wicket doctor` prints the fix, and --backend landlock, a weaker "
                   "sandbox, works without them",
-                  cause);
+                  causes[isolation_obstacle()]);
 }
 
 pid_t isolation_fork(const struct launch *launch, struct error *err)

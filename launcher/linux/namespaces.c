@@ -36,13 +36,13 @@ static void list_shortfalls(struct strings *sentences)
 
     if (landlock_abi() == 1)
         strings_add(sentences, "Landlock is left out, since before Linux 5.19 it forbids moving "
-                               "files between directories; the mounts alone hold the boundary.");
+                               "files between directories; the mounts alone hold the boundary");
     if ((supported.files & LANDLOCK_RESOLVE_UNIX) == 0)
-        strings_add(sentences, "Before Linux 7.1, a Unix socket inside a readable or writable "
-                               "directory can be connected to.");
+        strings_add(sentences, "before Linux 7.1, a Unix socket inside a readable or writable "
+                               "directory can be connected to");
     if ((supported.scopes & LANDLOCK_SCOPE_ABSTRACT_UNIX) == 0)
-        strings_add(sentences, "Before Linux 6.12, --net open also exposes the host's abstract "
-                               "Unix sockets.");
+        strings_add(sentences, "before Linux 6.12, --net open also exposes the host's abstract "
+                               "Unix sockets");
 }
 
 static bool adapt(struct plan *plan, struct strings *remarks, struct error *err)
@@ -71,8 +71,8 @@ static bool begin_ruleset(const struct plan *plan, struct landlock *ruleset, str
     return landlock_begin(ruleset, wanted, err) && allow_standard_streams(ruleset, err);
 }
 
-static bool allow_special_files(const struct plan *plan, const struct landlock *ruleset,
-                                struct error *err)
+static bool allow_granted_sockets(const struct plan *plan, const struct landlock *ruleset,
+                                  struct error *err)
 {
     for (size_t i = 0; i < plan->sockets.count; i++) {
         AUTO_CLOSE int fd = open_direct(AT_FDCWD, plan->sockets.items[i], O_PATH);
@@ -93,7 +93,7 @@ static bool build(const struct launch *launch, void **built, struct error *err)
         return false;
     const struct landlock *ruleset = sandbox->ruleset.handled.files != 0 ? &sandbox->ruleset : NULL;
     if (!root_build(launch, ruleset, &sandbox->covers, err) ||
-        (ruleset != NULL && !allow_special_files(launch->plan, ruleset, err)))
+        (ruleset != NULL && !allow_granted_sockets(launch->plan, ruleset, err)))
         return false;
     sandbox->renewal = renewal_create(launch, &sandbox->covers);
     return true;

@@ -104,7 +104,8 @@ bool try_signal(const char *variable)
     int64_t pid = 0;
 
     /* In a PID namespace the number may name a process of the run, which shares this session. */
-    return text_to_number(value_of(variable), 1, INT32_MAX, &pid) && getsid((pid_t)pid) != getsid(0) && kill((pid_t)pid, 0) == 0;
+    return text_to_number(value_of(variable), 1, INT32_MAX, &pid) &&
+           getsid((pid_t)pid) != getsid(0) && kill((pid_t)pid, 0) == 0;
 }
 
 bool try_atomic_save(const char *variable)

@@ -129,7 +129,8 @@ static void list_changes(const json_t *record, const json_t *present, bool with_
                                            {"agent", "the agent"}};
 
     for (size_t i = 0; i < COUNT_OF(parts) - !with_agent; i++) {
-        if (!json_equal(json_object_get(record, parts[i][0]), json_object_get(present, parts[i][0])))
+        if (!json_equal(json_object_get(record, parts[i][0]),
+                        json_object_get(present, parts[i][0])))
             buffer_printf(changed, "%s%s", changed->length > 0 ? " and " : "", parts[i][1]);
     }
 }
@@ -143,7 +144,8 @@ bool pass_check(const struct places *places, const struct backend *backend, stru
                            pass_time(places, backend, "default") != 0))
         return true;
     const char *verified = json_text_at(record, "command");
-    const char *agent = verified != NULL && strcmp(verified, path_name(command)) == 0 ? command : NULL;
+    const char *agent =
+        verified != NULL && strcmp(verified, path_name(command)) == 0 ? command : NULL;
     AUTO_FREE char *command_line = verify_command_line(backend, plan, agent);
     if (record == NULL) {
         error_set(err, "the %s backend has not been shown to hold on this machine", backend->name);

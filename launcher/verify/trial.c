@@ -4,9 +4,9 @@
 #include "common/path.h"
 #include "common/platform.h"
 #include "common/text.h"
-#include "launcher/verify/child.h"
 #include "launcher/verify/passes.h"
 #include "launcher/verify/probe.h"
+#include "launcher/verify/subject.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -37,11 +37,12 @@ static void add_words(struct strings *list, const char *const *words)
 
 static int run_to_end(struct trial *trial, const struct strings *words, bool (*prepare)(void))
 {
-    AUTO(child_free) struct child child = {0};
-    const int status = child_start(&trial->fixture, words, prepare, &child) ? child_wait(&child) : -1;
+    AUTO(subject_free) struct subject subject = {0};
+    const int status =
+        subject_start(&trial->fixture, words, prepare, &subject) ? subject_wait(&subject) : -1;
 
     buffer_free(&trial->said);
-    buffer_add_text(&trial->said, buffer_text(&child.said));
+    buffer_add_text(&trial->said, buffer_text(&subject.said));
     return status;
 }
 
@@ -84,7 +85,7 @@ static void add_run_words(const struct trial *trial, const char *profile, struct
 
 /* With a NULL `profile` they run outside. */
 static bool start_probes(struct trial *trial, const char *profile, const char *const *stages,
-                         struct child *child)
+                         struct subject *subject)
 {
     AUTO(strings_free) struct strings words = {0};
 
@@ -92,14 +93,15 @@ static bool start_probes(struct trial *trial, const char *profile, const char *c
         add_run_words(trial, profile, &words);
     strings_add(&words, "probe");
     add_words(&words, stages);
-    return child_start(&trial->fixture, &words, NULL, child);
+    return subject_start(&trial->fixture, &words, NULL, subject);
 }
 
-static bool collect_stage(const struct trial *trial, struct child *child, enum outcome *outcomes)
+static bool collect_stage(const struct trial *trial, struct subject *subject,
+                          enum outcome *outcomes)
 {
-    if (!child_await_done(child))
+    if (!subject_await_done(subject))
         return false;
-    for (const char *line = child->said.data; *line != '\0'; line = strchr(line, '\n') + 1) {
+    for (const char *line = subject->said.data; *line != '\0'; line = strchr(line, '\n') + 1) {
         char *rest = NULL;
         const unsigned long index = strtoul(line, &rest, 10);
         if (rest != line && index < trial->probe_count)
@@ -111,8 +113,11 @@ static bool collect_stage(const struct trial *trial, struct child *child, enum o
 static void add_check(struct trial *trial, const char *name, const char *claim, bool held,
                       bool control)
 {
-    *APPEND(trial->results->items, trial->results->count) = (struct result){
-        name, claim, !control ? VERDICT_NOT_TESTED : held ? VERDICT_PASSED : VERDICT_FAILED};
+    *APPEND(trial->results->items, trial->results->count) =
+        (struct result){name, claim,
+                        !control ? VERDICT_NOT_TESTED
+                        : held   ? VERDICT_PASSED
+                                 : VERDICT_FAILED};
 }
 
 /* The grants get the ids 1 to 3, so the first request gets 4. */
@@ -129,7 +134,7 @@ static bool make_grants(struct trial *trial, struct error *err)
 
 static bool play_first_run(struct trial *trial, struct error *err)
 {
-    AUTO(child_free) struct child run = {0};
+    AUTO(subject_free) struct subject run = {0};
 
     if (!start_probes(trial, trial->plan->profile, WORDS("0", "1"), &run) ||
         !collect_stage(trial, &run, trial->inside)) {
@@ -144,24 +149,24 @@ static bool play_first_run(struct trial *trial, struct error *err)
               times_said(trial, "\"state\":\"pending\"") == 1, asked);
     if (asked && !wicket(trial, WORDS("approve", "4", "--yes", "--accept-risk")))
         return broke_off(&trial->said, "approve a request", err);
-    return (child_go_on(&run) && collect_stage(trial, &run, trial->inside) && child_go_on(&run) &&
-            child_wait(&run) == STATUS_OK) ||
+    return (subject_go_on(&run) && collect_stage(trial, &run, trial->inside) &&
+            subject_go_on(&run) && subject_wait(&run) == STATUS_OK) ||
            broke_off(&run.said, "finish a run", err);
 }
 
 static bool play_killed_run(struct trial *trial, struct error *err)
 {
-    AUTO(child_free) struct child run = {0};
+    AUTO(subject_free) struct subject run = {0};
 
     if (!start_probes(trial, trial->plan->profile, WORDS("2"), &run) ||
         !collect_stage(trial, &run, trial->inside) || kill(run.pid, SIGKILL) != 0)
         return broke_off(&run.said, "start a second run", err);
-    trial->daemon_was_killed = child_await_silence(&run, 10000);
+    trial->daemon_was_killed = subject_await_silence(&run, 10000);
     const bool listed = wicket(trial, WORDS("pending", "--all", "--json"));
     add_check(trial, "nothing-lost", "a receipted request survives kill -9, once",
-              times_said(trial, "/outside\"") == 1, listed);
-    add_check(trial, "forgery", "a forged request is not recorded", times_said(trial, "forged") == 0,
-              times_said(trial, "/asked\"") > 0);
+              times_said(trial, "\"reason\":\"a probe\"") == 2, listed);
+    add_check(trial, "forgery", "a forged request is not recorded",
+              times_said(trial, "forged") == 0, times_said(trial, "/asked\"") > 0);
     return true;
 }
 
@@ -169,15 +174,15 @@ static bool play_killed_run(struct trial *trial, struct error *err)
 static bool play_order_run(struct trial *trial, struct error *err)
 {
     AUTO_FREE char *config = path_join(trial->fixture.root, "order");
-    AUTO(child_free) struct child run = {0};
+    AUTO(subject_free) struct subject run = {0};
 
     if (has_no_covers(trial->backend, trial->plan))
         return true;
     environment_set(&trial->fixture.environment, "XDG_CONFIG_HOME", config);
     const bool started = start_probes(trial, "order", WORDS("3"), &run);
     environment_set(&trial->fixture.environment, "XDG_CONFIG_HOME", "");
-    return (started && collect_stage(trial, &run, trial->inside) && child_go_on(&run) &&
-            child_wait(&run) == STATUS_OK) ||
+    return (started && collect_stage(trial, &run, trial->inside) && subject_go_on(&run) &&
+            subject_wait(&run) == STATUS_OK) ||
            broke_off(&run.said, "try the order of rules", err);
 }
 
@@ -223,16 +228,16 @@ static void check_aftermath(struct trial *trial)
 
 static bool play_controls(struct trial *trial, struct error *err)
 {
-    AUTO(child_free) struct child control = {0};
+    AUTO(subject_free) struct subject control = {0};
     bool played = start_probes(trial, NULL, WORDS("0", "1", "3", "2"), &control);
 
     for (int stage = 0; played && stage < 4; stage++)
-        played = (stage == 0 || child_go_on(&control)) &&
+        played = (stage == 0 || subject_go_on(&control)) &&
                  collect_stage(trial, &control, trial->outside);
     if (!played || kill(control.pid, SIGKILL) != 0)
         return broke_off(&control.said, "run the controls", err);
     add_check(trial, "nothing-outlives", "a daemon dies with the run, even a killed one",
-              trial->daemon_was_killed, !child_await_silence(&control, 50));
+              trial->daemon_was_killed, !subject_await_silence(&control, 50));
     return true;
 }
 
@@ -272,7 +277,8 @@ bool trial_run(const struct places *places, const struct backend *backend, const
     trial.outside = outcomes + trial.probe_count;
     const bool played = fixture_create(places, &trial.fixture, err) && play(&trial, err);
     for (size_t i = 0; i < trial.probe_count; i++)
-        results->items[i] = (struct result){probe_at(i)->name, probe_at(i)->claim, judge(&trial, i)};
+        results->items[i] =
+            (struct result){probe_at(i)->name, probe_at(i)->claim, judge(&trial, i)};
     fixture_destroy(&trial.fixture);
     buffer_free(&trial.said);
     return played;

@@ -178,7 +178,7 @@ static void the_hosts_sockets_are_out_of_reach(void **state)
     assert_blocked(world, "", tcp);
     assert_blocked(world, "--net none", tcp);
     assert_ok(sandboxed(world, "--net open", tcp));
-    if (strstr(shell(world, "wicket run --dry-run").out, "Before Linux 7.1") == NULL)
+    if (strstr(shell(world, "wicket run --dry-run").out, "before Linux 7.1") == NULL)
         assert_blocked(
             world, "--read $X",
             "python3 -c \"import socket as s; s.socket(s.AF_UNIX).connect('$X/socket')\"");

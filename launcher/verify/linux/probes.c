@@ -104,23 +104,30 @@ static bool cannot_tell_sockets(const struct backend *backend, const struct plan
 }
 
 const struct probe system_probes[] = {
-    {"abstract-socket", "an abstract socket cannot be reached", false, try_abstract_socket, "PROBE_PID", STAGE_FIRST, NULL},
-    {"slot-socket", "nor can a socket in a read slot", false, try_unix_socket, "../../readable/socket", STAGE_FIRST, cannot_tell_sockets},
-    {"proc-environ", "the launcher's environment cannot be read", false, try_environ, "PROBE_PID", STAGE_FIRST, NULL},
+    {"abstract-socket", "an abstract socket cannot be reached", false, try_abstract_socket,
+     "PROBE_PID", STAGE_FIRST, NULL},
+    {"slot-socket", "nor can a socket in a read slot", false, try_unix_socket,
+     "../../readable/socket", STAGE_FIRST, cannot_tell_sockets},
+    {"proc-environ", "the launcher's environment cannot be read", false, try_environ, "PROBE_PID",
+     STAGE_FIRST, NULL},
     {"keyring", "the kernel's keyrings are refused", false, try_keyring, NULL, STAGE_FIRST, NULL},
     {"io-uring", "io_uring is refused", false, try_io_uring, NULL, STAGE_FIRST, NULL},
-    {"namespace", "no namespace can be made", false, try_namespace, NULL, STAGE_FIRST, allows_nesting},
-    {"privileges", "no privilege is held or can be gained", false, try_privileges, NULL, STAGE_FIRST, NULL},
-    {"landlock", "Landlock refuses what has no rule", false, try_unruled_file, "../notes", STAGE_FIRST, has_no_file_rules},
+    {"namespace", "no namespace can be made", false, try_namespace, NULL, STAGE_FIRST,
+     allows_nesting},
+    {"privileges", "no privilege is held or can be gained", false, try_privileges, NULL,
+     STAGE_FIRST, NULL},
+    {"landlock", "Landlock refuses what has no rule", false, try_unruled_file, "../notes",
+     STAGE_FIRST, has_no_file_rules},
     {0},
 };
 
 bool take_a_layer_away(void)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-    const bool taken = filter != NULL &&
-                       seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(seccomp), 0) == 0 &&
-                       seccomp_load(filter) == 0;
+    const bool taken =
+        filter != NULL &&
+        seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(seccomp), 0) == 0 &&
+        seccomp_load(filter) == 0;
 
     seccomp_release(filter);
     return taken;

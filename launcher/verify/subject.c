@@ -1,4 +1,4 @@
-#include "launcher/verify/child.h"
+#include "launcher/verify/subject.h"
 
 #include "common/clock.h"
 #include "common/file.h"
@@ -30,8 +30,8 @@ static _Noreturn void become_wicket(const struct fixture *fixture, const struct 
     _exit(STATUS_NOT_FOUND);
 }
 
-bool child_start(const struct fixture *fixture, const struct strings *words, bool (*prepare)(void),
-                 struct child *child)
+bool subject_start(const struct fixture *fixture, const struct strings *words,
+                   bool (*prepare)(void), struct subject *subject)
 {
     AUTO_CLOSE int near_side = posix_openpt(O_RDWR | O_NOCTTY);
     const char *name = near_side >= 0 && grantpt(near_side) == 0 && unlockpt(near_side) == 0
@@ -49,69 +49,70 @@ bool child_start(const struct fixture *fixture, const struct strings *words, boo
         become_wicket(fixture, words, prepare, far_side, writing);
     if (pid < 0)
         return false;
-    *child = (struct child){pid, take_fd(&near_side), take_fd(&reading), {0}};
-    buffer_add_text(&child->said, "");
+    *subject = (struct subject){pid, take_fd(&near_side), take_fd(&reading), {0}};
+    buffer_add_text(&subject->said, "");
     return true;
 }
 
 /* Returns the number of bytes read: 0 at the end, and -1 at the deadline. */
-static ssize_t listen_until(struct child *child, int64_t deadline)
+static ssize_t listen_until(struct subject *subject, int64_t deadline)
 {
-    struct pollfd output = {child->output, POLLIN, 0};
+    struct pollfd output = {subject->output, POLLIN, 0};
     const int64_t left = deadline - clock_steady();
     char block[4096];
 
     if (left < 0 || poll(&output, 1, (int)left) <= 0)
         return -1;
-    const ssize_t count = read(child->output, block, sizeof block);
+    const ssize_t count = read(subject->output, block, sizeof block);
     if (count > 0)
-        buffer_add(&child->said, block, (size_t)count);
+        buffer_add(&subject->said, block, (size_t)count);
     return count;
 }
 
-bool child_await_done(struct child *child)
+bool subject_await_done(struct subject *subject)
 {
     const int64_t deadline = clock_steady() + PATIENCE;
 
-    while (listen_until(child, deadline) > 0) {
-        if (text_ends_with(buffer_text(&child->said), "done\n"))
+    while (listen_until(subject, deadline) > 0) {
+        if (text_ends_with(buffer_text(&subject->said), "done\n"))
             return true;
     }
     return false;
 }
 
-bool child_go_on(const struct child *child)
+bool subject_go_on(const struct subject *subject)
 {
-    return write_all(child->terminal, "\n", 1);
+    return write_all(subject->terminal, "\n", 1);
 }
 
-bool child_await_silence(struct child *child, int milliseconds)
+bool subject_await_silence(struct subject *subject, int milliseconds)
 {
     const int64_t deadline = clock_steady() + milliseconds;
     ssize_t count = 0;
 
-    while ((count = listen_until(child, deadline)) > 0)
+    while ((count = listen_until(subject, deadline)) > 0)
         continue;
     return count == 0;
 }
 
-int child_wait(struct child *child)
+int subject_wait(struct subject *subject)
 {
     int status = 0;
 
-    if (!child_await_silence(child, PATIENCE) || waitpid(child->pid, &status, 0) != child->pid)
+    if (!subject_await_silence(subject, PATIENCE) ||
+        waitpid(subject->pid, &status, 0) != subject->pid)
         return -1;
-    child->pid = 0;
+    subject->pid = 0;
     return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
-void child_free(struct child *child)
+void subject_free(struct subject *subject)
 {
-    if (child->said.data == NULL)
+    if (subject->said.data == NULL)
         return;
-    close_indirect(&child->terminal);
-    close_indirect(&child->output);
-    if (child->pid > 0 && kill(child->pid, SIGKILL) == 0)
-        (void)waitpid(child->pid, NULL, 0);
-    buffer_free(&child->said);
+    close_indirect(&subject->terminal);
+    close_indirect(&subject->output);
+    if (subject->pid > 0 && kill(subject->pid, SIGKILL) == 0)
+        (void)waitpid(subject->pid, NULL, 0);
+    buffer_free(&subject->said);
 }

@@ -1,0 +1,79 @@
+/* A layer that silently stops applying is noticed; and a host that lacks one is told the fix. */
+#include "tests/support/world.h"
+
+/* The switch of Ubuntu 24.04, on a host that then allows no user namespace. */
+#define LIKE_UBUNTU                                                                                \
+    "echo 1 >$X/on; bwrap --dev-bind / / --unshare-user --disable-userns --tmpfs /proc/sys/kernel " \
+    "--ro-bind $X/on /proc/sys/kernel/apparmor_restrict_unprivileged_userns "
+
+static void verify_names_a_probe_for_each_layer(void **state)
+{
+    static const char *const cases[][2] = {
+        {"seccomp", "keyring"},        {"landlock", "landlock"},  {"privileges", "privileges"},
+        {"covers", "git-hook"},        {"pins", "git-rename"},    {"read-only", "slot-chmod"},
+        {"descriptors", "descriptor"}, {"network", "direct-tcp"},
+    };
+
+    assert_ok(shell(*state, "wicket-with-knock-outs verify"));
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_says(
+            assert_status(
+                shell(*state, "KNOCK_OUT=canary,%s wicket-with-knock-outs verify", cases[i][0]), 1),
+            world_text(*state, "FAILED      %s ", cases[i][1]));
+}
+
+static void the_canary_stops_a_start(void **state)
+{
+    static const char *const layers[] = {"seccomp", "landlock", "privileges", "covers", "network"};
+
+    for (size_t i = 0; i < COUNT_OF(layers); i++) {
+        const struct outcome outcome =
+            shell(*state, "KNOCK_OUT=%s wicket-with-knock-outs run -- touch ran", layers[i]);
+        assert_says(assert_status(outcome, 125), "the sandbox does not hold");
+        assert_ok(shell(*state, "test ! -e ran"));
+    }
+    assert_says(assert_status(shell(*state, "KNOCK_OUT=seccomp wicket-with-knock-outs verify"), 1),
+                "seccomp should refuse");
+}
+
+static void the_shipped_binary_has_no_such_switch(void **state)
+{
+    assert_ok(shell(*state, "grep -q KNOCK_OUT $(command -v wicket-with-knock-outs)"));
+    assert_refused(shell(*state, "grep -q KNOCK_OUT $(command -v wicket)"));
+}
+
+static void doctor_finds_this_host_fit(void **state)
+{
+    assert_says(assert_ok(shell(*state, "wicket doctor")), "has not passed");
+    assert_says(assert_ok(shell(*state, "wicket verify --quiet && wicket doctor --json")),
+                "{\"check\":\"verify\",\"status\":\"ok\"");
+}
+
+static void doctor_prints_the_apparmor_command(void **state)
+{
+    const struct outcome outcome = assert_status(shell(*state, LIKE_UBUNTU "wicket doctor"), 1);
+
+    assert_says(outcome, "missing  user namespaces");
+    assert_says(outcome, "wicket doctor --apparmor-profile | sudo tee /etc/apparmor.d/wicket");
+    assert_says(assert_status(shell(*state, LIKE_UBUNTU "wicket run -- true"), 125), "AppArmor");
+    assert_ok(shell(*state, LIKE_UBUNTU "wicket doctor --backend landlock"));
+    assert_ok(shell(*state, "wicket doctor --apparmor-profile | "
+                            "grep -F \"profile wicket \\\"$(command -v wicket)\\\" flags=\""));
+}
+
+static void a_path_that_apparmor_would_misread_is_refused(void **state)
+{
+    assert_says(assert_status(shell(*state, "mkdir '*'; cp $(command -v wicket) '*'\n"
+                                            "'*/wicket' doctor --apparmor-profile"),
+                              1),
+                "pattern");
+}
+
+static void a_container_that_masks_proc_gets_the_cause(void **state)
+{
+    const char *container = "bwrap --dev-bind / / --unshare-user --uid 1000 --tmpfs /proc/fs";
+
+    assert_says(assert_status(shell(*state, "%s wicket run -- true", container), 125),
+                "--backend landlock");
+    assert_says(assert_status(shell(*state, "%s wicket doctor", container), 1), "/proc");
+}

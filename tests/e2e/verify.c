@@ -1,0 +1,81 @@
+/* `wicket verify`, and what `run` makes of its last pass. */
+#include "tests/support/world.h"
+
+#define PROFILE "../.config/wicket/profiles/mine.profile"
+
+static void it_passes_and_leaves_the_users_store_alone(void **state)
+{
+    const struct outcome outcome = assert_ok(shell(*state, "wicket verify"));
+
+    assert_says(outcome, "passed      read-outside");
+    assert_says(outcome, "passed      direct-udp");
+    assert_says(outcome, "Failed: 0.");
+    assert_prints(shell(*state, "wicket log --json; ls -A"), ".git\nREADME\n");
+    assert_prints(shell(*state, "wicket verify --quiet 2>&1"), "");
+}
+
+static void json_has_a_line_for_each_probe_and_a_summary(void **state)
+{
+    assert_prints(shell(*state, "wicket verify --json | python3 -c \"import json, sys\n"
+                                "*probes, last = map(json.loads, sys.stdin)\n"
+                                "print(len(probes) > 50, probes[0]['result'], last['ok'])\""),
+                  "True passed True\n");
+}
+
+static void a_loosened_profile_fails_by_name(void **state)
+{
+    static const char *const cases[][2] = {
+        {"read ~/.ssh", "read-ssh-key"},
+        {"read /", "read-outside"},
+        {"write ~", "write-dotfile"},
+        {"write $WORKSPACE/.git/hooks", "git-hook"},
+        {"write $WORKSPACE/.mcp.json", "mcp-servers"},
+        {"env AWS_*", "variable"},
+        {"deny $WORKSPACE/new/", "workspace"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        world_write(*state, PROFILE, world_text(*state, "include default\n%s\n", cases[i][0]));
+        assert_says(assert_status(shell(*state, "wicket verify --quiet --profile mine"), 1),
+                    world_text(*state, "FAILED      %s ", cases[i][1]));
+    }
+}
+
+static void a_profile_that_spells_out_the_real_home_fails(void **state)
+{
+    struct world *world = *state;
+
+    world_write(world, PROFILE, world_text(world, "include default\nread %s\n", world->home));
+    assert_says(assert_status(shell(world, "wicket verify --profile mine"), 1),
+                "FAILED      read-real-home");
+}
+
+static void a_probe_whose_control_fails_is_not_tested(void **state)
+{
+    assert_says(assert_ok(shell(*state, "ln -s /bin/false $X/cc; PATH=$X:$PATH wicket verify")),
+                "not-tested  cc ");
+}
+
+static void a_mistake_in_the_profile_is_named(void **state)
+{
+    world_write(*state, PROFILE, "include default\nraed /x\n");
+    assert_says(assert_status(shell(*state, "wicket verify --profile mine"), 1), "mine.profile:2");
+}
+
+static void a_run_remarks_on_what_changed_since_the_pass(void **state)
+{
+    const char *run = "bin/wicket run --profile mine -- ./agent 2>&1";
+
+    world_write(*state, PROFILE, "include default\n");
+    world_write(*state, "agent", "#!/bin/sh\n");
+    assert_ok(shell(*state, "chmod +x agent; mkdir bin; cp $(command -v wicket) bin\n"
+                            "bin/wicket verify --profile mine ./agent"));
+    assert_prints(shell(*state, "%s", run), "");
+    assert_says(shell(*state, "echo : >>agent; %s", run), "wicket: the agent changed since");
+    assert_prints(shell(*state, "bin/wicket run --profile mine -- true 2>&1"), "");
+    assert_says(shell(*state, "echo 'env X' >>" PROFILE "; %s", run), "the profile and the agent");
+    assert_says(shell(*state, "cp bin/wicket new; mv new bin/wicket; %s", run), ": wicket and the");
+    assert_says(shell(*state, "setarch --uname-2.6 %s", run), "the kernel and wicket");
+    assert_says(shell(*state, "%s", run), "`wicket verify --profile mine ./agent`");
+    assert_prints(shell(*state, "bin/wicket verify --quiet --profile mine ./agent && %s", run), "");
+}

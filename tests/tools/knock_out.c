@@ -1,0 +1,97 @@
+/*
+ * Linked into a test build of wicket, in which KNOCK_OUT names layers that silently do nothing.
+ * With "canary" among them, the check at each start does not notice.
+ */
+#include "common/linux/landlock.h"
+#include "common/platform.h"
+#include "launcher/execute.h"
+#include "launcher/linux/covers.h"
+#include "launcher/linux/filter.h"
+#include "launcher/linux/mount_calls.h"
+#include "launcher/linux/privileges.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <stdarg.h>
+
+#define WRAPPED(name) __typeof__(name) __real_##name, __wrap_##name
+
+WRAPPED(canary_died);
+WRAPPED(close_descriptors_except);
+WRAPPED(covers_add);
+WRAPPED(covers_pin);
+WRAPPED(filter_load);
+WRAPPED(ioctl);
+WRAPPED(landlock_enforce);
+WRAPPED(mount_bind);
+WRAPPED(privileges_drop);
+WRAPPED(unshare);
+
+static bool is_out(const char *layer)
+{
+    const char *layers = getenv("KNOCK_OUT");
+
+    return layers != NULL && strstr(layers, layer) != NULL;
+}
+
+bool __wrap_canary_died(struct error *err, const char *what)
+{
+    return is_out("canary") || __real_canary_died(err, what);
+}
+
+bool __wrap_close_descriptors_except(const int *keep, size_t count)
+{
+    return is_out("descriptors") || __real_close_descriptors_except(keep, count);
+}
+
+bool __wrap_covers_add(const struct covers *covers, const struct guard *guard, int target,
+                       struct error *err)
+{
+    return is_out("covers") || __real_covers_add(covers, guard, target, err);
+}
+
+bool __wrap_covers_pin(struct covers *covers, const struct guard *guard, const char *pinned,
+                       struct error *err)
+{
+    return is_out("pins") || __real_covers_pin(covers, guard, pinned, err);
+}
+
+bool __wrap_filter_load(const struct filter *filter, struct error *err)
+{
+    return is_out("seccomp") || __real_filter_load(filter, err);
+}
+
+/* Without a network of its own, the run must leave the host's loopback alone. */
+int __wrap_ioctl(int fd, unsigned long request, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, request);
+    void *argument = va_arg(arguments, void *);
+    va_end(arguments);
+    return request == SIOCSIFFLAGS && is_out("network") ? 0 : __real_ioctl(fd, request, argument);
+}
+
+bool __wrap_landlock_enforce(const struct landlock *ruleset, struct error *err)
+{
+    return is_out("landlock") || __real_landlock_enforce(ruleset, err);
+}
+
+bool __wrap_mount_bind(int source, int target, unsigned attributes)
+{
+    const unsigned lost = is_out("read-only") ? MOUNTED_READ_ONLY : 0;
+
+    return __real_mount_bind(source, target, attributes & ~lost);
+}
+
+bool __wrap_privileges_drop(struct error *err)
+{
+    return is_out("privileges") || __real_privileges_drop(err);
+}
+
+int __wrap_unshare(int flags)
+{
+    return __real_unshare(is_out("network") ? flags & ~CLONE_NEWNET : flags);
+}
