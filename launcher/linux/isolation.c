@@ -1,6 +1,7 @@
 #include "launcher/linux/isolation.h"
 
 #include "common/file.h"
+#include "launcher/execute.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,6 +13,7 @@
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -92,6 +94,13 @@ static bool raise_loopback(struct error *err)
            FAIL_ERRNO(err, "cannot bring up the sandbox's loopback");
 }
 
+static ino_t network_identity(void)
+{
+    struct stat status;
+
+    return stat("/proc/self/ns/net", &status) == 0 ? status.st_ino : 0;
+}
+
 static bool make_namespaces(bool own_network, struct error *err)
 {
     if (unshare(CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | (own_network ? CLONE_NEWNET : 0)) != 0)
@@ -104,8 +113,14 @@ static bool make_namespaces(bool own_network, struct error *err)
 
 bool isolation_enter(const struct launch *launch, struct error *err)
 {
-    if (!map_user(launch, err) || !make_namespaces(launch->plan->net != NET_OPEN, err))
+    const bool own_network = launch->plan->net != NET_OPEN;
+    const ino_t host_network = network_identity();
+
+    if (!map_user(launch, err) || !make_namespaces(own_network, err))
         return advise_on_host(err);
+    if (own_network && network_identity() == host_network &&
+        !canary_died(err, "use the host's network"))
+        return false;
     /* This process keeps its capabilities and the launcher's environment, so none may look in. */
     if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0 || prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0)
         return FAIL_ERRNO(err, "cannot shield the sandbox's first process");

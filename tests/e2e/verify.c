@@ -79,3 +79,18 @@ static void a_run_remarks_on_what_changed_since_the_pass(void **state)
     assert_says(shell(*state, "%s", run), "`wicket verify --profile mine ./agent`");
     assert_prints(shell(*state, "bin/wicket verify --quiet --profile mine ./agent && %s", run), "");
 }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WORLD_TEST(it_passes_and_leaves_the_users_store_alone),
+        WORLD_TEST(json_has_a_line_for_each_probe_and_a_summary),
+        WORLD_TEST(a_loosened_profile_fails_by_name),
+        WORLD_TEST(a_profile_that_spells_out_the_real_home_fails),
+        WORLD_TEST(a_probe_whose_control_fails_is_not_tested),
+        WORLD_TEST(a_mistake_in_the_profile_is_named),
+        WORLD_TEST(a_run_remarks_on_what_changed_since_the_pass),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

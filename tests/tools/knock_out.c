@@ -11,10 +11,10 @@
 #include "launcher/linux/privileges.h"
 
 #include <sched.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <stdarg.h>
 
 #define WRAPPED(name) __typeof__(name) __real_##name, __wrap_##name
 

@@ -3,7 +3,8 @@
 
 /* The switch of Ubuntu 24.04, on a host that then allows no user namespace. */
 #define LIKE_UBUNTU                                                                                \
-    "echo 1 >$X/on; bwrap --dev-bind / / --unshare-user --disable-userns --tmpfs /proc/sys/kernel " \
+    "echo 1 >$X/on; bwrap --dev-bind / / --unshare-user --disable-userns --tmpfs "                 \
+    "/proc/sys/kernel "                                                                            \
     "--ro-bind $X/on /proc/sys/kernel/apparmor_restrict_unprivileged_userns "
 
 static void verify_names_a_probe_for_each_layer(void **state)
@@ -76,4 +77,19 @@ static void a_container_that_masks_proc_gets_the_cause(void **state)
     assert_says(assert_status(shell(*state, "%s wicket run -- true", container), 125),
                 "--backend landlock");
     assert_says(assert_status(shell(*state, "%s wicket doctor", container), 1), "/proc");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WORLD_TEST(verify_names_a_probe_for_each_layer),
+        WORLD_TEST(the_canary_stops_a_start),
+        WORLD_TEST(the_shipped_binary_has_no_such_switch),
+        WORLD_TEST(doctor_finds_this_host_fit),
+        WORLD_TEST(doctor_prints_the_apparmor_command),
+        WORLD_TEST(a_path_that_apparmor_would_misread_is_refused),
+        WORLD_TEST(a_container_that_masks_proc_gets_the_cause),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
