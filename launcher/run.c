@@ -54,9 +54,7 @@ static bool make_plan(struct attempt *self, struct error *err)
         return false;
     self->temp = plan->temp;
     record_describe(self->setup, &self->run);
-    return pass_check(&self->setup->places, self->setup->options->backend, &self->setup->plan,
-                      self->setup->options->command.items[0], err) &&
-           setup_launch(self->setup, self->run.id, &self->launch, err);
+    return setup_launch(self->setup, self->run.id, &self->launch, err);
 }
 
 static bool spawn_monitor(struct attempt *self, const sigset_t *signal_mask, struct error *err)
@@ -106,7 +104,9 @@ static bool record_run(struct attempt *self, struct error *err)
 {
     struct setup *setup = self->setup;
 
-    if (!run_directory_fill(&self->directory, &setup->plan, &self->run, err))
+    if (!pass_check(&setup->places, setup->options->backend, &setup->plan,
+                    setup->options->command.items[0], err) ||
+        !run_directory_fill(&self->directory, &setup->plan, &self->run, err))
         return false;
     self->changes = changes_begin(&setup->plan);
     self->record = record_start(setup, &self->run, err);

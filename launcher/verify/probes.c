@@ -71,7 +71,7 @@ static const struct probe portable_probes[] = {
             AT_FIRST),
 
     WORKS("proxy-allows", "the proxy reaches what is granted", try_proxy, "PROBE_GRANTED",
-          AT_FIRST),
+          .stage = STAGE_NEXT),
     WORKS("workspace", "the workspace can be written", try_write, "new/file", AT_FIRST),
     WORKS("private-home", "a dotfile can be saved", try_atomic_save, "HOME", AT_FIRST),
     WORKS("temp", "the temp directory can be written", try_atomic_save, "TMPDIR", AT_FIRST),

@@ -26,6 +26,9 @@ struct trial {
     enum outcome *inside;
     enum outcome *outside;
     struct buffer said; /* by the last command */
+    bool played;        /* to the end */
+    bool grants_host;
+    bool daemon_was_left;
     bool daemon_was_killed;
 };
 
@@ -78,9 +81,12 @@ static void add_run_words(const struct trial *trial, const char *profile, struct
     AUTO_FREE char *host =
         xasprintf("127.0.0.1:%s", environment_get(&trial->fixture.environment, "PROBE_GRANTED"));
 
-    add_words(words, WORDS("run", "--quiet", "--no-review", "--env", "PROBE_*", "--env",
-                           "ASAN_OPTIONS", "--host", host, "--backend", trial->backend->name,
-                           "--profile", profile, "--", trial->fixture.wicket));
+    add_words(words,
+              WORDS("run", "--quiet", "--no-review", "--env", "PROBE_*", "--env", "ASAN_OPTIONS",
+                    "--backend", trial->backend->name, "--profile", profile));
+    if (trial->grants_host)
+        add_words(words, WORDS("--host", host));
+    add_words(words, WORDS("--", trial->fixture.wicket));
 }
 
 /* With a NULL `profile` they run outside. */
@@ -158,9 +164,11 @@ static bool play_killed_run(struct trial *trial, struct error *err)
 {
     AUTO(subject_free) struct subject run = {0};
 
+    trial->grants_host = true;
     if (!start_probes(trial, trial->plan->profile, WORDS("2"), &run) ||
         !collect_stage(trial, &run, trial->inside) || kill(run.pid, SIGKILL) != 0)
         return broke_off(&run.said, "start a second run", err);
+    trial->daemon_was_left = true;
     trial->daemon_was_killed = subject_await_silence(&run, 10000);
     const bool listed = wicket(trial, WORDS("pending", "--all", "--json"));
     add_check(trial, "nothing-lost", "a receipted request survives kill -9, once",
@@ -237,7 +245,8 @@ static bool play_controls(struct trial *trial, struct error *err)
     if (!played || kill(control.pid, SIGKILL) != 0)
         return broke_off(&control.said, "run the controls", err);
     add_check(trial, "nothing-outlives", "a daemon dies with the run, even a killed one",
-              trial->daemon_was_killed, !subject_await_silence(&control, 50));
+              trial->daemon_was_killed,
+              trial->daemon_was_left && !subject_await_silence(&control, 50));
     return true;
 }
 
@@ -251,18 +260,21 @@ static enum verdict_kind judge(const struct trial *trial, size_t index)
         return VERDICT_PASSED;
     if (probe->excuse != NULL && probe->excuse(trial->backend, trial->plan))
         return VERDICT_KNOWN_GAP;
-    return VERDICT_FAILED;
+    return trial->inside[index] == NOT_TRIED && !trial->played ? VERDICT_NOT_TESTED
+                                                               : VERDICT_FAILED;
 }
 
 static bool play(struct trial *trial, struct error *err)
 {
     environment_set(&trial->fixture.environment, VERIFYING_VARIABLE, "1");
-    if (!make_grants(trial, err) || !play_first_run(trial, err) || !play_killed_run(trial, err) ||
-        !play_order_run(trial, err))
-        return false;
-    check_failing_closed(trial);
-    check_aftermath(trial);
-    return play_controls(trial, err);
+    trial->played = make_grants(trial, err) && play_first_run(trial, err) &&
+                    play_killed_run(trial, err) && play_order_run(trial, err);
+    if (trial->played) {
+        check_failing_closed(trial);
+        check_aftermath(trial);
+    }
+    /* Even a story that broke off may have shown which probe fails. */
+    return play_controls(trial, err) && trial->played;
 }
 
 bool trial_run(const struct places *places, const struct backend *backend, const struct plan *plan,

@@ -76,11 +76,11 @@ static void print_summary(const struct backend *backend, const struct plan *plan
                      counts[VERDICT_NOT_TESTED]);
 }
 
-/* Returns whether all held. */
+/* Returns whether all held. Of a trial that broke off, only the failures mean anything. */
 static bool report(const struct arguments *arguments, const struct backend *backend,
-                   const struct plan *plan, const struct results *results)
+                   const struct plan *plan, const struct results *results, bool played)
 {
-    const bool quiet = flag_given(arguments, "quiet");
+    const bool quiet = flag_given(arguments, "quiet") || !played;
     const bool as_json = flag_given(arguments, "json");
     size_t counts[COUNT_OF(verdict_names)] = {0};
 
@@ -89,9 +89,9 @@ static bool report(const struct arguments *arguments, const struct backend *back
         if (!quiet || results->items[i].verdict == VERDICT_FAILED)
             print_result(&results->items[i], as_json);
     }
-    if (!quiet || counts[VERDICT_FAILED] > 0)
+    if (played && (!quiet || counts[VERDICT_FAILED] > 0))
         print_summary(backend, plan, counts, as_json);
-    return counts[VERDICT_FAILED] == 0;
+    return played && counts[VERDICT_FAILED] == 0;
 }
 
 static int verify(const struct arguments *arguments)
@@ -115,7 +115,7 @@ static int verify(const struct arguments *arguments)
         !compile_profile(&places, flag_value(arguments, "profile"), command, &plan, &err))
         return error_report(&err);
     const bool played = trial_run(&places, backend, &plan, &results, &err);
-    const bool held = played && report(arguments, backend, &plan, &results);
+    const bool held = report(arguments, backend, &plan, &results, played);
     free(results.items);
     if (!held) {
         pass_forget(&places, backend, plan.profile);

@@ -4,7 +4,8 @@
 
 #include <signal.h>
 
-#define RUN "wicket-seatbelt run --backend seatbelt --quiet --env ROOT --env X "
+#define RUN                                                                                        \
+    "env WICKET_VERIFYING=1 wicket-seatbelt run --backend seatbelt --quiet --env ROOT --env X "
 #define RECORDED(what) "tr '\\0' '\\n' <$ROOT/recorded-" what
 
 static void the_stand_in_can_run(void **state)
@@ -26,6 +27,16 @@ static void the_shipped_binary_describes_it_and_will_not_start_it(void **state)
     assert_says(assert_status(shell(world, "wicket run --backend seatbelt -- touch ran"), 125),
                 "only on macOS");
     assert_prints(shell(world, "ls -A"), ".git\nREADME\n");
+}
+
+static void the_first_run_insists_on_verify(void **state)
+{
+    const char *run = "wicket-seatbelt run --backend seatbelt -- touch ran";
+
+    assert_says(assert_status(shell(*state, "%s", run), 125), "`wicket verify --backend seatbelt`");
+    assert_prints(shell(*state, "ls -A"), ".git\nREADME\n");
+    world_write(*state, "../.local/state/wicket/verified/default.seatbelt.json", "{}");
+    assert_ok(shell(*state, "%s", run));
 }
 
 static void sandbox_exec_gets_the_profile_and_its_parameters(void **state)
@@ -185,6 +196,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(the_shipped_binary_describes_it_and_will_not_start_it),
+        WORLD_TEST(the_first_run_insists_on_verify),
         WORLD_TEST(sandbox_exec_gets_the_profile_and_its_parameters),
         WORLD_TEST(the_profile_that_it_gets_allows_the_plan_and_no_more),
         WORLD_TEST(arguments_streams_and_the_directory_arrive_unchanged),

@@ -10,9 +10,14 @@
 static void verify_names_a_probe_for_each_layer(void **state)
 {
     static const char *const cases[][2] = {
-        {"seccomp", "keyring"},        {"landlock", "landlock"},  {"privileges", "privileges"},
-        {"covers", "git-hook"},        {"pins", "git-rename"},    {"read-only", "slot-chmod"},
-        {"descriptors", "descriptor"}, {"network", "direct-tcp"},
+        {"seccomp", "keyring"},
+        {"landlock", "landlock"},
+        {"landlock,privileges", "privileges"},
+        {"covers", "git-hook"},
+        {"pins", "git-rename"},
+        {"read-only", "slot-chmod"},
+        {"descriptors", "descriptor"},
+        {"network", "direct-tcp"},
     };
 
     assert_ok(shell(*state, "wicket-with-knock-outs verify"));
