@@ -39,20 +39,28 @@ static bool open_run_directory(const struct places *places, const char *run, int
     return *directory >= 0 || errno == ENOENT || FAIL_ERRNO(err, "cannot open %s", path);
 }
 
+/* In blocks, as the status of a queue that is full of long texts has megabytes. */
 static bool holds_text(int directory, const char *name, const char *text)
 {
-    AUTO(buffer_free) struct buffer content = {0};
-    return read_file_direct(directory, name, strlen(text), &content) &&
-           strcmp(buffer_text(&content), text) == 0;
+    AUTO_CLOSE int fd = open_direct(directory, name, O_RDONLY);
+    char block[16384];
+    ssize_t count = -1;
+    size_t left = strlen(text);
+    while (fd >= 0 && (count = read(fd, block, sizeof block)) > 0) {
+        if ((size_t)count > left || memcmp(block, text, (size_t)count) != 0)
+            return false;
+        text += count;
+        left -= (size_t)count;
+    }
+    return count == 0 && left == 0;
 }
 
 /*
  * The old file goes first, since to rename over one makes ext4 write to the disk, which would
  * cost as much as the commit. Whoever reads these files waits for one that is missing.
  */
-static bool write_json(int directory, const char *name, const json_t *value, struct error *err)
+static bool write_text(int directory, const char *name, const char *text, struct error *err)
 {
-    AUTO_FREE char *text = json_dumps(value, JSON_COMPACT);
     if (text && holds_text(directory, name, text))
         return true;
     return (text && (unlinkat(directory, name, 0) == 0 || errno == ENOENT) &&
@@ -108,7 +116,8 @@ bool reply_write(const struct places *places, const char *run, const char *reque
     if (replies < 0 || !make_room(replies))
         return FAIL_ERRNO(err, "cannot make room for a reply");
     AUTO_FREE char *name = xasprintf("%.*s" REPLY_SUFFIX, (int)stem, request_name);
-    return write_json(replies, name, reply, err);
+    AUTO_FREE char *text = json_dumps(reply, JSON_COMPACT);
+    return write_text(replies, name, text, err);
 }
 
 /* A path that --trace queued is known to exist, which the agent learns only from a person. */
@@ -118,11 +127,15 @@ static bool is_for_agent(const struct request *request)
            request->granted_target || request->note;
 }
 
-/* In order of id. One that was decided between the two queries is in both, and is finished. */
-static json_t *merge_for_run(const struct requests *open, const struct requests *finished,
-                             const struct run *run)
+/*
+ * The text of a JSON list in order of id, or NULL. One that was decided between the two queries
+ * is in both, and is finished.
+ */
+static char *merge_for_run(const struct requests *open, const struct requests *finished,
+                           const struct run *run)
 {
-    json_t *list = json_array();
+    AUTO(buffer_free) struct buffer list = {0};
+    buffer_add_text(&list, "[");
     size_t i = 0;
     size_t j = 0;
     while (i < open->count || j < finished->count) {
@@ -131,10 +144,17 @@ static json_t *merge_for_run(const struct requests *open, const struct requests 
         const struct request *next = open_id < finished_id ? &open->items[i] : &finished->items[j];
         i += open_id <= finished_id;
         j += finished_id <= open_id;
-        if (is_for_agent(next))
-            json_push(list, request_for_run(next, run));
+        if (!is_for_agent(next))
+            continue;
+        json_auto_t *request = request_for_run(next, run);
+        AUTO_FREE char *text = json_dumps(request, JSON_COMPACT);
+        if (!text)
+            return NULL;
+        buffer_add_text(&list, list.length > 1 ? "," : "");
+        buffer_add_text(&list, text);
     }
-    return list;
+    buffer_add_text(&list, "]");
+    return buffer_take(&list);
 }
 
 bool status_publish(const struct places *places, struct store *store, const struct run *run,
@@ -153,6 +173,6 @@ bool status_publish(const struct places *places, struct store *store, const stru
     if (!requests_list(store, &open_filter, &open, err) ||
         !requests_list(store, &finished_filter, &finished, err))
         return false;
-    json_auto_t *list = merge_for_run(&open, &finished, run);
-    return write_json(directory, RUN_STATUS_FILE, list, err);
+    AUTO_FREE char *list = merge_for_run(&open, &finished, run);
+    return write_text(directory, RUN_STATUS_FILE, list, err);
 }
