@@ -10,8 +10,9 @@ LINUX_ONLY := include [<"](.*linux/|.*support/internet|sched|seccomp|sys/(prctl|
 LINUX_ONLY := $(LINUX_ONLY)|__wrap_|/proc/|systemd-analyze
 MACOS_TESTS = $(shell grep -LE '$(LINUX_ONLY)' $(wildcard tests/unit/*.c tests/e2e/*.c))
 
+# Each test has a new home, in which `run` would insist on a `verify` first.
 test-macos:
-	+@$(MAKE) --no-print-directory test TEST_SOURCES='$(MACOS_TESTS)'
+	+@WICKET_VERIFYING=1 $(MAKE) --no-print-directory test TEST_SOURCES='$(MACOS_TESTS)'
 
 # Every object is linked, and not only those that main() needs.
 .SECONDEXPANSION:

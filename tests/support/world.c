@@ -98,6 +98,7 @@ static void set_environment(struct world *world)
     environment_set(environment, "LANG", "C.UTF-8");
     pass_variable(world, "FIXTURES");
     pass_variable(world, "ASAN_OPTIONS");
+    pass_variable(world, "WICKET_VERIFYING");
     assert_int_equal(setenv("HOME", world->home, 1), 0);
     for (size_t i = 0; i < COUNT_OF(overriding); i++)
         assert_int_equal(unsetenv(overriding[i]), 0);
