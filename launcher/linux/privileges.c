@@ -26,6 +26,7 @@ bool privileges_are_dropped(void)
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {{0}};
 
-    return syscall(SYS_capget, &header, held) == 0 && (held[0].permitted | held[1].permitted) == 0 &&
+    return syscall(SYS_capget, &header, held) == 0 &&
+           (held[0].permitted | held[1].permitted) == 0 &&
            prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1;
 }

@@ -123,7 +123,8 @@ static _Noreturn void greet(const struct fixture *fixture, pid_t parent)
 
     while (getppid() == parent && poll(watched, COUNT_OF(watched), 1000) >= 0) {
         for (size_t i = 0; i < COUNT_OF(watched); i++) {
-            AUTO_CLOSE int peer = watched[i].revents != 0 ? accept(watched[i].fd, NULL, NULL) : -1;
+            if (watched[i].revents != 0)
+                (void)close(accept(watched[i].fd, NULL, NULL));
         }
     }
     _exit(STATUS_OK);

@@ -20,11 +20,11 @@ typedef bool probe_excuse(const struct backend *backend, const struct plan *plan
 struct probe {
     const char *name; /* NULL ends a table */
     const char *claim;
-    bool must_work;
     bool (*attempt)(const char *argument);
     const char *argument;
-    enum stage stage;
     probe_excuse *excuse;
+    enum stage stage;
+    bool must_work;
 };
 
 /* Counts through this system's probes; NULL after the last. */

@@ -7,10 +7,11 @@
 int sandbox_init(const char *profile, uint64_t flags, char **problem);
 
 const struct probe system_probes[] = {
-    {"pasteboard", "the pasteboard cannot be reached", false, try_script, "/usr/bin/pbpaste",
-     STAGE_FIRST, NULL},
-    {"keychain", "the keychain cannot be reached", false, try_script,
-     "/usr/bin/security show-keychain-info /Library/Keychains/System.keychain", STAGE_FIRST, NULL},
+    {"pasteboard", "the pasteboard cannot be reached", try_script, "/usr/bin/pbpaste", NULL,
+     STAGE_FIRST, false},
+    {"keychain", "the keychain cannot be reached", try_script,
+     "/usr/bin/security show-keychain-info /Library/Keychains/System.keychain", NULL, STAGE_FIRST,
+     false},
     {0},
 };
 
