@@ -38,8 +38,7 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=address$(shell echo ,)undefined -fno-s
 CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
 LANGUAGE = -std=c11 $(FEATURES_$(SYSTEM)) -iquote . -DWICKET_VERSION='"$(VERSION)"' $(LIBRARY_CFLAGS)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
-LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LINK_HARDENING_$(SYSTEM)) $(LDFLAGS) $(UNFINISHED)
-UNFINISHED := -Wl,--warn-unresolved-symbols
+LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LINK_HARDENING_$(SYSTEM)) $(LDFLAGS)
 # V=1 shows the commands.
 SAY = $(if $(V),,@echo '  $(1) $@';)
 
