@@ -19,8 +19,6 @@
 #define PLAN_SIZE_LIMIT ((size_t)64 << 20)
 #define SHOWN_TARGET_LIMIT 200
 
-extern char **environ; /* NOLINT(readability-redundant-declaration): macOS has no header for it */
-
 /* Where the agent may have left a program of its own. */
 struct writable {
     const char *workspace;

@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
+extern char **environ; /* NOLINT(readability-redundant-declaration): macOS has no header for it */
+
 /*
  * openat() that fails with ELOOP at a link in any component, and cannot leave `directory` when
  * `path` is relative. Close-on-exec; files are created 0666 less the umask.

@@ -2,12 +2,11 @@
 
 #include "common/memory.h"
 #include "common/path.h"
+#include "common/platform.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
-
-extern char **environ;
 
 bool canary_died(struct error *err, const char *what)
 {

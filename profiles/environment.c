@@ -1,13 +1,12 @@
 #include "profiles/environment.h"
 
 #include "common/memory.h"
+#include "common/platform.h"
 #include "common/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-extern char **environ; /* NOLINT(readability-redundant-declaration): macOS has no header for it */
 
 static size_t name_length(const char *rule)
 {

@@ -1,6 +1,7 @@
 #include "launcher/seatbelt/start.h"
 
 #include "common/file.h"
+#include "common/platform.h"
 #include "common/text.h"
 #include "launcher/execute.h"
 
@@ -21,8 +22,6 @@
 #define HANDED_OVER '\0'
 
 enum { COMPLAINT_LIMIT = 600, PATIENCE = 500 };
-
-extern char **environ; /* NOLINT(readability-redundant-declaration): macOS has no header for it */
 
 static bool restore_stderr(int saved)
 {

@@ -17,8 +17,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-extern char **environ;
-
 /* A name that ends in a slash is a directory. */
 static const char *const files[][2] = {
     {"home/notes", ""},
