@@ -3,7 +3,7 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/path.h"
-#include "launcher/git_settings.h"
+#include "launcher/git/settings.h"
 #include "launcher/limits.h"
 #include "launcher/placeholders/placeholders.h"
 #include "launcher/private_home.h"

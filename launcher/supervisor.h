@@ -3,7 +3,7 @@
 #define WICKET_LAUNCHER_SUPERVISOR_H
 
 #include "broker/broker.h"
-#include "launcher/changes.h"
+#include "launcher/changes/changes.h"
 #include "launcher/monitor.h"
 
 #include <uv.h>

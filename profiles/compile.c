@@ -4,7 +4,7 @@
 #include "profiles/compiler.h"
 #include "profiles/directives.h"
 #include "profiles/environment.h"
-#include "profiles/git.h"
+#include "profiles/git/git.h"
 #include "profiles/limit.h"
 
 #include <limits.h>

@@ -3,7 +3,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/platform.h"
-#include "profiles/git_repository.h"
+#include "profiles/git/repository.h"
 
 #include <errno.h>
 #include <fcntl.h>

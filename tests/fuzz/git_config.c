@@ -1,6 +1,6 @@
 /* Any bytes parse, and what was parsed reads back the same once wicket has written it out. */
-#include "launcher/git_settings_file.h"
-#include "profiles/git_programs.h"
+#include "launcher/git/settings_file.h"
+#include "profiles/git/programs.h"
 
 #include <stdlib.h>
 #include <string.h>

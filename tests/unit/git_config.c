@@ -1,6 +1,6 @@
 /* The config reader, with real git as the judge of the syntax. */
-#include "profiles/git_config.h"
-#include "profiles/git_programs.h"
+#include "profiles/git/config.h"
+#include "profiles/git/programs.h"
 #include "tests/support/git_fixtures.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The index reader, against `git ls-files` on indexes that real git wrote. */
-#include "launcher/git_index.h"
-#include "profiles/git_config.h"
+#include "launcher/git/index.h"
+#include "profiles/git/config.h"
 #include "tests/support/git_fixtures.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* What is protected around repositories that real git made, and which pointers are believed. */
-#include "profiles/git.h"
+#include "profiles/git/git.h"
 #include "tests/support/git_fixtures.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "profiles/git_user_files.h"
+#include "profiles/git/user_files.h"
 
 #include "common/path.h"
 #include "common/platform.h"

@@ -2,7 +2,7 @@
 #ifndef WICKET_LAUNCHER_CHANGES_GIT_H
 #define WICKET_LAUNCHER_CHANGES_GIT_H
 
-#include "launcher/changes_findings.h"
+#include "launcher/changes/findings.h"
 #include "profiles/plan.h"
 
 struct repositories;

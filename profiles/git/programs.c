@@ -1,8 +1,8 @@
-#include "profiles/git_programs.h"
+#include "profiles/git/programs.h"
 
 #include "common/path.h"
 #include "common/text.h"
-#include "profiles/git_repository.h"
+#include "profiles/git/repository.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "launcher/changes_findings.h"
+#include "launcher/changes/findings.h"
 
 #include "common/memory.h"
 

@@ -1,4 +1,4 @@
-#include "profiles/git_config.h"
+#include "profiles/git/config.h"
 
 #include "common/file.h"
 #include "common/path.h"

@@ -1,9 +1,9 @@
-#include "launcher/git_settings.h"
+#include "launcher/git/settings.h"
 
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "launcher/git_settings_file.h"
+#include "launcher/git/settings_file.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

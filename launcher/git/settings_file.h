@@ -2,7 +2,7 @@
 #ifndef WICKET_LAUNCHER_GIT_SETTINGS_FILE_H
 #define WICKET_LAUNCHER_GIT_SETTINGS_FILE_H
 
-#include "profiles/git_config.h"
+#include "profiles/git/config.h"
 #include "profiles/plan.h"
 
 struct git_copier {

@@ -2,7 +2,7 @@
 #ifndef WICKET_LAUNCHER_CHANGES_WATCH_H
 #define WICKET_LAUNCHER_CHANGES_WATCH_H
 
-#include "launcher/changes_findings.h"
+#include "launcher/changes/findings.h"
 #include "profiles/plan.h"
 
 /* Beyond these, a file is judged by its inode and change time, so that a touch counts too. */

@@ -2,7 +2,7 @@
 #ifndef WICKET_PROFILES_GIT_PROGRAMS_H
 #define WICKET_PROFILES_GIT_PROGRAMS_H
 
-#include "profiles/git_config.h"
+#include "profiles/git/config.h"
 
 /* The names of git's hooks, ending with NULL. */
 extern const char *const git_hook_names[];

@@ -2,7 +2,7 @@
 #ifndef WICKET_LAUNCHER_CHANGES_H
 #define WICKET_LAUNCHER_CHANGES_H
 
-#include "launcher/changes_findings.h"
+#include "launcher/changes/findings.h"
 #include "profiles/plan.h"
 #include "schema/runs.h"
 

@@ -1,9 +1,9 @@
-#include "profiles/git_repository.h"
+#include "profiles/git/repository.h"
 
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "profiles/git_config.h"
+#include "profiles/git/config.h"
 
 #include <errno.h>
 #include <fcntl.h>

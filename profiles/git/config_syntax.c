@@ -1,5 +1,5 @@
 /* The syntax of git's config files, as git-config(1) gives it. */
-#include "profiles/git_config.h"
+#include "profiles/git/config.h"
 
 #include <string.h>
 

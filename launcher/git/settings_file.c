@@ -1,9 +1,9 @@
-#include "launcher/git_settings_file.h"
+#include "launcher/git/settings_file.h"
 
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "profiles/git_user_files.h"
+#include "profiles/git/user_files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,11 +1,11 @@
-#include "profiles/git.h"
+#include "profiles/git/git.h"
 
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "profiles/git_programs.h"
-#include "profiles/git_repository.h"
-#include "profiles/git_user_files.h"
+#include "profiles/git/programs.h"
+#include "profiles/git/repository.h"
+#include "profiles/git/user_files.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,11 +1,11 @@
-#include "launcher/changes_index.h"
+#include "launcher/changes/index.h"
 
 #include "common/file.h"
 #include "common/path.h"
 #include "common/platform.h"
 #include "common/text.h"
-#include "launcher/git_index.h"
-#include "profiles/git_programs.h"
+#include "launcher/git/index.h"
+#include "profiles/git/programs.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,10 +1,10 @@
-#include "launcher/changes_git.h"
+#include "launcher/changes/git.h"
 
 #include "common/path.h"
 #include "common/platform.h"
 #include "common/text.h"
-#include "launcher/changes_index.h"
-#include "profiles/git_programs.h"
+#include "launcher/changes/index.h"
+#include "profiles/git/programs.h"
 
 #include <stdlib.h>
 #include <string.h>

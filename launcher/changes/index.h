@@ -3,8 +3,8 @@
 #define WICKET_LAUNCHER_CHANGES_INDEX_H
 
 #include "common/buffer.h"
-#include "launcher/changes_findings.h"
-#include "profiles/git_repository.h"
+#include "launcher/changes/findings.h"
+#include "profiles/git/repository.h"
 #include "profiles/plan.h"
 
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
-#include "launcher/git_index.h"
+#include "launcher/git/index.h"
 
 #include "common/buffer.h"
-#include "profiles/git_config.h"
+#include "profiles/git/config.h"
 
 #include <stdlib.h>
 #include <string.h>

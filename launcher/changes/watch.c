@@ -1,10 +1,10 @@
-#include "launcher/changes_watch.h"
+#include "launcher/changes/watch.h"
 
 #include "common/file.h"
 #include "common/json.h"
 #include "common/path.h"
 #include "common/platform.h"
-#include "profiles/git_config.h"
+#include "profiles/git/config.h"
 
 #include <errno.h>
 #include <fcntl.h>

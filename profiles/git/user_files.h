@@ -2,7 +2,7 @@
 #ifndef WICKET_PROFILES_GIT_USER_FILES_H
 #define WICKET_PROFILES_GIT_USER_FILES_H
 
-#include "profiles/git_config.h"
+#include "profiles/git/config.h"
 
 /* The settings that name a file which each run gets a copy of, ending with NULL. */
 extern const char *const git_copied_files[];

@@ -1,10 +1,10 @@
-#include "launcher/changes.h"
+#include "launcher/changes/changes.h"
 
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/path.h"
-#include "launcher/changes_git.h"
-#include "launcher/changes_watch.h"
+#include "launcher/changes/git.h"
+#include "launcher/changes/watch.h"
 #include "schema/events.h"
 
 #include <stdlib.h>
