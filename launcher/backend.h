@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+struct attempts;
 struct limiter;
 struct placeholders;
 
@@ -30,6 +31,7 @@ struct launch {
     uint16_t proxy_port;               /* 0 without a proxy */
     struct placeholders *placeholders; /* NULL unless the backend has its own root */
     struct limiter *limiter;
+    struct attempts *attempts; /* NULL without --trace */
 };
 
 /* Tells the user and the log of something that could not be prevented, as changes_add() does. */
@@ -47,6 +49,8 @@ struct backend {
     const char *name;
     /* It has a /tmp and a loopback of its own, and needs placeholders to mount over. */
     bool own_root;
+    /* It tells trace_observe() of the paths that the run tries. */
+    bool can_trace;
     /* It has never run on its system, so no run starts before `verify` has passed there. */
     bool untried;
 

@@ -17,6 +17,7 @@ struct run_options {
     struct strings limits;
     enum net_mode net;
     struct strings command;
+    bool trace;
     bool dry_run;
     bool no_review;
     bool quiet;

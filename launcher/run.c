@@ -10,6 +10,7 @@
 #include "launcher/proxy/network.h"
 #include "launcher/record.h"
 #include "launcher/run_directory.h"
+#include "launcher/trace/trace.h"
 #include "launcher/verify/passes.h"
 
 #include <errno.h>
@@ -62,6 +63,8 @@ static bool spawn_monitor(struct attempt *self, const sigset_t *signal_mask, str
     struct launch *launch = &self->launch;
     const bool own_root = launch->backend->own_root;
 
+    if (self->setup->options->trace && !trace_begin(launch, err))
+        return false;
     launch->limiter = limiter_create(&launch->plan->limits, own_root, err);
     if (launch->limiter == NULL)
         return false;
@@ -158,6 +161,8 @@ static void wind_up(struct attempt *self, const struct ending *ending)
         const char *limit = limiter_report(self->launch.limiter);
         if (limit != NULL)
             json_put(detail, "limit", json_from_text(limit));
+        if (self->launch.attempts != NULL)
+            trace_report(&self->launch, setup->store, &self->run, !setup->options->no_review);
         changes_report(self->changes, setup->store, &self->run);
         record_end(setup, &self->run, ending, detail, swept);
     }
@@ -170,6 +175,7 @@ static void wind_up(struct attempt *self, const struct ending *ending)
         remark("cannot remove %s: %s", self->temp, strerror(errno));
     close_indirect(&self->home_lock);
     changes_free(&self->changes);
+    attempts_free(&self->launch.attempts);
     launch_free(&self->launch);
 }
 

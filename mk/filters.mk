@@ -3,7 +3,8 @@
 ifeq ($(SYSTEM),linux)
 GENERATED += filters
 
-$(BUILD)/generated/make-filters: launcher/linux/generate/filters.c | libraries
+$(BUILD)/generated/make-filters: launcher/linux/generate/filters.c \
+	launcher/trace/linux/calls.h | libraries
 	@mkdir -p $(@D)
 	$(call SAY,CC) $(CC) $(LANGUAGE) $(WARNINGS) -o $@ $< $(shell $(PKG_CONFIG) --libs libseccomp)
 

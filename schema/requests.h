@@ -109,6 +109,8 @@ struct submit_result {
 
 MUST_CHECK bool request_submit(struct store *store, const struct submission *submission,
                                struct submit_result *result, struct error *err);
+/* Leaves the next `count` ids unused. */
+MUST_CHECK bool requests_skip_ids(struct store *store, size_t count, struct error *err);
 
 /* Deciding. Each is all or none, and its events name the user and the terminal. */
 

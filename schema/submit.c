@@ -8,13 +8,16 @@
  */
 #define NONCE_LIMIT 256
 
+/* A path that --trace queued is known to exist, so it must not change the answer to a run. */
+#define NOT_TRACED "(origin <> 'refusal' OR kind = 'host')"
+
 /*
  * A grant counts as the same if it gives what is asked, or was given for the same words and only
  * resolved to another path. One that was narrowed does not, so the rest can be asked for.
  */
 static const char find_same[] =
     "SELECT id FROM requests WHERE state = 'pending' AND everywhere = 0 AND scope = ?1 AND kind = "
-    "?2 AND target = ?3"
+    "?2 AND target = ?3 AND (?4 ISNULL OR " NOT_TRACED ")"
     " UNION ALL SELECT id FROM requests WHERE id IN (" SELECT_GRANT_IDS ")"
     " AND granted_kind = ?2 AND (granted_target = ?3"
     " OR target = ?3 AND instr(granted_target, rtrim(?3, '/') || '/') <> 1)"
@@ -110,7 +113,7 @@ static bool judge(struct store *store, const struct submission *submission, stru
     if (!run_get(store, submission->run, run, err) ||
         !store_number(store, find_same,
                       VALUES(SQL_TEXT(run->scope), SQL_TEXT(kind_name(submission->kind)),
-                             SQL_TEXT(submission->target)),
+                             SQL_TEXT(submission->target), SQL_TEXT(submission->nonce)),
                       &result->id, err))
         return false;
     if (result->id != 0)
@@ -118,7 +121,7 @@ static bool judge(struct store *store, const struct submission *submission, stru
 
     if (!store_number(store,
                       "SELECT count(*) FROM requests WHERE state = 'pending' AND everywhere = 0 "
-                      "AND scope = ?",
+                      "AND scope = ? AND " NOT_TRACED,
                       VALUES(SQL_TEXT(run->scope)), &count, err))
         return false;
     result->outcome = count < PENDING_LIMIT ? SUBMIT_RECORDED : SUBMIT_QUEUE_FULL;
@@ -151,4 +154,19 @@ bool request_submit(struct store *store, const struct submission *submission,
                     struct submit_result *result, struct error *err)
 {
     return store_begin(store, err) && store_end(store, submit(store, submission, result, err), err);
+}
+
+static bool skip_ids(struct store *store, size_t count, struct error *err)
+{
+    return store_execute(store,
+                         "INSERT INTO sqlite_sequence SELECT 'requests', 0 WHERE NOT EXISTS"
+                         "(SELECT 1 FROM sqlite_sequence WHERE name = 'requests')",
+                         NULL, err) &&
+           store_execute(store, "UPDATE sqlite_sequence SET seq = seq + ? WHERE name = 'requests'",
+                         VALUES(SQL_NUMBER((int64_t)count)), err);
+}
+
+bool requests_skip_ids(struct store *store, size_t count, struct error *err)
+{
+    return store_begin(store, err) && store_end(store, skip_ids(store, count, err), err);
 }

@@ -40,7 +40,7 @@ int filter_load_mediated(const struct filter *filter, struct error *err)
     error_set_errno(err, "cannot load the seccomp filter that hands calls to the monitor");
     if (err->number == EBUSY)
         error_advise(err, "a process can have only one, and this host's container runtime or "
-                          "another sandbox has it; use --backend namespaces");
+                          "another sandbox has it; use --backend namespaces, without --trace");
     return -1;
 }
 

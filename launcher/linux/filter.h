@@ -25,6 +25,11 @@ extern const struct filter no_truncation_filter;
 extern const struct filter mediated_filter;
 extern const struct filter mediated_signals_filter;
 
+/* For --trace: the first hands over the calls that it watches, and the others do so as well. */
+extern const struct filter traced_filter;
+extern const struct filter traced_mediated_filter;
+extern const struct filter traced_mediated_signals_filter;
+
 /* Needs no_new_privs. */
 MUST_CHECK bool filter_load(const struct filter *filter, struct error *err);
 /* The same for a filter that hands calls over. Returns the descriptor they arrive on, or -1. */

@@ -1,6 +1,5 @@
 #include "launcher/linux/landlock_backend.h"
 
-#include "common/channel.h"
 #include "common/memory.h"
 #include "common/platform.h"
 #include "launcher/execute.h"
@@ -8,6 +7,7 @@
 #include "launcher/linux/landlock_mediator.h"
 #include "launcher/linux/landlock_plan.h"
 #include "launcher/linux/landlock_processes.h"
+#include "launcher/linux/listener.h"
 #include "launcher/linux/privileges.h"
 
 #include <errno.h>
@@ -62,16 +62,13 @@ static bool load_static_filters(enum net_mode net, uint64_t handled, struct erro
            ((handled & LANDLOCK_TRUNCATE) != 0 || filter_load(&no_truncation_filter, err));
 }
 
-static bool submit_to_mediator(const struct sandbox *sandbox, struct error *err)
+static const struct filter *choose_mediated(const struct launch *launch, uint64_t scopes)
 {
-    const bool scopes_signals = (sandbox->ruleset.handled.scopes & LANDLOCK_SCOPE_SIGNAL) != 0;
-    AUTO_CLOSE int listener =
-        filter_load_mediated(scopes_signals ? &mediated_filter : &mediated_signals_filter, err);
+    const bool traced = launch->attempts != NULL;
 
-    /* Else the mediator could not read this process's calls until the exec. */
-    return listener >= 0 && ((prctl(PR_SET_DUMPABLE, 1, 0, 0, 0) == 0 &&
-                              channel_send(sandbox->to_mediator, "", 1, listener)) ||
-                             FAIL_ERRNO(err, "cannot reach the run's mediator"));
+    if ((scopes & LANDLOCK_SCOPE_SIGNAL) != 0)
+        return traced ? &traced_mediated_filter : &mediated_filter;
+    return traced ? &traced_mediated_signals_filter : &mediated_signals_filter;
 }
 
 static bool check_canaries(const struct launch *launch, struct error *err)
@@ -105,7 +102,9 @@ static int execute(const struct launch *launch, void *context, struct error *err
     }
     if (!landlock_enforce(&sandbox->ruleset, err) ||
         !load_static_filters(launch->plan->net, sandbox->ruleset.handled.files, err) ||
-        !submit_to_mediator(sandbox, err) || !check_canaries(launch, err))
+        !listener_submit(sandbox->to_mediator,
+                         choose_mediated(launch, sandbox->ruleset.handled.scopes), err) ||
+        !check_canaries(launch, err))
         return STATUS_RUN_FAILED;
     return execute_command(&launch->command, &launch->environment, launch->directory, err);
 }
@@ -113,6 +112,7 @@ static int execute(const struct launch *launch, void *context, struct error *err
 const struct backend landlock_backend = {
     .name = "landlock",
     .own_root = false,
+    .can_trace = true,
     .shortfalls = landlock_shortfalls,
     .adapt = landlock_adapt_plan,
     .enter = enter,

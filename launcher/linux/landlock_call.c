@@ -23,10 +23,9 @@ bool call_receive(int listener, struct call *call)
     AUTO_FREE char *path = xasprintf("/proc/%u", call->request.pid);
     call->process = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     /* If the caller still waits, its number had not passed to another process. */
-    if (call->process >= 0 && ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &call->request.id) == 0)
-        return true;
-    call_finish(call, -EPERM);
-    return false;
+    if (ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &call->request.id) != 0)
+        close_indirect(&call->process);
+    return true;
 }
 
 void call_answer(const struct call *call, int result)

@@ -22,7 +22,7 @@ struct call {
     struct seccomp_notif request;
 };
 
-/* False if there is nothing to decide after all. */
+/* False if there is nothing to decide after all. `process` is -1 if it cannot be opened. */
 MUST_CHECK bool call_receive(int listener, struct call *call);
 void call_answer(const struct call *call, int result);
 /* Answers, and releases the call. */

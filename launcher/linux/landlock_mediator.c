@@ -1,19 +1,14 @@
 #include "launcher/linux/landlock_mediator.h"
 
-#include "common/channel.h"
 #include "common/memory.h"
-#include "common/platform.h"
-#include "launcher/linux/landlock_call.h"
 #include "launcher/linux/landlock_metadata.h"
 #include "launcher/linux/landlock_processes.h"
 #include "launcher/linux/landlock_sockets.h"
+#include "launcher/trace/linux/tracer.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <pthread.h>
 #include <seccomp.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -22,7 +17,7 @@ enum { MOST_CONNECTING = 128 };
 
 struct mediator {
     const struct launch *launch;
-    int channel;
+    struct tracer tracer;
     struct servers *servers;
     atomic_int connecting;
 };
@@ -31,20 +26,6 @@ struct connection_job {
     struct mediator *mediator;
     struct call call;
 };
-
-/* The thread takes no signals: those are for the monitor's own. Returns an errno value. */
-static int start_thread(void *(*work)(void *), void *argument)
-{
-    sigset_t all;
-    sigset_t before;
-    pthread_t thread;
-
-    (void)sigfillset(&all);
-    (void)pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int number = pthread_create(&thread, NULL, work, argument);
-    (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return number != 0 ? number : pthread_detach(thread);
-}
 
 static void *connect_and_answer(void *argument)
 {
@@ -90,10 +71,15 @@ static int open_terminal_peer(const struct call *call)
     return call_give_descriptor(call, peer, -1, flags);
 }
 
-static int decide(struct mediator *mediator, struct call *call)
+static int decide(void *context, struct call *call)
 {
+    struct mediator *mediator = context;
     const struct plan *plan = mediator->launch->plan;
 
+    if (tracer_see(&mediator->tracer, call) && !is_metadata_call(call))
+        return CALL_CONTINUE;
+    if (call->process < 0)
+        return -EPERM;
     switch (call->request.data.nr) {
     case SCMP_SYS(connect):
         return plan->net == NET_OPEN ? CALL_CONTINUE : connect_in_background(mediator, call);
@@ -107,37 +93,12 @@ static int decide(struct mediator *mediator, struct call *call)
     }
 }
 
-/* Should this end early, the listener closes, and every mediated call fails with ENOSYS. */
-static void *serve(void *argument)
-{
-    struct mediator *mediator = argument;
-    AUTO_CLOSE int listener = -1;
-    char byte = 0;
-
-    if (!channel_receive(mediator->channel, &byte, 1, &listener) || listener < 0)
-        return NULL;
-    for (struct pollfd ready = {listener, POLLIN, 0};;) {
-        struct call call;
-        if (poll(&ready, 1, -1) < 0 && errno == EINTR)
-            continue;
-        if ((ready.revents & POLLIN) == 0)
-            return NULL;
-        if (call_receive(listener, &call))
-            call_finish(&call, decide(mediator, &call));
-    }
-}
-
 bool mediator_start(const struct launch *launch, int *channel, struct error *err)
 {
-    int ends[2];
-
-    if (!socket_pair(ends))
-        return FAIL_ERRNO(err, "cannot make a channel to the run's mediator");
     struct mediator *mediator = xcalloc(1, sizeof *mediator);
+
     mediator->launch = launch;
-    mediator->channel = ends[0];
+    mediator->tracer.launch = launch;
     mediator->servers = servers_new();
-    *channel = ends[1];
-    errno = start_thread(serve, mediator);
-    return errno == 0 || FAIL_ERRNO(err, "cannot start the run's mediator");
+    return listener_start(decide, mediator, channel, err);
 }

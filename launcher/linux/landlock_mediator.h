@@ -9,7 +9,7 @@
 
 #include "launcher/backend.h"
 
-/* The command's process sends the filter's listener, with one byte, to `channel`. */
+/* `channel` is for listener_submit(). */
 MUST_CHECK bool mediator_start(const struct launch *launch, int *channel, struct error *err);
 
 #endif

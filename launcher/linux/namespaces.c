@@ -10,6 +10,7 @@
 #include "launcher/linux/renewal.h"
 #include "launcher/linux/root.h"
 #include "launcher/linux/streams.h"
+#include "launcher/trace/linux/tracer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,6 +23,8 @@ struct sandbox {
     struct landlock ruleset; /* its fd is -1 where none applies */
     struct covers covers;
     struct renewal *renewal;
+    struct tracer tracer;
+    int to_tracer;
 };
 
 bool namespaces_use_landlock(const struct plan *plan)
@@ -96,7 +99,8 @@ static bool build(const struct launch *launch, void **built, struct error *err)
         (ruleset != NULL && !allow_granted_sockets(launch->plan, ruleset, err)))
         return false;
     sandbox->renewal = renewal_create(launch, &sandbox->covers);
-    return true;
+    sandbox->tracer.launch = launch;
+    return launch->attempts == NULL || tracer_start(&sandbox->tracer, &sandbox->to_tracer, err);
 }
 
 static bool tend(void *sandbox, struct upkeep *upkeep, struct error *err)
@@ -154,7 +158,8 @@ static int execute(const struct launch *launch, void *built, struct error *err)
     if (!privileges_drop(err) ||
         (sandbox->ruleset.fd >= 0 && !landlock_enforce(&sandbox->ruleset, err)) ||
         !filter_load(launch->plan->nested ? &nesting_filter : &standard_filter, err) ||
-        !layers_hold(launch, err))
+        !layers_hold(launch, err) ||
+        (launch->attempts != NULL && !listener_submit(sandbox->to_tracer, &traced_filter, err)))
         return STATUS_RUN_FAILED;
     return execute_command(&launch->command, &launch->environment, launch->directory, err);
 }
@@ -162,6 +167,7 @@ static int execute(const struct launch *launch, void *built, struct error *err)
 const struct backend namespaces_backend = {
     .name = "namespaces",
     .own_root = true,
+    .can_trace = true,
     .shortfalls = list_shortfalls,
     .adapt = adapt,
     .fork_monitor = isolation_fork,

@@ -2,8 +2,8 @@
 
 #include "broker/exchange.h"
 #include "common/file.h"
+#include "launcher/offers.h"
 #include "schema/events.h"
-#include "schema/requests.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,8 +11,6 @@
 #include <string.h>
 
 #define REMARKED_HOSTS 5
-/* Refusals that nobody reviews must not fill the queue and shut the agent's own requests out. */
-#define QUEUE_SHARE (PENDING_LIMIT / 2)
 
 /* NULL unless the host is one that host_parse() could have given for a connection. */
 static char *checked_spelling(const struct host *host)
@@ -103,50 +101,17 @@ static char *reason_for(const struct refusal *refusal)
     return xasprintf("the proxy refused %" PRId64 " connection%s", refusal->count, plural);
 }
 
-static bool count_requests(struct store *store, const struct run *run, enum request_state state,
-                           const char *target, size_t *count, struct error *err)
-{
-    const struct request_filter filter = {
-        .states = STATE_BIT(state), .scope = run->scope, .target = target};
-    AUTO(requests_free) struct requests found = {0};
-    bool listed = requests_list(store, &filter, &found, err);
-    *count = found.count;
-    return listed;
-}
-
-static bool queue_one(const struct refusal *refusal, struct store *store, const struct run *run,
-                      size_t *pending, struct error *err)
-{
-    /* Otherwise a tool's telemetry would come up for review after every run. */
-    size_t denials = 0;
-    if (!count_requests(store, run, STATE_DENIED, refusal->host, &denials, err))
-        return false;
-    if (denials > 0)
-        return true;
-    if (*pending >= QUEUE_SHARE) {
-        error_set(err, "not every refused host is offered: %zu requests are pending", *pending);
-        return ADVISE(err, "decide some with `wicket review`");
-    }
-    AUTO_FREE char *reason = reason_for(refusal);
-    const struct submission submission = {
-        .run = run->id, .kind = KIND_HOST, .target = refusal->host, .reason = reason};
-    struct submit_result result;
-    if (!request_submit(store, &submission, &result, err))
-        return false;
-    if (result.outcome == SUBMIT_RECORDED)
-        ++*pending;
-    return true;
-}
-
 bool refusals_queue(const struct refusals *refusals, struct store *store, const struct run *run,
                     struct error *err)
 {
-    size_t pending = 0;
-    if (refusals->count > 0 && !count_requests(store, run, STATE_PENDING, NULL, &pending, err))
+    struct offers offers;
+    if (refusals->count > 0 && !offers_begin(&offers, store, run, false, err))
         return false;
-    for (size_t i = 0; i < refusals->count; i++)
-        if (!queue_one(&refusals->named[i], store, run, &pending, err))
+    for (size_t i = 0; i < refusals->count; i++) {
+        AUTO_FREE char *reason = reason_for(&refusals->named[i]);
+        if (!offers_add(&offers, KIND_HOST, refusals->named[i].host, reason, err))
             return false;
+    }
     return true;
 }
 

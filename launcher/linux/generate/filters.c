@@ -2,6 +2,8 @@
  * The seccomp filters of a run. This program runs during the build and prints them as C, because
  * compiling a filter takes longer than all the rest of a start.
  */
+#include "launcher/trace/linux/calls.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
@@ -359,6 +361,24 @@ static void print_landlock_filters(void)
     print_filter("mediated_signals_filter", make_mediated(true));
 }
 
+static scmp_filter_ctx with_trace(scmp_filter_ctx filter)
+{
+    for (size_t i = 0; i < COUNT_OF(traced_paths); i++)
+        add_rule(filter, SCMP_ACT_NOTIFY, traced_paths[i].call, NULL, 0);
+    return filter;
+}
+
+static void print_trace_filters(void)
+{
+    scmp_filter_ctx alone = begin_addition();
+
+    /* 32-bit programs run, unseen. */
+    check(seccomp_attr_set(alone, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW), "attribute");
+    print_filter("traced_filter", with_trace(alone));
+    print_filter("traced_mediated_filter", with_trace(make_mediated(false)));
+    print_filter("traced_mediated_signals_filter", with_trace(make_mediated(true)));
+}
+
 int main(void)
 {
     scmp_filter_ctx standard = begin_filter();
@@ -368,5 +388,6 @@ int main(void)
     print_filter("standard_filter", standard);
     print_filter("nesting_filter", begin_filter());
     print_landlock_filters();
+    print_trace_filters();
     return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

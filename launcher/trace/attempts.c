@@ -1,0 +1,65 @@
+#include "launcher/trace/attempts.h"
+
+#include "common/memory.h"
+
+#include <sodium.h>
+#include <string.h>
+#include <sys/mman.h>
+
+_Static_assert(ATTEMPT_KEY_SIZE == crypto_shorthash_KEYBYTES, "the key is for crypto_shorthash");
+
+struct attempts *attempts_create(struct error *err)
+{
+    struct attempts *attempts =
+        mmap(NULL, sizeof *attempts, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANON, -1, 0);
+
+    if (attempts == MAP_FAILED) {
+        error_set_errno(err, "cannot get memory for --trace");
+        return NULL;
+    }
+    randombytes_buf(attempts->key, sizeof attempts->key);
+    return attempts;
+}
+
+/* The bucket that has this attempt, or the empty one where it belongs. */
+static uint32_t *find_bucket(struct attempts *attempts, const char *path, enum use use)
+{
+    unsigned char digest[crypto_shorthash_BYTES];
+    uint32_t hash = 0;
+
+    (void)crypto_shorthash(digest, (const unsigned char *)path, strlen(path), attempts->key);
+    memcpy(&hash, digest, sizeof hash);
+    for (;; hash++) {
+        uint32_t *bucket = &attempts->buckets[hash % COUNT_OF(attempts->buckets)];
+        if (*bucket == 0)
+            return bucket;
+        const struct attempt_row *row = &attempts->rows[*bucket - 1];
+        if (row->use == use && strcmp(attempts->text + row->text, path) == 0)
+            return bucket;
+    }
+}
+
+void attempts_add(struct attempts *attempts, const char *path, enum use use)
+{
+    uint32_t *bucket = find_bucket(attempts, path, use);
+    const size_t size = strlen(path) + 1;
+
+    if (*bucket != 0) {
+        attempts->rows[*bucket - 1].count++;
+    } else if (attempts->count == ATTEMPT_LIMIT ||
+               size > ATTEMPT_TEXT_LIMIT - attempts->text_length) {
+        attempts->left_out++;
+    } else {
+        memcpy(attempts->text + attempts->text_length, path, size);
+        attempts->rows[attempts->count] = (struct attempt_row){attempts->text_length, use, 1};
+        attempts->text_length += (uint32_t)size;
+        *bucket = ++attempts->count;
+    }
+}
+
+void attempts_free(struct attempts **attempts)
+{
+    if (*attempts != NULL)
+        (void)munmap(*attempts, sizeof **attempts);
+    *attempts = NULL;
+}

@@ -1,0 +1,48 @@
+/*
+ * The paths that a run tried and may have been refused. The monitor fills this table and the
+ * supervisor reads it after the end, so it is of a fixed size, in memory that a fork shares.
+ */
+#ifndef WICKET_LAUNCHER_TRACE_ATTEMPTS_H
+#define WICKET_LAUNCHER_TRACE_ATTEMPTS_H
+
+#include "common/error.h"
+
+#include <stdint.h>
+
+enum { ATTEMPT_LIMIT = 16384, ATTEMPT_TEXT_LIMIT = 2 << 20, ATTEMPT_KEY_SIZE = 16 };
+
+/* What a call wants of a path. */
+enum use {
+    USE_LOOK,    /* stat, access, chdir */
+    USE_READ,    /* open to read, execute */
+    USE_WRITE,   /* change what exists */
+    USE_CREATE,  /* write it, and make it if it is missing */
+    USE_MAKE,    /* mkdir, link: what exists is left alone */
+    USE_REMOVE,  /* unlink, rename from */
+    USE_REPLACE, /* rename to */
+};
+
+struct attempt_row {
+    uint32_t text; /* the offset of its path */
+    enum use use;
+    int64_t count;
+};
+
+struct attempts {
+    unsigned char key[ATTEMPT_KEY_SIZE]; /* so that no choice of names makes the table slow */
+    uint32_t count;
+    uint32_t text_length;
+    int64_t left_out;                    /* calls for which there was no room */
+    uint32_t buckets[2 * ATTEMPT_LIMIT]; /* one more than the index of a row, or 0 */
+    struct attempt_row rows[ATTEMPT_LIMIT];
+    char text[ATTEMPT_TEXT_LIMIT];
+};
+
+/* NULL on failure. */
+struct attempts *attempts_create(struct error *err);
+/* For one thread only. */
+void attempts_add(struct attempts *attempts, const char *path, enum use use);
+/* Accepts a pointer to NULL. */
+void attempts_free(struct attempts **attempts);
+
+#endif

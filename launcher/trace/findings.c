@@ -1,0 +1,260 @@
+#include "launcher/trace/findings.h"
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "launcher/trace/noise.h"
+#include "launcher/trace/observe.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* This many paths in one directory become that directory. */
+enum { GROUP_SIZE = 3 };
+#define TIME_LIMIT (2 * SECOND)
+
+const struct rule *refusing_rule(const struct plan *plan, const char *path, enum access wanted)
+{
+    const struct verdict verdict = plan_decide(plan, path);
+    const struct rule *rule = wanted == ACCESS_WRITE ? verdict.write_rule : verdict.read_rule;
+
+    return rule != NULL && !rule_allows(rule->kind) ? rule : NULL;
+}
+
+/* A directory that everything shares, or that holds the workspace or something that is denied. */
+static bool is_broad(const struct plan *plan, const char *path)
+{
+    static const char *const shared[] = {"/tmp", "/var/tmp", "/private/tmp"};
+
+    for (size_t i = 0; i < COUNT_OF(shared); i++) {
+        if (path_within(shared[i], path))
+            return true;
+    }
+    for (size_t i = 0; i < plan->rule_count; i++) {
+        if (plan->rules[i].kind == RULE_DENY && path_within(plan->rules[i].path, path) &&
+            strcmp(plan->rules[i].path, path) != 0)
+            return true;
+    }
+    return path_within(plan->workspace, path);
+}
+
+static enum objection objection_to(const struct plan *plan, const char *path, enum access wanted)
+{
+    if (plan_reserves(plan, path))
+        return OBJECTION_RESERVED;
+    if (refusing_rule(plan, path, wanted) != NULL)
+        return OBJECTION_RULE;
+    if (is_broad(plan, path))
+        return OBJECTION_BROAD;
+    return text_is_utf8(path) ? OBJECTION_NONE : OBJECTION_NAME;
+}
+
+static bool may_run(const struct plan *plan, const char *directory, const char *name)
+{
+    AUTO_FREE char *path = path_join(directory, name);
+    AUTO_FREE char *real = realpath(path, NULL);
+
+    return real != NULL && plan_decide(plan, real).access >= ACCESS_READ && access(real, X_OK) == 0;
+}
+
+/* A step of a search of PATH, unless that was a search for something that is nowhere else. */
+static bool is_path_search(const struct launch *launch, const char *path)
+{
+    AUTO_FREE char *list = xstrdup_or_null(environment_get(&launch->environment, "PATH"));
+    AUTO_FREE char *parent = path_parent(path);
+    bool is_in_list = false;
+    char *rest = NULL;
+    AUTO(strings_free) struct strings directories = {0};
+
+    for (char *entry = list != NULL ? strtok_r(list, ":", &rest) : NULL; entry != NULL;
+         entry = strtok_r(NULL, ":", &rest)) {
+        char *directory = path_clean(launch->directory, entry);
+        strings_adopt(&directories, directory);
+        if (strcmp(directory, path) == 0)
+            return true;
+        is_in_list |= strcmp(directory, parent) == 0;
+    }
+    for (size_t i = 0; is_in_list && i < directories.count; i++) {
+        if (may_run(launch->plan, directories.items[i], path_name(path)))
+            return true;
+    }
+    return false;
+}
+
+/* The real path that the call would have needed a slot for, or NULL if that is not there. */
+static char *find_subject(const struct launch *launch, const char *path, enum use use)
+{
+    AUTO_FREE char *parent = path_parent(path);
+    AUTO_FREE char *real = use_changes_parent(use) ? NULL : realpath(path, NULL);
+    struct stat status;
+
+    /* With a root of its own, the run could not tell that it was there. */
+    if (real != NULL)
+        return use != USE_MAKE || launch->backend->own_root ? take_pointer(&real) : NULL;
+    if (use == USE_LOOK || use == USE_READ || use == USE_WRITE ||
+        (use == USE_REMOVE && lstat(path, &status) != 0))
+        return NULL;
+    AUTO_FREE char *directory = realpath(parent, NULL);
+    if (directory == NULL || stat(directory, &status) != 0 || !S_ISDIR(status.st_mode))
+        return NULL;
+    AUTO_FREE char *entry = path_join(directory, path_name(path));
+    return take_pointer(refusing_rule(launch->plan, entry, ACCESS_WRITE) != NULL ? &entry
+                                                                                 : &directory);
+}
+
+static void examine(const struct launch *launch, const struct attempt_row *row,
+                    struct refused_paths *found)
+{
+    const struct plan *plan = launch->plan;
+    const char *tried = launch->attempts->text + row->text;
+    const enum access wanted = use_needs(row->use);
+    AUTO_FREE char *meant = trace_meant_path(plan, tried);
+    struct stat status;
+
+    /* The run has since made its own. */
+    if (strcmp(meant, tried) != 0 && lstat(tried, &status) == 0)
+        return;
+    AUTO_FREE char *path = find_subject(launch, meant, row->use);
+    if (path == NULL || plan_decide(plan, path).access >= wanted || is_noise(plan, path, wanted) ||
+        (wanted == ACCESS_READ && is_path_search(launch, meant)))
+        return;
+    const enum objection objection = objection_to(plan, path, wanted);
+    *APPEND(found->items, found->count) = (struct refused_path){
+        take_pointer(&path), wanted, objection, row->use == USE_LOOK, row->count, 1};
+}
+
+static int by_path(const void *left, const void *right)
+{
+    const struct refused_path *first = left;
+    const struct refused_path *second = right;
+    const int order = path_compare(first->path, second->path);
+
+    return order != 0 ? order : (int)second->access - (int)first->access;
+}
+
+static size_t parent_length(const struct refused_path *item)
+{
+    return (size_t)(path_name(item->path) - item->path);
+}
+
+/* Equal for paths that may be grouped. */
+static int by_group(const void *left, const void *right)
+{
+    const struct refused_path *first = left;
+    const struct refused_path *second = right;
+
+    if (first->access != second->access)
+        return (int)first->access - (int)second->access;
+    if (first->objection != second->objection)
+        return (int)first->objection - (int)second->objection;
+    if (parent_length(first) != parent_length(second))
+        return parent_length(first) < parent_length(second) ? -1 : 1;
+    return strncmp(first->path, second->path, parent_length(first));
+}
+
+static int most_tried_first(const void *left, const void *right)
+{
+    const struct refused_path *first = left;
+    const struct refused_path *second = right;
+
+    if (first->count != second->count)
+        return first->count > second->count ? -1 : 1;
+    return by_path(left, right);
+}
+
+/* Drops the items whose path is gone, and sorts the rest. */
+static void tidy(struct refused_paths *found, int (*compare)(const void *, const void *))
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < found->count; i++) {
+        if (found->items[i].path != NULL)
+            found->items[kept++] = found->items[i];
+    }
+    found->count = kept;
+    if (kept > 0)
+        qsort(found->items, kept, sizeof *found->items, compare);
+}
+
+static void absorb(struct refused_path *whole, struct refused_path *part)
+{
+    if (strcmp(whole->path, part->path) != 0)
+        whole->paths += part->paths;
+    else if (part->paths > whole->paths)
+        whole->paths = part->paths;
+    whole->count += part->count;
+    whole->only_looked_at &= part->only_looked_at;
+    free_indirect(&part->path);
+}
+
+/* What a slot for one path would allow needs no line of its own. */
+static void merge_covered(struct refused_paths *found)
+{
+    tidy(found, by_path);
+    for (size_t i = 0; i < found->count; i++) {
+        struct refused_path *outer = &found->items[i];
+        for (size_t j = i + 1; outer->path != NULL && j < found->count; j++) {
+            struct refused_path *inner = &found->items[j];
+            if (inner->path == NULL)
+                continue;
+            if (!path_within(inner->path, outer->path))
+                break;
+            const bool is_same = strcmp(inner->path, outer->path) == 0;
+            /* It was only on the way there. */
+            if (!is_same && outer->only_looked_at)
+                free_indirect(&outer->path);
+            else if (is_same ||
+                     (inner->access <= outer->access && inner->objection == outer->objection &&
+                      outer->objection != OBJECTION_BROAD))
+                absorb(outer, inner);
+        }
+    }
+}
+
+static void group_siblings(const struct plan *plan, struct refused_paths *found)
+{
+    tidy(found, by_group);
+    for (size_t start = 0, end = 0; start < found->count; start = end) {
+        struct refused_path *first = &found->items[start];
+        while (end < found->count && by_group(first, &found->items[end]) == 0)
+            end++;
+        AUTO_FREE char *parent = path_parent(first->path);
+        if (end - start < GROUP_SIZE || first->objection == OBJECTION_BROAD ||
+            objection_to(plan, parent, first->access) != first->objection)
+            continue;
+        free(first->path);
+        first->path = take_pointer(&parent);
+        for (size_t i = start + 1; i < end; i++)
+            absorb(first, &found->items[i]);
+        first->only_looked_at = false;
+    }
+}
+
+void refused_paths_find(const struct launch *launch, struct refused_paths *found)
+{
+    const struct attempts *attempts = launch->attempts;
+    const int64_t deadline = clock_steady() + TIME_LIMIT;
+
+    *found = (struct refused_paths){.unexamined = attempts->left_out};
+    for (size_t i = 0; i < attempts->count; i++) {
+        if (clock_steady() < deadline)
+            examine(launch, &attempts->rows[i], found);
+        else
+            found->unexamined += attempts->rows[i].count;
+    }
+    merge_covered(found);
+    group_siblings(launch->plan, found);
+    merge_covered(found);
+    tidy(found, most_tried_first);
+}
+
+void refused_paths_free(struct refused_paths *found)
+{
+    for (size_t i = 0; i < found->count; i++)
+        free(found->items[i].path);
+    free(found->items);
+    *found = (struct refused_paths){0};
+}

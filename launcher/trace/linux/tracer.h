@@ -1,0 +1,21 @@
+/*
+ * Sees a run's calls by seccomp notification. Each goes on to the kernel unchanged, whatever was
+ * seen, so a path that is swapped after the look can mislead the list but never the boundary.
+ */
+#ifndef WICKET_LAUNCHER_TRACE_LINUX_TRACER_H
+#define WICKET_LAUNCHER_TRACE_LINUX_TRACER_H
+
+#include "launcher/backend.h"
+#include "launcher/linux/listener.h"
+
+struct tracer {
+    const struct launch *launch;
+    bool has_executed; /* before that, the calls are wicket's own */
+};
+
+/* For a backend that has a listener already. Returns whether --trace watches this call. */
+bool tracer_see(struct tracer *tracer, const struct call *call);
+/* For one that has none. `channel` is for listener_submit(), with traced_filter. */
+MUST_CHECK bool tracer_start(struct tracer *tracer, int *channel, struct error *err);
+
+#endif

@@ -1,0 +1,10 @@
+/* What programs try on their own account, and do well without. Told by spelling alone. */
+#ifndef WICKET_LAUNCHER_TRACE_NOISE_H
+#define WICKET_LAUNCHER_TRACE_NOISE_H
+
+#include "profiles/plan.h"
+
+/* `path` is in the real home rather than the private one. */
+bool is_noise(const struct plan *plan, const char *path, enum access wanted);
+
+#endif

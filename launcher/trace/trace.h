@@ -1,0 +1,18 @@
+/* `run --trace`, as the supervisor sees it. docs/trace.md says what is listed. */
+#ifndef WICKET_LAUNCHER_TRACE_TRACE_H
+#define WICKET_LAUNCHER_TRACE_TRACE_H
+
+#include "launcher/backend.h"
+#include "launcher/trace/attempts.h"
+#include "schema/runs.h"
+
+/* Sets launch->attempts, before the monitor's fork. */
+MUST_CHECK bool trace_begin(struct launch *launch, struct error *err);
+/*
+ * Once every process of the run is dead, and before its key is retired: lists and audits what was
+ * refused, and with `offer` queues it for review. Remarks on every failure.
+ */
+void trace_report(const struct launch *launch, struct store *store, const struct run *run,
+                  bool offer);
+
+#endif
