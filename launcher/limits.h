@@ -24,7 +24,7 @@ pid_t limiter_fork(const struct limiter *limiter, struct error *err);
 /* Once the run has ended: remarks on each limit that it hit, and names the gravest, or NULL. */
 const char *limiter_report(const struct limiter *limiter);
 /* In the supervisor, for AUTO(). Ends what still runs under it. Accepts a pointer to NULL. */
-void limiter_free(struct limiter **limiter);
+void limiter_free(struct limiter **address);
 
 struct limit_support {
     const char *name;     /* "memory", "cpu", "processes" or "built-in bound on processes" */

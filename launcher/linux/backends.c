@@ -1,5 +1,5 @@
 #include "launcher/backend.h"
-#include "launcher/linux/landlock_backend.h"
+#include "launcher/linux/landlock/backend.h"
 #include "launcher/linux/namespaces.h"
 #include "launcher/seatbelt/seatbelt.h"
 

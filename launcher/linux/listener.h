@@ -2,8 +2,8 @@
 #ifndef WICKET_LAUNCHER_LINUX_LISTENER_H
 #define WICKET_LAUNCHER_LINUX_LISTENER_H
 
+#include "launcher/linux/call.h"
 #include "launcher/linux/filter.h"
-#include "launcher/linux/landlock_call.h"
 
 /* Returns the result for call_finish(). */
 typedef int call_decider(void *context, struct call *call);

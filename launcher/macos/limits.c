@@ -55,9 +55,9 @@ const char *limiter_report(const struct limiter *limiter)
     return NULL;
 }
 
-void limiter_free(struct limiter **limiter)
+void limiter_free(struct limiter **address)
 {
-    free(take_pointer((void *)limiter));
+    free(take_pointer((void *)address));
 }
 
 void limits_survey(bool own_root, struct limit_support support[LIMIT_SUPPORT_COUNT])

@@ -7,7 +7,7 @@
 #include "launcher/doctor/apparmor.h"
 #include "launcher/linux/filter.h"
 #include "launcher/linux/isolation.h"
-#include "launcher/linux/landlock_backend.h"
+#include "launcher/linux/landlock/backend.h"
 #include "launcher/linux/mount_calls.h"
 #include "launcher/linux/namespaces.h"
 #include "launcher/linux/privileges.h"

@@ -1,12 +1,12 @@
-#include "launcher/linux/landlock_backend.h"
+#include "launcher/linux/landlock/backend.h"
 
 #include "common/memory.h"
 #include "common/platform.h"
 #include "launcher/execute.h"
 #include "launcher/linux/filter.h"
-#include "launcher/linux/landlock_mediator.h"
-#include "launcher/linux/landlock_plan.h"
-#include "launcher/linux/landlock_processes.h"
+#include "launcher/linux/landlock/mediator.h"
+#include "launcher/linux/landlock/plan.h"
+#include "launcher/linux/landlock/processes.h"
 #include "launcher/linux/listener.h"
 #include "launcher/linux/privileges.h"
 

@@ -1,4 +1,4 @@
-#include "launcher/linux/landlock_sockets.h"
+#include "launcher/linux/landlock/sockets.h"
 
 #include "common/memory.h"
 

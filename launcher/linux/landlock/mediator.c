@@ -1,9 +1,9 @@
-#include "launcher/linux/landlock_mediator.h"
+#include "launcher/linux/landlock/mediator.h"
 
 #include "common/memory.h"
-#include "launcher/linux/landlock_metadata.h"
-#include "launcher/linux/landlock_processes.h"
-#include "launcher/linux/landlock_sockets.h"
+#include "launcher/linux/landlock/metadata.h"
+#include "launcher/linux/landlock/processes.h"
+#include "launcher/linux/landlock/sockets.h"
 #include "launcher/trace/linux/tracer.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef WICKET_LAUNCHER_LINUX_LANDLOCK_METADATA_H
 #define WICKET_LAUNCHER_LINUX_LANDLOCK_METADATA_H
 
-#include "launcher/linux/landlock_call.h"
+#include "launcher/linux/call.h"
 #include "profiles/plan.h"
 
 bool is_metadata_call(const struct call *call);

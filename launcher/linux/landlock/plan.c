@@ -1,4 +1,4 @@
-#include "launcher/linux/landlock_plan.h"
+#include "launcher/linux/landlock/plan.h"
 
 #include "common/file.h"
 #include "common/path.h"

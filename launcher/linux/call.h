@@ -1,6 +1,6 @@
-/* A system call that waits for the mediator. Results are as the kernel's: -errno on failure. */
-#ifndef WICKET_LAUNCHER_LINUX_LANDLOCK_CALL_H
-#define WICKET_LAUNCHER_LINUX_LANDLOCK_CALL_H
+/* A system call that waits for the monitor. Results are as the kernel's: -errno on failure. */
+#ifndef WICKET_LAUNCHER_LINUX_CALL_H
+#define WICKET_LAUNCHER_LINUX_CALL_H
 
 #include "common/error.h"
 
@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Results of the mediator's own. */
+/* Results of the monitor's own. */
 enum {
     CALL_CONTINUE = INT_MIN, /* the kernel carries the call out, under Landlock */
     CALL_ANSWERED,           /* the answer has been given, or another thread will give it */

@@ -3,7 +3,7 @@
 #define WICKET_LAUNCHER_LINUX_LANDLOCK_SOCKETS_H
 
 #include "launcher/backend.h"
-#include "launcher/linux/landlock_call.h"
+#include "launcher/linux/call.h"
 
 /* The sockets on which the run has listened. Safe across threads, and never freed. */
 struct servers;

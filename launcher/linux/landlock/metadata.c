@@ -1,4 +1,4 @@
-#include "launcher/linux/landlock_metadata.h"
+#include "launcher/linux/landlock/metadata.h"
 
 #include "common/memory.h"
 

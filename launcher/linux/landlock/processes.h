@@ -2,7 +2,7 @@
 #ifndef WICKET_LAUNCHER_LINUX_LANDLOCK_PROCESSES_H
 #define WICKET_LAUNCHER_LINUX_LANDLOCK_PROCESSES_H
 
-#include "launcher/linux/landlock_call.h"
+#include "launcher/linux/call.h"
 
 /* Whether the numbers in /proc are those that this process signals by. The rest relies on it. */
 bool proc_shows_this_process(void);

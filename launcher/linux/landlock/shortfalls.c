@@ -1,6 +1,6 @@
 #include "common/linux/landlock.h"
 #include "common/memory.h"
-#include "launcher/linux/landlock_backend.h"
+#include "launcher/linux/landlock/backend.h"
 
 static const char *const on_every_kernel[] = {
     "a protected file in a writable tree, such as .git/config, can be written; the change is "

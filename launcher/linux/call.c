@@ -1,4 +1,4 @@
-#include "launcher/linux/landlock_call.h"
+#include "launcher/linux/call.h"
 
 #include "common/file.h"
 #include "common/text.h"

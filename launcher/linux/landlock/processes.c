@@ -1,4 +1,4 @@
-#include "launcher/linux/landlock_processes.h"
+#include "launcher/linux/landlock/processes.h"
 
 #include "common/memory.h"
 #include "common/text.h"
