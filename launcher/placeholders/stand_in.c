@@ -19,8 +19,9 @@
 /* What leaves a program that reads the file behaving as it would without it. */
 static const char *neutral_content(const char *name)
 {
+    /* Without the slash, libgit2 does not take it for a relative path, and finds no repository. */
     if (strcmp(name, "commondir") == 0)
-        return ".\n";
+        return "./\n";
     if (text_ends_with(name, ".json") || text_ends_with(name, ".jsonc") ||
         text_ends_with(name, ".yml") || text_ends_with(name, ".yaml"))
         return "{}\n";
