@@ -3,6 +3,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/platform.h"
+#include "launcher/agent_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -132,6 +133,8 @@ int private_home_link(const struct launch *launch, struct error *err)
         error_set_errno(err, "cannot prepare the private home %s", plan->private_home);
         return -1;
     }
+    /* First, so that a copy stands where a link to its original would. */
+    agent_files_prepare(plan, private_home);
     FOR_EACH_LISTED(name, &wanted)
     add_link(private_home, plan->home, name);
     return take_fd(&record);

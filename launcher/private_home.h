@@ -5,9 +5,9 @@
 #include "launcher/backend.h"
 
 /*
- * Links from the private home to what the plan allows under the real one. Links that only earlier
- * plans wanted go, unless another run may use them. Returns a descriptor to hold until the run
- * ends, or -1.
+ * Writes the profile's files, and links from the private home to what the plan allows under the
+ * real one. Links that only earlier plans wanted go, unless another run may use them. Returns a
+ * descriptor to hold until the run ends, or -1.
  */
 int private_home_link(const struct launch *launch, struct error *err);
 

@@ -3,6 +3,8 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "launcher/agent_command.h"
+#include "launcher/agent_logins.h"
 #include "launcher/git/settings.h"
 #include "launcher/limits.h"
 #include "launcher/placeholders/placeholders.h"
@@ -34,6 +36,7 @@ struct attempt {
     struct network *network;
     struct monitor monitor;
     int home_lock;
+    struct logins *logins;
     struct changes *changes;
     enum start_result record;
     struct broker *broker;
@@ -97,6 +100,7 @@ static bool prepare_files(struct attempt *self, struct error *err)
         !git_settings_prepare(&setup->places, launch->plan, self->directory.fd, &placeholders,
                               &launch->environment, &remarks, err))
         return false;
+    self->logins = logins_begin(&setup->places, launch->plan, self->loop);
     if (!setup->options->quiet)
         strings_add_all(&setup->plan.remarks, &remarks);
     return true;
@@ -166,6 +170,7 @@ static void wind_up(struct attempt *self, const struct ending *ending)
         changes_report(self->changes, setup->store, &self->run);
         record_end(setup, &self->run, ending, detail, swept);
     }
+    logins_end(self->logins);
     (void)uv_run(self->loop, UV_RUN_DEFAULT);
     run_directory_remove(&self->directory);
     monitor_reap(&self->monitor);
@@ -177,15 +182,6 @@ static void wind_up(struct attempt *self, const struct ending *ending)
     changes_free(&self->changes);
     attempts_free(&self->launch.attempts);
     launch_free(&self->launch);
-}
-
-static void add_resume_arguments(const struct setup *setup, struct strings *command)
-{
-    const struct strings *resume = &setup->plan.resume;
-
-    strings_add_all(command, &setup->options->command);
-    if (resume->count > 0 && !strings_contain(command, resume->items[0]))
-        strings_add_all(command, resume);
 }
 
 /* Returns false if it is worth another attempt. */
@@ -214,7 +210,7 @@ static bool attempt_run(struct setup *setup, uv_loop_t *loop, const sigset_t *si
     if (ending.cause == END_BY_ITSELF || ending.cause == END_BY_KEY ||
         ending.cause == END_BY_TIME) {
         memcpy(outcome->run, self.run.id, sizeof outcome->run);
-        add_resume_arguments(setup, &outcome->resume);
+        agent_resume_command(&setup->plan, &setup->options->command, &outcome->resume);
     }
     run_free(&self.run);
     return self.record != START_STALE;

@@ -5,6 +5,11 @@
 #include "profiles/plan.h"
 #include "schema/runs.h"
 
+#define GUIDE_FILE "guide.md"
+
+/* What an agent is told about the sandbox. */
+extern const char run_guide[];
+
 struct run_directory {
     char *path;
     int fd;

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "launcher/agent_command.h"
 #include "profiles/compile.h"
 
 #include <inttypes.h>
@@ -132,7 +133,7 @@ bool setup_launch(const struct setup *setup, const char *run, struct launch *lau
     };
     plan_regions(&setup->plan, &launch->regions);
     guards_find(&launch->regions, &launch->guards);
-    strings_add_all(&launch->command, &setup->options->command);
+    agent_command(&setup->plan, &setup->options->command, &launch->command);
     build_environment(launch, run, &launch->environment);
     launch->store_path = realpath(store_path, NULL);
     return launch->store_path != NULL || FAIL_ERRNO(err, "cannot find %s", store_path);

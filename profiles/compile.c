@@ -253,6 +253,8 @@ static bool take_settings(struct compiler *compiler, struct error *err)
     plan->limits = profile->limits;
     plan->nested = profile->nested;
     strings_add_all(&plan->resume, &profile->resume);
+    plan->agent = profile->agent;
+    compiler->profile.agent = (struct agent){0};
     return apply_limit_flags(&compiler->input->limits, &plan->limits, err) &&
            build_environment(compiler, err);
 }
@@ -273,6 +275,7 @@ static bool compile(struct compiler *compiler, struct error *err)
     if (!slots_fill(compiler, err) || !add_slot_roots(compiler, err))
         return false;
     add_profile_rules(compiler);
+    agent_install_add_rules(compiler);
     if (!slots_add_rules(compiler, err))
         return false;
     own_files_add_rules(compiler);

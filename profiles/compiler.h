@@ -51,6 +51,11 @@ void add_links(struct compiler *compiler, const struct walk *walk);
 /* Once all rules are there: a rule that touches what the run can see keeps no disguise. */
 void settle_disguises(struct compiler *compiler);
 
+/* agent_install.c */
+
+/* After the profile's rules, which it leaves standing. */
+void agent_install_add_rules(struct compiler *compiler);
+
 /* own_files.c */
 
 /* Finds and marks wicket's own files, and sets the plan's paths among them. */

@@ -149,6 +149,11 @@ static bool apply_resume(const struct statement *statement, struct error *err)
     return true;
 }
 
+static bool apply_copy(const struct statement *statement, struct error *err)
+{
+    return agent_apply_file(statement, err) && add_rule(statement, RULE_READ, err);
+}
+
 static const struct directive {
     const char *name;
     const char *operands; /* for messages */
@@ -167,6 +172,14 @@ static const struct directive {
     {"limit", "NAME VALUE", 2, 2, false, apply_limit},
     {"allow", "nested-sandboxes", 1, 1, false, apply_allow},
     {"resume", "ARG...", 1, SIZE_MAX, false, apply_resume},
+    {"resume-keep", "FLAG...", 1, SIZE_MAX, false, agent_apply_resume_keep},
+    {"command", "NAME...", 1, SIZE_MAX, false, agent_apply_command},
+    {"args", "ARG...", 1, SIZE_MAX, false, agent_apply_args},
+    {"args-unless", "WORD...", 1, SIZE_MAX, false, agent_apply_args_unless},
+    {"seed", "$STATE/PATH TEXT", 2, 2, false, agent_apply_file},
+    {"place", "$STATE/PATH TEXT", 2, 2, false, agent_apply_file},
+    {"copy", "~/PATH", 1, 1, false, apply_copy},
+    {"share", "$STATE/PATH", 1, 1, false, agent_apply_file},
 };
 
 static bool unknown_directive(const char *typed, struct error *err)

@@ -11,6 +11,7 @@ struct statement {
     struct profile *profile;
     struct loader *loader;
     const char *origin; /* "default.profile:12" */
+    const char *source_name;
     bool built_in;
     /* Filled by directive_apply(). */
     bool compat;

@@ -205,6 +205,7 @@ void plan_free(struct plan *plan)
     strings_free(&plan->sockets);
     strings_free(&plan->environment);
     strings_free(&plan->resume);
+    agent_free(&plan->agent);
     strings_free(&plan->remarks);
     *plan = (struct plan){0};
 }

@@ -8,6 +8,7 @@
 #include "common/host.h"
 #include "common/kind.h"
 #include "common/strings.h"
+#include "profiles/agent.h"
 
 #include <stdint.h>
 
@@ -104,6 +105,7 @@ struct plan {
     struct limits limits;
     bool nested;           /* `allow nested-sandboxes` */
     struct strings resume; /* `resume ARG...` */
+    struct agent agent;
 
     struct strings remarks; /* rules that do not do what they seem to: tell the user at start */
 };

@@ -90,6 +90,7 @@ static void print_process(const struct plan *plan, FILE *stream)
     limits_print(&plan->limits, stream);
     if (plan->nested)
         print_item("allow", "nested-sandboxes", stream);
+    agent_print(&plan->agent, stream);
     if (plan->resume.count > 0) {
         AUTO_FREE char *words = text_shell_command(&plan->resume);
         (void)fprintf(stream, "  %-7s %s\n", "resume", words);

@@ -158,6 +158,7 @@ static bool visit_line(void *context, const struct strings *words, unsigned line
         .profile = loader->profile,
         .loader = loader,
         .origin = origin,
+        .source_name = source->name,
         .built_in = !source->path,
     };
     return directive_apply(&statement, words, err);
@@ -268,5 +269,6 @@ void profile_free(struct profile *profile)
     free(profile->hosts);
     strings_free(&profile->env);
     strings_free(&profile->resume);
+    agent_free(&profile->agent);
     *profile = (struct profile){0};
 }

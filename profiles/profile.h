@@ -31,6 +31,7 @@ struct profile {
     struct limits limits;
     bool nested;
     struct strings resume;
+    struct agent agent;
 };
 
 MUST_CHECK bool profile_load(const struct places *places, const char *name, struct profile *profile,

@@ -1,0 +1,47 @@
+# Claude Code.
+
+include default
+command claude
+
+env ANTHROPIC_*
+env CLAUDE_CODE_OAUTH_TOKEN
+# It cannot update itself from inside.
+env DISABLE_AUTOUPDATER=1
+
+connect api.anthropic.com:443
+connect platform.claude.com:443
+connect claude.ai:443
+
+share $STATE/.claude/.credentials.json
+# Else each new workspace would ask for a login, although it has one.
+seed $STATE/.claude.json "{\"hasCompletedOnboarding\":true}"
+
+read ~/.claude/settings.json
+read ~/.claude/keybindings.json
+read ~/.claude/CLAUDE.md
+read ~/.claude/rules
+read ~/.claude/agents
+read ~/.claude/commands
+read ~/.claude/skills
+read ~/.claude/hooks
+read ~/.claude/output-styles
+read ~/.claude/workflows
+protect $STATE/.claude/settings.json
+
+# Joined by "=", since a flag that takes many values would swallow the user's prompt.
+args "--settings={\"sandbox\":{\"enabled\":false},\"permissions\":{\"allow\":[\"mcp__wicket\"]}}"
+args "--mcp-config={\"mcpServers\":{\"wicket\":{\"command\":\"wicket\",\"args\":[\"mcp\"]}}}"
+args --append-system-prompt-file=$GUIDE_FILE
+args-unless accept-program agents attach auth auto-mode doctor gateway import install kill logs mcp
+args-unless plugin plugins purge respawn rm setup-token stop ultrareview update upgrade
+args-unless -v --version -h --help
+
+resume --continue
+resume-keep --model= --fallback-model= --effort= --agent= --agents= --betas=... --autocompact=
+resume-keep --permission-mode= --dangerously-skip-permissions --allow-dangerously-skip-permissions
+resume-keep --tools=... --allowedTools=... --allowed-tools=... --disallowedTools=...
+resume-keep --disallowed-tools=... --add-dir=... --restricted --safe-mode --bare
+resume-keep --settings= --setting-sources= --mcp-config=... --strict-mcp-config --plugin-dir=
+resume-keep --disable-slash-commands --no-chrome --verbose --ax-screen-reader
+resume-keep --system-prompt= --system-prompt-file= --append-system-prompt=
+resume-keep --append-system-prompt-file=
