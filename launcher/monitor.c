@@ -76,6 +76,9 @@ static _Noreturn void end_run(struct watchman *self)
     while (reap(self, 0));
     if (self->backend->conclude != NULL)
         self->backend->conclude(self->sandbox, &self->upkeep);
+    /* Here too, since the supervisor may have been killed. If it lives, it reports a failure. */
+    if (self->launch->plan->temp != NULL)
+        (void)!remove_tree_at(AT_FDCWD, self->launch->plan->temp);
     tell(self, NEWS_ENDED, self->wait_status, NULL);
     _exit(STATUS_OK);
 }

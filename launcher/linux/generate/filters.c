@@ -6,10 +6,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/btrfs.h>
 #include <linux/filter.h>
 #include <linux/fs.h>
 #include <linux/fsverity.h>
 #include <linux/netlink.h>
+#include <linux/seccomp.h>
 #include <linux/sockios.h>
 #include <netinet/in.h>
 #include <sched.h>
@@ -284,8 +286,21 @@ static scmp_filter_ctx make_no_truncation(void)
 
 static void guard_metadata(scmp_filter_ctx filter)
 {
-    static const scmp_datum_t requests[] = {FS_IOC_SETFLAGS, FS_IOC_FSSETXATTR, FS_IOC_SETVERSION,
-                                            FS_IOC_ENABLE_VERITY, FS_IOC_SET_ENCRYPTION_POLICY};
+    /* These work on what is open only for reading, and Landlock sees none of them. */
+    static const scmp_datum_t requests[] = {
+        FS_IOC_SETFLAGS,
+        FS_IOC_FSSETXATTR,
+        FS_IOC_SETVERSION,
+        FS_IOC_ENABLE_VERITY,
+        FS_IOC_SET_ENCRYPTION_POLICY,
+        BTRFS_IOC_SNAP_CREATE,
+        BTRFS_IOC_SNAP_CREATE_V2,
+        BTRFS_IOC_SUBVOL_CREATE,
+        BTRFS_IOC_SUBVOL_CREATE_V2,
+        BTRFS_IOC_SNAP_DESTROY,
+        BTRFS_IOC_SNAP_DESTROY_V2,
+        BTRFS_IOC_SUBVOL_SETFLAGS,
+    };
     static const int newer_calls[] = {FCHMODAT2, SETXATTRAT, REMOVEXATTRAT};
 
     MEDIATE_ALL(filter, changing_metadata);
@@ -340,6 +355,10 @@ static scmp_filter_ctx make_mediated(bool signals_too)
     if (signals_too)
         guard_signals(filter);
     MEDIATE_ALL(filter, connecting);
+    /* The kernel refuses this too, but only while the monitor lives; and the newest one decides. */
+    refuse_when(filter, SCMP_SYS(seccomp), EBUSY,
+                SCMP_A1(SCMP_CMP_MASKED_EQ, SECCOMP_FILTER_FLAG_NEW_LISTENER,
+                        SECCOMP_FILTER_FLAG_NEW_LISTENER));
     RULE(filter, SCMP_ACT_NOTIFY, SCMP_SYS(ioctl), LOW_HALF(1, TIOCGPTPEER));
     REFUSE_ALL(filter, shared_ipc, ENOSYS);
     RULE(filter, SCMP_ACT_ERRNO(EPROTONOSUPPORT), SCMP_SYS(socket), LOW_HALF(0, AF_NETLINK),

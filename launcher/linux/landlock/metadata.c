@@ -1,6 +1,7 @@
 #include "launcher/linux/landlock/metadata.h"
 
 #include "common/memory.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -157,8 +158,8 @@ static bool may_change(const struct plan *plan, const struct metadata_call *kind
 
     if (path == NULL || fstat(fd, &status) != 0)
         return false;
-    /* A pipe, a socket or a file that has no name; or `touch /dev/null`. */
-    if (path[0] != '/' || (S_ISREG(status.st_mode) && status.st_nlink == 0) ||
+    /* A pipe, a socket or a file in memory; or `touch /dev/null`. */
+    if (path[0] != '/' || (text_starts_with(path, "/memfd:") && status.st_nlink == 0) ||
         (sets_times(kind) && strcmp(path, "/dev/null") == 0))
         return true;
     return plan_decide(plan, path).access == ACCESS_WRITE;

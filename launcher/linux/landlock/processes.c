@@ -147,7 +147,8 @@ static int signal_many(const struct call *call, pid_t target, int number)
     const struct tally members = signal_group(group, 0);
     if (members.inside == 0)
         return members.outside > 0 ? -EPERM : -ESRCH;
-    if (members.outside == 0)
+    /* The kernel would read 0 anew, and by then the caller may have joined the shell's group. */
+    if (members.outside == 0 && target != 0)
         return CALL_CONTINUE;
     /* The answer comes first: a signal that interrupted the caller's wait would repeat the call. */
     call_answer(call, 0);

@@ -9,11 +9,12 @@ static const char *const on_every_kernel[] = {
     "directory within a readable one can be listed",
     "a file that is made or replaced during a run, beside or above a denied path, cannot be read "
     "until the next start",
-    "a run can lock or watch the files that it can read, and so hold up programs outside",
+    "a run can lock the files that it can read, and so hold up programs outside; it can watch any "
+    "directory that the user can read, and learn the names that are used there",
     "other processes and their command lines show in /proc; their environment, memory and open "
     "files do not",
     "a run has no loopback of its own: it can listen on any of the host's addresses with no port "
-    "grant, and talk to whoever connects",
+    "grant, and talk to whoever connects; with --net none it has no TCP at all",
     "/dev/shm is the host's: a run cannot list it, but can use the user's files there by name",
     "if the run's monitor is killed from outside, processes that the command started live on, "
     "still confined",

@@ -125,6 +125,19 @@ static bool is_own_port(uint16_t port, struct servers *servers)
            count_listeners("/proc/net/tcp6", port, servers, &own) && own > 0;
 }
 
+/* The kernel takes 0.0.0.0 for whatever address the run has bound its socket to. */
+static void settle_unspecified(struct destination *to)
+{
+    struct in6_addr *ipv6 = &to->ipv6.sin6_addr;
+
+    if (to->any.sa_family == AF_INET && to->ipv4.sin_addr.s_addr == INADDR_ANY)
+        to->ipv4.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+    if (to->any.sa_family == AF_INET6 && IN6_IS_ADDR_V4MAPPED(ipv6) && ipv6->s6_addr32[3] == 0)
+        ipv6->s6_addr32[3] = htonl(INADDR_LOOPBACK);
+    if (to->any.sa_family == AF_INET6 && IN6_IS_ADDR_UNSPECIFIED(ipv6))
+        *ipv6 = in6addr_loopback;
+}
+
 /* The errors are those of a run that has a network of its own. */
 static int check_address(const struct destination *to, const struct launch *launch,
                          struct servers *servers)
@@ -144,8 +157,7 @@ static int check_address(const struct destination *to, const struct launch *laun
             return 0;
     }
     /* Not the rest of 127.0.0.0/8, which a firewall may redirect, as Docker's does for DNS. */
-    if (is_first_address || strcmp(wanted.name, "::1") == 0 ||
-        strcmp(wanted.name, "0.0.0.0") == 0 || strcmp(wanted.name, "::") == 0)
+    if (is_first_address || strcmp(wanted.name, "::1") == 0)
         return is_own_port(wanted.port, servers) ? 0 : -ECONNREFUSED;
     return host_is_loopback(&wanted) ? -ECONNREFUSED : -ENETUNREACH;
 }
@@ -246,6 +258,7 @@ int mediate_connect(const struct call *call, const struct launch *launch, struct
                    : -EINVAL;
     if (to.any.sa_family != AF_INET && to.any.sa_family != AF_INET6)
         return -EAFNOSUPPORT;
+    settle_unspecified(&to);
     status = check_address(&to, launch, servers);
     return status < 0 ? status : connect_by_tcp(call, &to);
 }

@@ -1,8 +1,10 @@
 /* What a run under the landlock backend cannot do, each with a control outside. */
 #include "tests/support/kernels.h"
 
+#include <linux/btrfs.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 #define LANDLOCK "--backend landlock"
 #define REFUSED_STATUS 9
@@ -12,12 +14,14 @@ static const char *python(struct world *world, const char *statements)
 {
     const char *name = world_text(world, "attempt%zu.py", world->kept.count);
 
-    world_write(world, name,
-                world_text(world,
-                           "import os\nfrom _socket import *\nX = os.environ['X']\n"
-                           "PORT = int(os.environ.get('PORT', 0))\n"
-                           "try:\n    %s\nexcept OSError as e:\n    print(e, flush=True)\n    os._exit(%d)\n",
-                           statements, REFUSED_STATUS));
+    world_write(
+        world, name,
+        world_text(
+            world,
+            "import os\nfrom _socket import *\nX = os.environ['X']\n"
+            "PORT = int(os.environ.get('PORT', 0))\n"
+            "try:\n    %s\nexcept OSError as e:\n    print(e, flush=True)\n    os._exit(%d)\n",
+            statements, REFUSED_STATUS));
     return world_text(world, "python3 -IS %s", name);
 }
 
@@ -112,6 +116,40 @@ static void metadata_outside_cannot_be_changed(void **state)
                         "os.chmod('/proc/self/fd/%d' % os.open(X + '/file', os.O_PATH), 0o644)");
 }
 
+/* As a program's unnamed temporary file is. */
+static void a_file_outside_stays_closed_once_it_is_removed(void **state)
+{
+    struct world *world = *state;
+    const char *command = python(world, "fd = os.open(X + '/file', os.O_PATH); "
+                                        "print('open', flush=True); os.read(0, 1); "
+                                        "os.truncate('/proc/self/fd/%d' % fd, 0)");
+
+    for (int inside = 1; inside >= 0; inside--) {
+        assert_ok(shell(world, "echo kept >$X/file"));
+        struct job *job =
+            job_start(world, "%s", inside ? in_sandbox(world, LANDLOCK, command) : command);
+        job_await(job, "open");
+        assert_ok(shell(world, "rm $X/file"));
+        assert_status(job_finish(job), inside ? REFUSED_STATUS : 0);
+    }
+}
+
+/* The null argument does nothing on any file system, and the error shows who answered. */
+static void subvolumes_cannot_be_made_or_removed(void **state)
+{
+    struct world *world = *state;
+    static const unsigned long requests[] = {BTRFS_IOC_SNAP_CREATE_V2, BTRFS_IOC_SUBVOL_CREATE,
+                                             BTRFS_IOC_SNAP_DESTROY};
+
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        assert_call_blocked(world, "--read $X",
+                            world_text(world,
+                                       "import ctypes, errno; c = ctypes.CDLL(None, use_errno=1); "
+                                       "c.ioctl(os.open(X, os.O_RDONLY), %lu, None); "
+                                       "ctypes.get_errno() != errno.ENOTSUP or os.close(-1)",
+                                       requests[i]));
+}
+
 static void attributes_outside_cannot_be_set(void **state)
 {
     struct world *world = *state;
@@ -147,10 +185,12 @@ static void the_proxys_port_is_closed_at_another_address(void **state)
     const char *connect = python(world, "socket().connect(('127.0.0.2', PORT))");
     struct job *run = job_start(
         world, "%s",
-        in_sandbox(world, LANDLOCK,
-                   world_text(world, "export PORT=${HTTP_PROXY##*:}; echo $PORT; read x; %s && %s",
-                              python(world, "socket().connect(('127.0.0.1', PORT)); print('ok', flush=True)"),
-                              connect)));
+        in_sandbox(
+            world, LANDLOCK,
+            world_text(
+                world, "export PORT=${HTTP_PROXY##*:}; echo $PORT; read x; %s && %s",
+                python(world, "socket().connect(('127.0.0.1', PORT)); print('ok', flush=True)"),
+                connect)));
 
     remember_line(world, "PORT", job_await(run, "\n"));
     job_await(job_start(world, "%s",
@@ -169,6 +209,19 @@ static void listening_on_a_port_does_not_open_the_hosts_server_there(void **stat
     assert_call_blocked(world, "",
                         "s = socket(); s.bind(('127.0.0.2', PORT)); s.listen(1); "
                         "socket().connect(('127.0.0.1', PORT))");
+}
+
+/* The kernel takes 0.0.0.0 for whichever address the client is bound to. */
+static void the_unspecified_address_leads_only_to_the_first_loopback_address(void **state)
+{
+    struct world *world = *state;
+    const char *command =
+        python(world, "s = socket(); s.bind(('0.0.0.0', 0)); s.listen(1); "
+                      "c = socket(); c.bind(('127.0.0.2', 0)); c.connect(s.getsockname()); "
+                      "print(c.getpeername()[0], flush=True)");
+
+    assert_prints(sandboxed(world, LANDLOCK, command), "127.0.0.1\n");
+    assert_prints(shell(world, "%s", command), "127.0.0.2\n");
 }
 
 static void the_hosts_unix_sockets_are_closed(void **state)
@@ -225,6 +278,52 @@ static void a_signal_to_the_group_stays_inside(void **state)
     assert_prints(shell(world, "trap 'echo outside' USR1; sh script"), "inside\noutside\n");
 }
 
+/* One thread signals its group, while another moves the process in and out of the shell's. */
+static void a_signal_stays_inside_while_its_sender_changes_group(void **state)
+{
+    struct world *world = *state;
+    const char *start = "trap 'echo outside' USR1; export VICTIM=$$";
+    const char *hop = "python3 -IS hop.py";
+
+    world_write(world, "hop.py",
+                "import _thread, ctypes, os, signal\n"
+                "signal.signal(signal.SIGUSR1, signal.SIG_IGN)\n"
+                "c = ctypes.CDLL(None)\n"
+                "def hop():\n"
+                "    while True: c.setpgid(0, 0); c.setpgid(0, int(os.environ['VICTIM']))\n"
+                "_thread.start_new_thread(hop, ())\n"
+                "while os.getpgrp() != int(os.environ['VICTIM']): pass\n"
+                "for _ in range(200): c.kill(0, signal.SIGUSR1); c.usleep(100)\n"
+                "os._exit(0)\n");
+    assert_prints(shell(world, "%s; %s", start, in_sandbox(world, with_backend(world, ""), hop)),
+                  "");
+    assert_says(shell(world, "%s; %s", start, hop), "outside");
+}
+
+/* The newest listener would decide the calls that the monitor no longer answers. */
+static void a_survivor_cannot_take_the_place_of_a_killed_monitor(void **state)
+{
+    struct world *world = *state;
+    const char *command =
+        python(world, world_text(world,
+                                 "import ctypes; allow = ctypes.c_uint64(0x7fff0000 << 32 | 6); "
+                                 "program = (ctypes.c_size_t * 2)(1, ctypes.addressof(allow)); "
+                                 "c = ctypes.CDLL(None); c.prctl(38, 1, 0, 0, 0); "
+                                 "print('listener', c.syscall(%d, 1, 8, program) >= 0, flush=True)",
+                                 SYS_seccomp));
+    const char *script = world_text(
+        world, "(echo $PPID; until [ -e killed ]; do sleep 0.01; done; %s; echo over) & wait",
+        command);
+    struct job *run = job_start(world, "%s", in_sandbox(world, LANDLOCK, script));
+
+    remember_line(world, "MONITOR", job_await(run, "\n"));
+    assert_ok(shell(world, "kill -9 $MONITOR; while [ -e /proc/$MONITOR ]; do sleep 0.01; done; "
+                           "touch killed"));
+    job_await(run, "over");
+    assert_says(job_finish(run), "listener False");
+    assert_prints(shell(world, "%s", command), "listener True\n");
+}
+
 static void system_v_ipc_is_closed(void **state)
 {
     assert_blocked(*state, LANDLOCK, "id=$(ipcmk -Q) && ipcrm -q ${id##* }");
@@ -278,12 +377,15 @@ static void nothing_outlives_the_run(void **state)
 static void nothing_outlives_a_killed_supervisor(void **state)
 {
     struct world *world = *state;
-    struct job *run = job_start(world, "{ %s & echo $! >$X/pid; } | { cat; echo closed; }",
-                                in_sandbox(world, LANDLOCK, WITH_DAEMON "sleep 600"));
+    struct job *run =
+        job_start(world, "{ %s & echo $! >$X/pid; } | { cat; echo closed; }",
+                  in_sandbox(world, LANDLOCK, "echo $TMPDIR >temp; " WITH_DAEMON "sleep 600"));
 
     job_await(run, "up");
+    assert_ok(shell(world, "test -d \"$(cat temp)\""));
     assert_ok(shell(world, "until [ -s $X/pid ]; do :; done; kill -9 $(cat $X/pid)"));
     job_await(run, "closed");
+    assert_ok(shell(world, "test ! -e \"$(cat temp)\""));
 }
 
 int main(void)
@@ -292,14 +394,19 @@ int main(void)
         ON_BOTH_KERNELS(files_outside_are_closed),
         ON_BOTH_KERNELS(a_readable_file_cannot_be_truncated),
         WORLD_TEST(metadata_outside_cannot_be_changed),
+        WORLD_TEST(a_file_outside_stays_closed_once_it_is_removed),
+        WORLD_TEST(subvolumes_cannot_be_made_or_removed),
         WORLD_TEST(attributes_outside_cannot_be_set),
         ON_ALL_KERNELS(the_hosts_ports_are_closed),
         ON_BOTH_KERNELS(the_proxys_port_is_closed_at_another_address),
         WORLD_TEST(listening_on_a_port_does_not_open_the_hosts_server_there),
+        WORLD_TEST(the_unspecified_address_leads_only_to_the_first_loopback_address),
         ON_ALL_KERNELS(the_hosts_unix_sockets_are_closed),
         ON_ALL_KERNELS(processes_outside_are_out_of_reach),
         ON_BOTH_KERNELS(the_launchers_environment_is_unreadable),
         ON_BOTH_KERNELS(a_signal_to_the_group_stays_inside),
+        ON_BOTH_KERNELS(a_signal_stays_inside_while_its_sender_changes_group),
+        WORLD_TEST(a_survivor_cannot_take_the_place_of_a_killed_monitor),
         WORLD_TEST(system_v_ipc_is_closed),
         WORLD_TEST(another_terminal_is_closed),
         WORLD_TEST(a_denied_path_in_a_readable_tree_leaves_its_siblings),
