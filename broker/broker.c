@@ -221,10 +221,8 @@ static struct broker *create(const struct places *places, const char *workspace,
     return broker;
 }
 
-struct broker *broker_create(const struct places *places, struct store *store,
-                             const struct run *run, struct error *err)
+struct broker *broker_create(const struct places *places, const struct run *run, struct error *err)
 {
-    (void)store;
     return create(places, run->workspace, run, err);
 }
 

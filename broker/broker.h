@@ -13,8 +13,7 @@ struct broker;
  * process, watch or connection yet, and `status` waits for broker_watch(). The arguments must
  * outlive it. NULL on failure.
  */
-struct broker *broker_create(const struct places *places, struct store *store,
-                             const struct run *run, struct error *err);
+struct broker *broker_create(const struct places *places, const struct run *run, struct error *err);
 /* The same for every run of a workspace, on behalf of none. */
 struct broker *broker_create_standalone(const struct places *places, const char *workspace,
                                         struct error *err);
@@ -34,8 +33,8 @@ bool broker_finish(struct broker *broker);
 
 /*
  * Sweeps up after supervisors that died, in the workspace at that path or, if NULL, anywhere:
- * records what they left in the inbox and their end, retires their keys, and removes their
- * directories and locks. One query when there are none.
+ * records what they left in the inbox and their end, and retires their keys. Removes the files of
+ * dead runs in any workspace. One query and one listing when there are none.
  */
 MUST_CHECK bool broker_recover(const struct places *places, struct store *store,
                                const char *workspace, struct error *err);

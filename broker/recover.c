@@ -2,16 +2,8 @@
 #include "broker/broker.h"
 
 #include "broker/sweep.h"
-#include "common/clock.h"
-#include "common/file.h"
-#include "common/path.h"
-#include "common/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static bool sweep_workspace(const struct places *places, const char *workspace, struct error *err)
 {
@@ -20,37 +12,6 @@ static bool sweep_workspace(const struct places *places, const char *workspace, 
         return sweep_in_full(&recorder, JUNK_PATIENCE, err);
     /* With the workspace, the inbox is gone too. */
     return err->number == ENOENT || err->number == ENOTDIR || err->number == ELOOP;
-}
-
-/* Litter is no reason to keep a key valid, or to stop a start. */
-static void remove_run_files(const struct places *places, const char *id)
-{
-    AUTO_FREE char *directory = places_run_directory(places, id);
-    AUTO_FREE char *lock = xasprintf("%s.lock", directory);
-    if (!remove_tree_at(AT_FDCWD, directory) || (unlink(lock) != 0 && errno != ENOENT))
-        remark("cannot remove what is left of %s: %s", directory, strerror(errno));
-}
-
-/* A supervisor that was killed before it recorded its run left files that no row leads to. */
-static bool remove_strays(const struct places *places, struct error *err)
-{
-    AUTO_FREE char *path = path_join(places->state, "runs");
-    AUTO_CLOSE int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    AUTO(strings_free) struct strings names = {0};
-    if (directory < 0 || !list_directory(directory, SIZE_MAX, &names))
-        return errno == ENOENT || FAIL_ERRNO(err, "cannot list %s", path);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
-        AUTO_FREE char *id = xstrndup(name, strcspn(name, "."));
-        struct stat status;
-        /* A new lock may be about to be taken. */
-        if (!text_ends_with(name, ".lock") || strlen(id) != RUN_ID_LENGTH ||
-            fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
-            clock_now() - status.st_mtime * SECOND < MINUTE || run_is_live(places, id))
-            continue;
-        remove_run_files(places, id);
-    }
-    return true;
 }
 
 struct sweeps {
@@ -82,6 +43,10 @@ static bool sweep_once(const struct places *places, const char *workspace, struc
 bool broker_recover(const struct places *places, struct store *store, const char *workspace,
                     struct error *err)
 {
+    struct error litter = {0};
+    /* Litter is no reason to keep a key valid, or to stop a start. */
+    if (!run_files_sweep(places, &litter))
+        (void)error_report(&litter);
     AUTO(runs_free) struct runs runs = {0};
     if (!runs_unretired(store, workspace, &runs, err))
         return false;
@@ -97,11 +62,8 @@ bool broker_recover(const struct places *places, struct store *store, const char
         if (!strings_contain(&dead, run->id))
             continue;
         bool swept = sweep_once(places, run->workspace, &sweeps);
-        /* The files go first, because once the key is retired nobody comes back for them. */
-        remove_run_files(places, run->id);
         if (!run_finish(store, run->id, -1, NULL, swept, err))
             return false;
     }
-    /* Not on the path of a start. */
-    return workspace || remove_strays(places, err);
+    return true;
 }

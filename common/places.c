@@ -50,6 +50,14 @@ char *places_run_directory(const struct places *places, const char *run)
     return xasprintf("%s/runs/%s", places->state, run);
 }
 
+/* Short, since the path of a Unix socket has to be. */
+char *places_run_temp(const char *run)
+{
+    AUTO_FREE char *shared = realpath("/tmp", NULL);
+
+    return xasprintf("%s/wicket-%s", shared != NULL ? shared : "/tmp", run);
+}
+
 bool inside_run(void)
 {
     const char *run = getenv("WICKET_RUN");

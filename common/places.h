@@ -16,6 +16,8 @@ MUST_CHECK bool places_find(struct places *places, struct error *err);
 void places_free(struct places *places);
 /* The directory that a run sees as WICKET_RUN_DIR. The caller frees it. */
 char *places_run_directory(const struct places *places, const char *run);
+/* The real path of its temp directory, on a backend that has no /tmp of its own. */
+char *places_run_temp(const char *run);
 
 /* Whether this process is in a run. For messages and dispatch only: a run can lie about it. */
 bool inside_run(void);

@@ -15,8 +15,6 @@
 #include "launcher/trace/trace.h"
 #include "launcher/verify/passes.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -31,7 +29,6 @@ struct attempt {
     uv_loop_t *loop;
     struct run run;
     struct run_directory directory;
-    const char *temp;
     struct launch launch;
     struct network *network;
     struct monitor monitor;
@@ -56,7 +53,6 @@ static bool make_plan(struct attempt *self, struct error *err)
     /* A plan says what exists, and now more does. */
     if ((is_first || plan->temp != NULL) && !setup_plan(self->setup, self->run.id, err))
         return false;
-    self->temp = plan->temp;
     record_describe(self->setup, &self->run);
     return setup_launch(self->setup, self->run.id, &self->launch, err);
 }
@@ -119,7 +115,7 @@ static bool record_run(struct attempt *self, struct error *err)
     self->record = record_start(setup, &self->run, err);
     if (self->record != START_RECORDED)
         return false;
-    self->broker = broker_create(&setup->places, setup->store, &self->run, err);
+    self->broker = broker_create(&setup->places, &self->run, err);
     return self->broker != NULL;
 }
 
@@ -172,12 +168,10 @@ static void wind_up(struct attempt *self, const struct ending *ending)
     }
     logins_end(self->logins);
     (void)uv_run(self->loop, UV_RUN_DEFAULT);
-    run_directory_remove(&self->directory);
+    run_directory_remove(&setup->places, &self->run, &self->directory);
     monitor_reap(&self->monitor);
     limiter_free(&self->launch.limiter);
     placeholders_close(&self->launch.placeholders);
-    if (self->temp != NULL && !remove_tree_at(AT_FDCWD, self->temp))
-        remark("cannot remove %s: %s", self->temp, strerror(errno));
     close_indirect(&self->home_lock);
     changes_free(&self->changes);
     attempts_free(&self->launch.attempts);

@@ -69,13 +69,13 @@ bool run_directory_fill(const struct run_directory *directory, const struct plan
            FAIL_ERRNO(err, "cannot fill %s", directory->path);
 }
 
-void run_directory_remove(struct run_directory *directory)
+void run_directory_remove(const struct places *places, const struct run *run,
+                          struct run_directory *directory)
 {
-    if (directory->path != NULL) {
-        AUTO_FREE char *lock_path = xasprintf("%s.lock", directory->path);
-        if (!remove_tree_at(AT_FDCWD, directory->path) || !remove_tree_at(AT_FDCWD, lock_path))
-            remark("cannot remove %s: %s", directory->path, strerror(errno));
-    }
+    struct error err = {0};
+
+    if (directory->path != NULL && !run_files_remove(places, run->id, &err))
+        (void)error_report(&err);
     free_indirect(&directory->path);
     close_indirect(&directory->fd);
     close_indirect(&directory->lock);

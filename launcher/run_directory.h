@@ -22,6 +22,8 @@ MUST_CHECK bool run_directory_create(const struct places *places, struct run *ru
 /* Writes a fresh key, whose public half goes into `run`; the plan; the guide; and bin/wicket. */
 MUST_CHECK bool run_directory_fill(const struct run_directory *directory, const struct plan *plan,
                                    struct run *run, struct error *err);
-void run_directory_remove(struct run_directory *directory);
+/* With the temp directory, so every process of the run has to be dead. */
+void run_directory_remove(const struct places *places, const struct run *run,
+                          struct run_directory *directory);
 
 #endif

@@ -41,14 +41,6 @@ static bool read_grants(struct setup *setup, bool for_start, struct requests *gr
     return true;
 }
 
-/* Short, since the path of a Unix socket has to be. */
-static char *name_temp_directory(const char *run)
-{
-    AUTO_FREE char *shared = realpath("/tmp", NULL);
-
-    return xasprintf("%s/wicket-%s", shared != NULL ? shared : "/tmp", run != NULL ? run : "RUN");
-}
-
 bool setup_plan(struct setup *setup, const char *run, struct error *err)
 {
     const struct run_options *options = setup->options;
@@ -68,7 +60,8 @@ bool setup_plan(struct setup *setup, const char *run, struct error *err)
     }
     for (size_t i = 0; i < options->slot_count; i++)
         slots[grants.count + i] = options->slots[i];
-    AUTO_FREE char *temp = options->backend->own_root ? NULL : name_temp_directory(run);
+    AUTO_FREE char *temp =
+        options->backend->own_root ? NULL : places_run_temp(run != NULL ? run : "RUN");
     const struct plan_input input = {
         .places = &setup->places,
         .workspace = &setup->workspace,

@@ -44,6 +44,10 @@ void runs_free(struct runs *runs);
  */
 int run_lock(const struct places *places, const char *id, struct error *err);
 bool run_is_live(const struct places *places, const char *id);
+/* For the holder of the lock: removes the run's directory, its temp directory, and the lock. */
+MUST_CHECK bool run_files_remove(const struct places *places, const char *id, struct error *err);
+/* The same for every run that does not live, recorded or not. It goes on after a failure. */
+MUST_CHECK bool run_files_sweep(const struct places *places, struct error *err);
 
 enum start_result { START_RECORDED, START_STALE, START_FAILED };
 

@@ -92,7 +92,7 @@ static void a_key_retires_when_its_workspace_is_gone(void **state)
     struct staged_run *gone = stage_add_run(stage, stage->world->outside);
     struct error err = {0};
     assert_int_equal(rmdir(stage->world->outside), 0);
-    assert_null(broker_create(&stage->places, stage->store, &gone->record, &err));
+    assert_null(broker_create(&stage->places, &gone->record, &err));
     assert_mentions(err.cause, "cannot open the workspace");
     stage_kill(gone);
     recover(stage, NULL);
@@ -102,14 +102,14 @@ static void a_key_retires_when_its_workspace_is_gone(void **state)
 static void recovery_removes_what_a_run_left_before_it_was_recorded(void **state)
 {
     struct stage *stage = *state;
-    assert_ok(shell(stage->world,
-                    "cd %s/runs && mkdir 0000000000000000 && touch 1111111111111111.lock && "
-                    "touch -t 202001010000 0000000000000000.lock %s.lock",
-                    stage->places.state, stage->run->record.id));
-    recover(stage, NULL);
+    assert_ok(
+        shell(stage->world,
+              "cd %s/runs && mkdir 0123456789abcdef && touch 0123456789abcdef.lock notes.lock",
+              stage->places.state));
+    recover(stage, stage->world->workspace);
     assert_prints(shell(stage->world, "ls %s/runs | sed 's/%s/live/' | sort", stage->places.state,
                         stage->run->record.id),
-                  "1111111111111111.lock\nlive\nlive.lock\n");
+                  "live\nlive.lock\nnotes.lock\n");
 }
 
 static void decisions_are_published_as_they_come(void **state)

@@ -117,7 +117,7 @@ static void need_broker(struct stage *stage, struct staged_run *run)
 {
     struct error err = {0};
     if (!run->broker)
-        run->broker = broker_create(&stage->places, stage->store, &run->record, &err);
+        run->broker = broker_create(&stage->places, &run->record, &err);
     assert_non_null(run->broker);
 }
 
