@@ -81,4 +81,4 @@ $(BUILD)/libwicket.a: $(OBJECTS)
 	@rm -f $@
 	$(call SAY,AR) $(AR) qcs $@ $^
 
--include $(OBJECTS:.o=.d) $(BUILD)/main.d $(wildcard $(BUILD)/tests/*/*.d)
+-include $(OBJECTS:.o=.d) $(BUILD)/main.d $(wildcard $(BUILD)/tests/*/*.d $(BUILD)/tests/*/*/*.d)

@@ -1,5 +1,6 @@
 #include "tests/support/ledger.h"
 
+#include "common/text.h"
 #include "schema/request_format.h"
 
 #include <sodium.h>
@@ -175,6 +176,8 @@ static const char *run_sql(struct ledger *ledger, const char *sql, bool guarded)
 
     assert_int_equal(sqlite3_open(ledger_file(ledger, STORE_FILE), &db), SQLITE_OK);
     sqlite3_busy_timeout(db, 60000);
+    /* A look leaves the write-ahead log as it was. */
+    sqlite3_db_config(db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, text_starts_with(sql, "SELECT"), NULL);
     if (!guarded) {
         sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
         sqlite3_exec(db, "PRAGMA ignore_check_constraints = ON", NULL, NULL, NULL);

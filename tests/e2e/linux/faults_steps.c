@@ -1,0 +1,158 @@
+/* Each of wicket's processes dies at its first step, then at its second, until it has no more. */
+#include "tests/soak/drill.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+/* `make test` takes about this many of a process's steps, and `make soak` all. */
+enum { SAMPLE = 12 };
+
+typedef void disturbed_part(struct drill *drill, const char *victim, int step);
+
+static void light_fuse(struct drill *drill, const char *victim, int step)
+{
+    (void)snprintf(drill->fuse->victim, sizeof drill->fuse->victim, "%s", victim);
+    drill->fuse->steps_left = step;
+}
+
+/* Returns how many steps the victim came to. */
+static int play_round(struct drill *drill, disturbed_part *part, const char *victim, int step)
+{
+    drill_begin(drill);
+    part(drill, victim, step);
+    const int steps = step - drill->fuse->steps_left;
+    assert_int_equal(drill->fuse->blown_at[0] != '\0', steps >= step);
+    drill_end(drill);
+    return steps;
+}
+
+static void kill_at_each_step(struct drill *drill, disturbed_part *part, const char *victim)
+{
+    const int steps = play_round(drill, part, victim, INT32_MAX);
+    const int stride = drill_soak_rounds() > 0 ? 1 : 1 + steps / SAMPLE;
+    int kills = 0;
+
+    for (int step = 1 + (int)drill_random(drill, (unsigned)stride);
+         play_round(drill, part, victim, step) >= step; step += stride)
+        kills++;
+    print_message("%s: killed at %d of about %d steps\n", victim, kills, steps);
+    assert_true(kills > 0);
+}
+
+static void while_asking(struct drill *drill, const char *victim, int step)
+{
+    light_fuse(drill, victim, step);
+    (void)drill_await(drill, drill_start_asking(drill));
+}
+
+static void while_first_asking(struct drill *drill, const char *victim, int step)
+{
+    assert_ok(shell(drill->world, "rm -rf .wicket"));
+    while_asking(drill, victim, step);
+}
+
+static void while_approving(struct drill *drill, const char *victim, int step)
+{
+    assert_ok(drill_await(drill, drill_start_asking(drill)));
+    light_fuse(drill, victim, step);
+    drill_await_approval(drill, drill_start_approving(drill));
+}
+
+/* The supervisor is stopped first, so that it leaves a request in the inbox. */
+static void kill_a_run_that_asked(struct drill *drill)
+{
+    struct world *world = drill->world;
+    const char *script = world_text(world,
+                                    "echo ready; read -r _; wicket request --reason drill "
+                                    "--read $X/%u/a & until ls .wicket/inbox/*.req; do :; done; "
+                                    "echo asked; wait",
+                                    drill->round);
+    const char *options = world_text(world, "--backend %s", drill->backend);
+    struct job *job = job_start(world, "exec %s 2>/dev/null", in_sandbox(world, options, script));
+
+    job_await(job, "ready");
+    assert_int_equal(kill(job_pid(job), SIGSTOP), 0);
+    job_type(job, "\n");
+    job_await(job, "asked");
+    assert_int_equal(kill(job_pid(job), SIGKILL), 0);
+    (void)drill_await(drill, job);
+    assert_int_equal(drill->owed.count, 1);
+}
+
+static void while_sweeping_up(struct drill *drill, const char *victim, int step)
+{
+    kill_a_run_that_asked(drill);
+    light_fuse(drill, victim, step);
+    (void)drill_await(drill, job_start(drill->world, "exec wicket pending"));
+}
+
+static void while_making_the_store(struct drill *drill, const char *victim, int step)
+{
+    assert_ok(shell(drill->world, "rm -r ~/.local/state"));
+    light_fuse(drill, victim, step);
+    (void)drill_await(drill, job_start(drill->world, "exec wicket grants"));
+    assert_ok(shell(drill->world, "wicket grant --read $X/once --once --yes"));
+}
+
+static void the_supervisor_dies(void **state)
+{
+    kill_at_each_step(*state, while_asking, "run");
+}
+
+static void the_supervisor_dies_on_landlock(void **state)
+{
+    drill_use_backend(*state, "landlock");
+    kill_at_each_step(*state, while_asking, "run");
+}
+
+static void the_monitor_dies(void **state)
+{
+    kill_at_each_step(*state, while_asking, FUSE_MONITOR);
+}
+
+static void the_monitor_dies_on_landlock(void **state)
+{
+    drill_use_backend(*state, "landlock");
+    kill_at_each_step(*state, while_asking, FUSE_MONITOR);
+}
+
+static void the_reader_dies(void **state)
+{
+    kill_at_each_step(*state, while_asking, "internal-reader");
+}
+
+static void the_asker_dies(void **state)
+{
+    kill_at_each_step(*state, while_first_asking, "request");
+}
+
+static void the_approver_dies(void **state)
+{
+    kill_at_each_step(*state, while_approving, "approve");
+}
+
+static void the_sweeper_dies(void **state)
+{
+    kill_at_each_step(*state, while_sweeping_up, "pending");
+}
+
+static void the_maker_of_the_store_dies(void **state)
+{
+    kill_at_each_step(*state, while_making_the_store, "grants");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        DRILL_TEST(the_supervisor_dies),
+        DRILL_TEST(the_supervisor_dies_on_landlock),
+        DRILL_TEST(the_monitor_dies),
+        DRILL_TEST(the_monitor_dies_on_landlock),
+        DRILL_TEST(the_reader_dies),
+        DRILL_TEST(the_asker_dies),
+        DRILL_TEST(the_approver_dies),
+        DRILL_TEST(the_sweeper_dies),
+        DRILL_TEST(the_maker_of_the_store_dies),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
