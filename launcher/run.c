@@ -163,7 +163,7 @@ static void wind_up(struct attempt *self, const struct ending *ending)
             json_put(detail, "limit", json_from_text(limit));
         if (self->launch.attempts != NULL)
             trace_report(&self->launch, setup->store, &self->run, !setup->options->no_review);
-        changes_report(self->changes, setup->store, &self->run);
+        changes_report(self->changes, &self->launch, setup->store, &self->run);
         record_end(setup, &self->run, ending, detail, swept);
     }
     logins_end(self->logins);

@@ -48,10 +48,10 @@ static bool is_repeat(const struct findings *findings, const struct finding *fin
     return false;
 }
 
-void changes_find(struct changes *changes, struct findings *findings)
+void changes_find(struct changes *changes, const struct launch *launch, struct findings *findings)
 {
     struct findings *all = &changes->findings;
-    repositories_compare(changes->repositories, changes->started, all);
+    repositories_compare(changes->repositories, launch, changes->started, all);
     watches_compare(changes->watches, changes->started, all);
     size_t i = 0;
     for (; i < all->count && findings->count < REPORT_LIMIT; i++)
@@ -63,10 +63,11 @@ void changes_find(struct changes *changes, struct findings *findings)
     findings_free(all);
 }
 
-void changes_report(struct changes *changes, struct store *store, const struct run *run)
+void changes_report(struct changes *changes, const struct launch *launch, struct store *store,
+                    const struct run *run)
 {
     AUTO(findings_free) struct findings findings = {0};
-    changes_find(changes, &findings);
+    changes_find(changes, launch, &findings);
     if (findings.count == 0)
         return;
 

@@ -7,6 +7,7 @@
 #include "schema/runs.h"
 
 struct changes;
+struct launch;
 
 /*
  * Notes the state of the watched paths and of git's index, once the placeholders stand and
@@ -20,9 +21,10 @@ void changes_add(struct changes *changes, const char *path, const char *what);
  * Once every process of the run is dead, and while the placeholders still stand: remarks on each
  * change and audits it as `file.changed`. With no change it prints nothing.
  */
-void changes_report(struct changes *changes, struct store *store, const struct run *run);
-/* What changes_report() would tell, for use in its place. */
-void changes_find(struct changes *changes, struct findings *findings);
+void changes_report(struct changes *changes, const struct launch *launch, struct store *store,
+                    const struct run *run);
+/* What changes_report() would tell, for use in its place. Without a launch, git is not asked. */
+void changes_find(struct changes *changes, const struct launch *launch, struct findings *findings);
 /* For AUTO(). Accepts a pointer to NULL. */
 void changes_free(struct changes **changes);
 

@@ -156,13 +156,14 @@ static char *work_tree_of(const struct plan *plan, const struct git_directory *d
     return value ? git_path_from(directory->path, value) : NULL;
 }
 
-static void check_index(const struct plan *plan, const struct git_directory *directory,
-                        const struct git_directory *origin, struct findings *findings)
+static void check_index(const struct plan *plan, const struct launch *launch,
+                        const struct git_directory *directory, const struct git_directory *origin,
+                        struct findings *findings)
 {
     AUTO_FREE char *work_tree = work_tree_of(plan, directory);
     const struct git_repository checkout = {work_tree, directory->path, directory->common_dir};
     if (work_tree)
-        index_compare(plan, &checkout, origin->path, &origin->index, findings);
+        index_compare(plan, launch, &checkout, origin->path, &origin->index, findings);
 }
 
 static bool has_exec_line(const char *todo)
@@ -209,9 +210,9 @@ static void check_new_worktree(const struct plan *plan, const struct plan_root *
                      root->path);
 }
 
-static void check_directories(const struct plan *plan, const struct plan_root *root,
-                              const struct git_directories *before, int64_t started,
-                              struct findings *findings)
+static void check_directories(const struct plan *plan, const struct launch *launch,
+                              const struct plan_root *root, const struct git_directories *before,
+                              int64_t started, struct findings *findings)
 {
     AUTO(directories_free) struct git_directories after = {0};
     struct findings made = {0};
@@ -224,12 +225,13 @@ static void check_directories(const struct plan *plan, const struct plan_root *r
         const struct git_directory *old = directories_find(before, directory->path);
         check_rebase(directory->path, started, &made);
         if (old && !index_is_unchanged(old->path, &old->index)) {
-            check_index(plan, old, old, findings);
+            check_index(plan, launch, old, old, findings);
         } else if (!old && is_linked(directory)) {
             const struct git_directory *common = directories_find(before, directory->common_dir);
             check_new_worktree(plan, root, directory, &made);
             if (common)
-                check_index(plan, directory, common == before->items && own ? own : common, &made);
+                check_index(plan, NULL, directory, common == before->items && own ? own : common,
+                            &made);
         } else if (!old) {
             findings_add(&made, directory->path,
                          "is a new submodule's git directory: check its config and hooks before "
@@ -239,8 +241,8 @@ static void check_directories(const struct plan *plan, const struct plan_root *r
     findings_merge(findings, &made, root->common_dir);
 }
 
-void repositories_compare(const struct repositories *repositories, int64_t started,
-                          struct findings *findings)
+void repositories_compare(const struct repositories *repositories, const struct launch *launch,
+                          int64_t started, struct findings *findings)
 {
     const struct plan *plan = repositories->plan;
     for (size_t i = 0; i < plan->root_count; i++) {
@@ -258,7 +260,7 @@ void repositories_compare(const struct repositories *repositories, int64_t start
                          "beside it before you run git there");
         }
         if (state->directories.count > 0)
-            check_directories(plan, root, &state->directories, started, findings);
+            check_directories(plan, launch, root, &state->directories, started, findings);
     }
 }
 

@@ -5,12 +5,13 @@
 #include "launcher/changes/findings.h"
 #include "profiles/plan.h"
 
+struct launch;
 struct repositories;
 
 struct repositories *repositories_begin(const struct plan *plan);
-/* `started` is as for watches_compare(). */
-void repositories_compare(const struct repositories *repositories, int64_t started,
-                          struct findings *findings);
+/* `launch` is as for changes_find(), and `started` as for watches_compare(). */
+void repositories_compare(const struct repositories *repositories, const struct launch *launch,
+                          int64_t started, struct findings *findings);
 void repositories_free(struct repositories *repositories);
 
 #endif

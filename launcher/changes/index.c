@@ -4,12 +4,15 @@
 #include "common/path.h"
 #include "common/platform.h"
 #include "common/text.h"
+#include "launcher/changes/switches.h"
 #include "launcher/git/index.h"
+#include "launcher/placeholders/stand_in.h"
 #include "profiles/git/programs.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -36,6 +39,7 @@ struct comparison {
     const struct git_repository *checkout;
     struct selection before;
     struct selection after;
+    size_t hash_size;
 };
 
 static bool stat_index(const char *git_dir, struct stat *status)
@@ -58,7 +62,7 @@ static bool read_index(const char *git_dir, struct buffer *content)
 
 void index_hold(const char *git_dir, bool by_descriptor, struct held_index *held)
 {
-    *held = (struct held_index){.fd = -1};
+    *held = (struct held_index){.fd = -1, .reflog_mark = switches_mark(git_dir)};
     if (!stat_index(git_dir, &held->status) || !S_ISREG(held->status.st_mode))
         return;
     AUTO_FREE char *path = path_join(git_dir, "index");
@@ -265,20 +269,76 @@ static void compare_selections(const struct comparison *comparison, struct findi
     findings_merge(findings, &stale, work_tree);
 }
 
-void index_compare(const struct plan *plan, const struct git_repository *checkout,
-                   const char *held_git_dir, const struct held_index *held,
-                   struct findings *findings)
+/* What git takes from the work tree after a switch is the old content, or a placeholder's. */
+static bool took_stale_content(const struct comparison *comparison,
+                               const struct switched_file *file, const char *path)
+{
+    if (file->changed_in.text[0])
+        return strcmp(file->committed_as.text, file->before.text) == 0 ||
+               stand_in_is_untouched(path);
+    const struct git_index_entry *entry =
+        find_entry(&comparison->after, &(struct git_index_entry){.path = file->path});
+    struct object_name staged = {0};
+    if (entry)
+        (void)sodium_bin2hex(staged.text, sizeof staged.text, entry->object, comparison->hash_size);
+    return strcmp(staged.text, file->before.text) == 0 ||
+           (entry && entry->inode && stand_in_is_untouched(path));
+}
+
+static void check_switched(const struct comparison *comparison, const struct switched_file *file,
+                           struct findings *findings)
+{
+    AUTO_FREE char *path = path_clean(comparison->checkout->work_tree, file->path);
+    if (plan_decide(comparison->plan, path).access == ACCESS_WRITE ||
+        !took_stale_content(comparison, file, path))
+        return;
+    AUTO_FREE char *verb =
+        xasprintf("restore --source=%.12s --staged --worktree", file->source.text);
+    AUTO_FREE char *mend = git_command(comparison, verb, file->path);
+    if (file->changed_in.text[0])
+        findings_add(findings, path,
+                     "is protected, so git could not update it, and commit %.12s has the stale "
+                     "version: check it with `git show`, then on that branch run: %s",
+                     file->changed_in.text, mend);
+    else
+        findings_add(findings, path,
+                     "is protected, so git could not update it, and the stale version is staged: "
+                     "check `git diff --staged`, then run: %s",
+                     mend);
+}
+
+static void check_switches(const struct comparison *comparison, const struct launch *launch,
+                           off_t reflog_mark, struct findings *findings)
+{
+    const struct git_repository *checkout = comparison->checkout;
+    AUTO(switched_files_free) struct switched_files files = {0};
+    struct findings stale = {0};
+    if (!switches_find(launch, checkout, reflog_mark, &comparison->after.fixed->paths, &files))
+        findings_add(&stale, checkout->git_dir,
+                     "has switched branches, and git did not say whether a protected file "
+                     "differs: check `git status` and the new commits");
+    for (size_t i = 0; i < files.count; i++)
+        check_switched(comparison, &files.items[i], &stale);
+    findings_merge(findings, &stale, checkout->work_tree);
+}
+
+void index_compare(const struct plan *plan, const struct launch *launch,
+                   const struct git_repository *checkout, const char *held_git_dir,
+                   const struct held_index *held, struct findings *findings)
 {
     struct fixed_paths fixed = {0};
     find_fixed_paths(plan, checkout->work_tree, &fixed);
-    struct comparison comparison = {plan, checkout, {.fixed = &fixed}, {.fixed = &fixed}};
     size_t hash_size = hash_size_of(plan, checkout->common_dir);
+    struct comparison comparison = {
+        plan, checkout, {.fixed = &fixed}, {.fixed = &fixed}, hash_size};
     select_before(&comparison, held_git_dir, held, hash_size);
 
     AUTO(buffer_free) struct buffer content = {0};
     if (read_index(checkout->git_dir, &content) &&
         select_from(&content, checkout->git_dir, hash_size, &comparison.after)) {
         compare_selections(&comparison, findings);
+        if (launch)
+            check_switches(&comparison, launch, held->reflog_mark, findings);
     } else {
         AUTO_FREE char *path = path_join(checkout->git_dir, "index");
         findings_add(findings, path,

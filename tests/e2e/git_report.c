@@ -63,23 +63,35 @@ static void a_new_repository_in_the_workspace_is_told(void **state)
     assert_says(sandboxed(*state, "", "git init -q"), "wicket: .git is new");
 }
 
+/* On branch b, one protected file is changed, one is gone, and two are new. */
+static void add_branch_that_differs(struct world *world)
+{
+    assert_ok(shell(world, "set -e; echo 1 | tee .envrc >.mcp.json; git add -A; git commit -qm 1\n"
+                           "git switch -qc b; git rm -q .mcp.json; mkdir .codex\n"
+                           "echo 2 | tee .envrc .codex/config.toml >opencode.json\n"
+                           "git add -A; git commit -qm 2; git tag right; git switch -q main"));
+}
+
+static void assert_mended_by_what_it_says(struct world *world, struct outcome run)
+{
+    world_write(world, "../report", run.err);
+    assert_refused(shell(world, "git diff --quiet right"));
+    assert_prints(shell(world, "sed -n 's/.* run: //p' ~/report | sh -e >/dev/null && "
+                               "git diff right && git diff --staged right && git ls-files -o && "
+                               "cat .envrc opencode.json"),
+                  "2\n2\n");
+}
+
 static void the_printed_commands_mend_what_git_could_not_update(void **state)
 {
-    assert_ok(shell(*state, "echo 1 | tee .envrc >.mcp.json && git add -A && git commit -qm 1 && "
-                            "git switch -qc b && echo 2 | tee .envrc >opencode.json && "
-                            "git rm -q .mcp.json && git add -A && git commit -qm 2 && "
-                            "git switch -q main"));
+    add_branch_that_differs(*state);
     struct outcome run = sandboxed(*state, "", "git switch -q b");
     assert_says(run, "wicket: .envrc is protected, so git could not update it");
     assert_says(run, "wicket: opencode.json is protected, so git could not update it");
     assert_says(run, "wicket: .mcp.json is protected, so git could not remove it");
     assert_audited(*state, "W/.envrc");
     assert_says(shell(*state, "git status --porcelain"), " M .envrc");
-
-    world_write(*state, "../report", run.err);
-    assert_prints(shell(*state, "sed -n 's/.* run: //p' ~/report | sh >/dev/null && "
-                                "git status --porcelain && cat .envrc opencode.json"),
-                  "2\n2\n");
+    assert_mended_by_what_it_says(*state, run);
 }
 
 static void a_stale_file_is_told_after_git_status_too(void **state)
@@ -90,6 +102,64 @@ static void a_stale_file_is_told_after_git_status_too(void **state)
     assert_says(
         sandboxed(*state, "", "git switch -q b; git status; touch f; git add f; git commit -m f"),
         "wicket: .envrc is protected, so git could not update it");
+}
+
+static void a_stale_file_that_was_staged_is_told(void **state)
+{
+    add_branch_that_differs(*state);
+    struct outcome run = sandboxed(*state, "", "git switch -q b; git add -A");
+    assert_says(run, "wicket: .envrc is protected, so git could not update it, and the stale "
+                     "version is staged");
+    assert_audited(*state, "W/.codex/config.toml");
+    assert_mended_by_what_it_says(*state, run);
+}
+
+static void a_stale_file_that_was_committed_is_told(void **state)
+{
+    add_branch_that_differs(*state);
+    struct outcome run =
+        sandboxed(*state, "", "git switch -q b; git add -A; git commit -qm x; git switch -q main");
+    assert_says(run, world_text(*state,
+                                ".envrc is protected, so git could not update it, and "
+                                "commit %.12s has",
+                                shell(*state, "git rev-parse b").out));
+    assert_ok(shell(*state, "git switch -q b"));
+    assert_mended_by_what_it_says(*state, run);
+}
+
+static void switches_that_leave_nothing_stale_say_nothing(void **state)
+{
+    add_branch_that_differs(*state);
+    assert_ok(shell(
+        *state,
+        "git switch -q b && git rm -q opencode.json && git commit -qm 3 && git switch -q main"));
+    assert_never_says(
+        assert_ok(sandboxed(*state, "", "git switch -q b; git add -A; git switch -q main")),
+        "wicket:");
+    assert_ok(shell(*state, "git reset -q --hard && git switch -qf b"));
+    assert_never_says(
+        assert_ok(
+            sandboxed(*state, "",
+                      "git reset -q --soft main && git switch -qc squashed && git commit -qm all")),
+        "wicket:");
+
+    struct job *job = job_start(*state, "%s", in_sandbox(*state, "", "echo ready; read go"));
+    job_await(job, "ready");
+    assert_ok(shell(*state, "git switch -q main && echo 3 >.envrc && git commit -qam 3"));
+    job_type(job, "go\n");
+    assert_never_says(assert_ok(job_finish(job)), "could not");
+}
+
+static void the_question_to_git_runs_nothing_of_the_runs_and_cannot_hang(void **state)
+{
+    add_branch_that_differs(*state);
+    const char *plant = "git switch -q b; git add -A; mkdir bin\n"
+                        "printf '#!/bin/sh\\ntouch $0.ran' >bin/git; chmod +x bin/git";
+    assert_says(shell(*state, "PATH=$W/bin:$PATH %s", in_sandbox(*state, "", plant)), "is staged");
+    assert_prints(shell(*state, "ls bin; bin/git; ls bin"), "git\ngit\ngit.ran\n");
+    assert_ok(shell(*state, "git reset -q --hard"));
+    assert_says(sandboxed(*state, "", "git switch -q main; mkfifo .git/objects/info/alternates"),
+                "git did not say whether a protected file differs");
 }
 
 int main(void)
@@ -103,6 +173,10 @@ int main(void)
         WORLD_TEST(a_new_repository_in_the_workspace_is_told),
         WORLD_TEST(the_printed_commands_mend_what_git_could_not_update),
         WORLD_TEST(a_stale_file_is_told_after_git_status_too),
+        WORLD_TEST(a_stale_file_that_was_staged_is_told),
+        WORLD_TEST(a_stale_file_that_was_committed_is_told),
+        WORLD_TEST(switches_that_leave_nothing_stale_say_nothing),
+        WORLD_TEST(the_question_to_git_runs_nothing_of_the_runs_and_cannot_hang),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,7 +14,7 @@ static const char *report_with(struct world *world, const struct slot *slot, con
 
     AUTO(findings_free) struct findings findings = {0};
     AUTO(buffer_free) struct buffer text = {0};
-    changes_find(changes, &findings);
+    changes_find(changes, NULL, &findings);
     for (size_t i = 0; i < findings.count; i++) {
         const char *relative = path_beneath(findings.items[i].path, world->workspace);
         buffer_printf(&text, "%s %s\n", relative ? relative : findings.items[i].path,
