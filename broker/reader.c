@@ -17,10 +17,11 @@
 #define PATIENCE_SECONDS 10
 
 /* Returns an errno value, as posix_spawn() does. */
-static int spawn_on_channel(char *program, int channel, pid_t *pid)
+static int spawn_on_channel(const char *program, int channel, pid_t *pid)
 {
     char name[] = READER_COMMAND_NAME;
-    char *words[] = {program, name, NULL};
+    char title[] = "wicket";
+    char *words[] = {title, name, NULL};
     char *environment[] = {NULL};
     posix_spawn_file_actions_t actions;
     int problem = posix_spawn_file_actions_init(&actions);
@@ -49,7 +50,7 @@ static bool receive_answer(const struct reader *reader, struct reader_answer *an
 static bool reader_start(struct reader *reader, struct error *err)
 {
     int ends[2];
-    AUTO_FREE char *program = self_path();
+    AUTO_FREE char *program = self_program();
     if (!program || !socket_pair(ends))
         return FAIL_ERRNO(err, "cannot start the reader of requests");
     AUTO_CLOSE int ours = ends[0];

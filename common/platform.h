@@ -22,6 +22,8 @@ int open_directory_direct(int directory, const char *path);
 char *directory_identity(int fd);
 /* The real path of the running binary; NULL with errno on failure. */
 char *self_path(void);
+/* What to execute to run this program again, even after an upgrade. Otherwise as self_path(). */
+char *self_program(void);
 /* Closes every descriptor above 2 that is not among `keep`. Negative entries are ignored. */
 MUST_CHECK bool close_descriptors_except(const int *keep, size_t count);
 /* A connected, close-on-exec pair of Unix stream sockets. */

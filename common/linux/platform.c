@@ -100,6 +100,12 @@ char *self_path(void)
     return xstrndup(path, (size_t)length);
 }
 
+/* Once the file is replaced, its path reads "PATH (deleted)": a name that a run may have taken. */
+char *self_program(void)
+{
+    return xstrdup("/proc/self/exe");
+}
+
 bool close_descriptors_except(const int *keep, size_t count)
 {
     for (unsigned first = STDERR_FILENO + 1;;) {

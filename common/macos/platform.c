@@ -52,6 +52,11 @@ char *self_path(void)
     return proc_pidpath(getpid(), path, sizeof path) > 0 ? xstrdup(path) : NULL;
 }
 
+char *self_program(void)
+{
+    return self_path();
+}
+
 static bool is_kept(int fd, const int *keep, size_t count)
 {
     for (size_t i = 0; i < count; i++) {

@@ -60,7 +60,7 @@ static int spawn(pid_t *pid, const char *binary, int channel, char *const *envir
 
 static bool start_process(struct child *child, struct error *err)
 {
-    AUTO_FREE char *binary = self_path();
+    AUTO_FREE char *binary = self_program();
     int ends[2];
     if (!binary || !socket_pair(ends))
         return FAIL_ERRNO(err, "cannot prepare to start it");

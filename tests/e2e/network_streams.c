@@ -1,4 +1,5 @@
 /* Bytes through the proxy, and the life of the proxy process. */
+#include "broker/reader.h"
 #include "tests/support/internet.h"
 
 #include <signal.h>
@@ -118,6 +119,67 @@ static void when_the_proxy_dies_the_run_has_no_network_and_the_user_is_told(void
     assert_says(outcome, "wicket: the proxy failed (it died), so this run has no network");
 }
 
+/* The workspace holds the binary, so the run can make the name that Linux gives a deleted one. */
+static void the_helpers_start_after_the_binary_was_replaced(void **state)
+{
+    struct world *world = *state;
+    internet_start(world);
+    world_write(world, "other", "#!/bin/sh\n: >\"${0%/*}/wrong\"\n");
+    assert_ok(shell(world, "chmod +x other && cp other 'wicket (deleted)' && "
+                           "cp $(command -v wicket) . && cp wicket client"));
+    struct job *run =
+        job_start(world, "exec ./%s",
+                  in_sandbox(world, ANY,
+                             "echo up; read -r go; curl -sS example.com; "
+                             "timeout 20 ./client request --port 3000 --reason 'dev server'"));
+    job_await(run, "up");
+    assert_ok(shell(world, "mv other wicket"));
+    struct outcome outcome = job_finish(run);
+    assert_refused(shell(world, "test -e wrong"));
+    assert_says(assert_ok(outcome), "hello");
+    assert_says(shell(world, "wicket pending"), "3000");
+}
+
+static void assert_serving(struct job *terminal, const char *word)
+{
+    job_type(terminal, word);
+    job_type(terminal, "\n");
+    job_await(terminal, "echoed and asked");
+}
+
+static void a_stream_and_the_helpers_outlive_ctrl_c_and_ctrl_z(void **state)
+{
+    struct world *world = *state;
+    internet_start(world);
+    struct job *terminal = job_start_on_terminal(world, "PS1='user> ' exec bash --norc -i");
+    /* In a pipeline the terminal stays with wicket's own process group at first. */
+    const char *const endings[] = {"", " | (trap '' INT; cat)"};
+    const char *helpers = "pgrep -P $(cat $ROOT/supervisor) -f 'wicket (proxy|" READER_COMMAND_NAME
+                          ")$' | xargs | grep ' '";
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        world_write(world, world_text(world, "%s/start", world->root),
+                    world_text(world, "echo $$ >$ROOT/supervisor; exec %s",
+                               in_sandbox(world, ANY " --no-review",
+                                          "exec " CLIENT " converse example.com:7")));
+        job_await(terminal, "user> ");
+        job_type(terminal, world_text(world, "sh $ROOT/start%s\n", endings[i]));
+        job_await(terminal, "connected");
+        assert_serving(terminal, "3000");
+        const char *before = assert_ok(shell(world, "%s", helpers)).out;
+        job_type(terminal, "\003");
+        job_await(terminal, "interrupted");
+        assert_serving(terminal, "3001");
+        job_type(terminal, "\032");
+        job_await(terminal, "Stopped");
+        job_await(terminal, "user> ");
+        job_type(terminal, "fg\n");
+        job_await(terminal, "continued");
+        assert_serving(terminal, "3002");
+        assert_prints(shell(world, "%s", helpers), before);
+        job_type(terminal, "\004");
+    }
+}
+
 static void too_few_descriptors_are_named_as_the_cause(void **state)
 {
     struct world *world = *state;
@@ -148,6 +210,8 @@ int main(int count, char **words)
         WORLD_TEST(the_running_proxy_is_confined),
         WORLD_TEST(the_proxy_ends_with_a_killed_supervisor),
         WORLD_TEST(when_the_proxy_dies_the_run_has_no_network_and_the_user_is_told),
+        WORLD_TEST(the_helpers_start_after_the_binary_was_replaced),
+        WORLD_TEST(a_stream_and_the_helpers_outlive_ctrl_c_and_ctrl_z),
         WORLD_TEST(too_few_descriptors_are_named_as_the_cause),
         WORLD_TEST(the_commands_explain_a_wrong_call),
     };
