@@ -92,6 +92,10 @@ static bool watch(uv_loop_t *loop, uv_poll_t *poll, int fd, uv_poll_cb callback,
 static bool serve(struct proxy *proxy, struct listener *listeners, struct error *err)
 {
     uv_poll_t supervisor;
+    /* First: from 1.45, libuv's loop takes an io_uring if it can, and aborts if it then loses it.
+     */
+    if (!bulk_open(&proxy->bulk, err) || !set_connection_limit(proxy, err) || !proxy_confine(err))
+        return false;
     proxy->loop = uv_default_loop();
     if (!proxy->loop)
         return FAIL(err, "cannot make an event loop");
@@ -103,8 +107,6 @@ static bool serve(struct proxy *proxy, struct listener *listeners, struct error 
     for (size_t i = 0; i < proxy->settings.listener_count; i++)
         if (!watch(proxy->loop, &listeners[i].poll, listeners[i].fd, on_connection, err))
             return false;
-    if (!bulk_open(&proxy->bulk, err) || !set_connection_limit(proxy, err) || !proxy_confine(err))
-        return false;
     uv_run(proxy->loop, UV_RUN_DEFAULT);
     return FAIL(err, "its event loop ended");
 }

@@ -65,6 +65,10 @@ static const struct allowed_syscall calls[] = {
     {SCMP_SYS(fcntl), 1, {EQUALS(1, F_GETFL)}},
     {SCMP_SYS(fcntl), 1, {EQUALS(1, F_SETFL)}},
 
+    /* The event loop, but not io_uring, which would get round this list. */
+    ALWAYS(pipe2),
+    ALWAYS(eventfd2),
+    ALWAYS(epoll_create1),
     ALWAYS(epoll_ctl),
     ALWAYS(epoll_wait),
     ALWAYS(epoll_pwait),
