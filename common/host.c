@@ -43,6 +43,8 @@ static const struct range ipv4_ranges[] = {
 static const struct range ipv6_ranges[] = {
     {{0}, 127, SCOPE_LOOPBACK},                     /* :: and ::1 */
     {{0xfd, 0x00, 0x0e, 0xc2}, 32, SCOPE_RESERVED}, /* Amazon's metadata service */
+    {{0xfd, 0x20, 0x00, 0xce}, 32, SCOPE_RESERVED}, /* Google's */
+    {{0xfd, 0x00, 0x00, 0xc1}, 32, SCOPE_RESERVED}, /* Oracle's */
     {{0xfc}, 7, SCOPE_PRIVATE},
     {{0x20, 0x01}, 23, SCOPE_RESERVED}, /* Teredo, and other protocols' own */
     {{0x20, 0x01, 0x0d, 0xb8}, 32, SCOPE_RESERVED},

@@ -168,7 +168,8 @@ static void addresses_and_names_have_their_scope(void **state)
     assert_scope(SCOPE_PRIVATE, "10.0.0.1", "172.16.0.1", "172.31.255.255", "192.168.1.1",
                  "100.64.0.1", "[fd12::1]", "[::ffff:10.0.0.1]", "nas.local", "wiki", "*.internal");
     assert_scope(SCOPE_RESERVED, "169.254.169.254", "100.100.100.200", "168.63.129.16", "0.0.0.1",
-                 "224.0.0.1", "255.255.255.255", "[fe80::1]", "[ff02::1]", "[fd00:ec2::254]");
+                 "224.0.0.1", "255.255.255.255", "[fe80::1]", "[ff02::1]", "[fd00:ec2::254]",
+                 "[fd20:ce::254]", "[fd00:c1::a9fe:a9fe]");
     assert_scope(SCOPE_PUBLIC, "172.15.255.255", "172.32.0.0", "100.128.0.0", "223.255.255.255",
                  "[2600::1]", "example.com", "localhost.example.com", "*");
 }
