@@ -56,6 +56,30 @@ static void a_host_is_reached_from_the_start_after_its_approval(void **state)
     assert_refused(sandboxed(world, "", "curl -fsS example.com"));
 }
 
+static void network_grants_expire_and_are_in_the_log(void **state)
+{
+    struct world *world = *state;
+    internet_start(world);
+    assert_ok(shell(world, PYTHON " -c 'from socket import *; socket(AF_UNIX).bind(\"'$X/s'\")'"));
+    const char *ask = "wicket request --host example.com --port 3128 --socket $X/s --reason why";
+    const char *use = "curl -fs example.com; test -S $X/s && echo socket";
+    /* The port is busy, so a run that holds its grant says so. */
+    const char *port = "cannot publish port 3128";
+
+    assert_ok(sandboxed(world, "--no-review", ask));
+    assert_ok(shell(world, "wicket approve 1 2 3 --yes --accept-risk --for 1s && for id in 1 2 3; "
+                           "do until wicket show $id --json | grep -q expired; do sleep 0.1; done; "
+                           "done"));
+    struct outcome expired = assert_refused(sandboxed(world, "--no-review", use));
+    assert_string_equal(expired.out, "");
+    assert_never_says(expired, port);
+    assert_prints(shell(world, "wicket log --json | grep -c grant.expired"), "3\n");
+
+    assert_ok(sandboxed(world, "--no-review", ask));
+    assert_ok(shell(world, "wicket approve 4 5 6 --yes --accept-risk"));
+    assert_says(assert_prints(sandboxed(world, "", use), "hello\nsocket\n"), port);
+}
+
 static void refusals_are_counted_in_status_and_the_log(void **state)
 {
     struct world *world = *state;
@@ -210,6 +234,7 @@ int main(int count, char **words)
         WORLD_TEST(tcp_udp_and_dns_have_no_way_out),
         WORLD_TEST(net_none_has_no_proxy_and_net_open_needs_none),
         WORLD_TEST(a_host_is_reached_from_the_start_after_its_approval),
+        WORLD_TEST(network_grants_expire_and_are_in_the_log),
         WORLD_TEST(refusals_are_counted_in_status_and_the_log),
         WORLD_TEST(a_flood_of_refusals_makes_few_rows),
         WORLD_TEST(one_review_and_restart_mend_all_refusals),
