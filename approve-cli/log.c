@@ -269,7 +269,7 @@ static const struct flag log_flags[] = {
 
 const struct command log_command = {
     .name = "log",
-    .summary = "Show or verify the audit trail",
+    .summary = "show or verify the audit trail",
     .details = "Events are listed oldest first, with times in UTC. Under each start stand its\n"
                "slots, each with what opened it and who decided.",
     .example = "wicket log --since 2h\n"

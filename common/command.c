@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -141,7 +142,8 @@ void command_print_help(const struct command *command, FILE *stream)
                   command->operands != NULL ? " " : "",
                   command->operands != NULL ? command->operands : "");
     if (command->summary != NULL)
-        (void)fprintf(stream, "\n%s\n", command->summary);
+        (void)fprintf(stream, "\n%c%s.\n", toupper((unsigned char)command->summary[0]),
+                      command->summary + 1);
     if (command->details != NULL) {
         (void)fputs("\n", stream);
         print_lines("", command->details, stream);

@@ -28,7 +28,7 @@ static const struct flag flags[] = {
 const struct command run_command = {
     .name = "run",
     .operands = "[--] COMMAND [ARG...]",
-    .summary = "Run a command in the sandbox",
+    .summary = "run a command in the sandbox",
     .details = "The command can read the system and write the workspace. It gets a private home\n"
                "and /tmp, the hosts that its profile lists, and what was granted before this\n"
                "start. Nothing widens a run once it has started.\n"

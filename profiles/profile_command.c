@@ -177,7 +177,7 @@ static int run_profile_command(const struct arguments *arguments)
 const struct command profile_command = {
     .name = "profile",
     .operands = "list | show NAME | check [NAME|FILE]...",
-    .summary = "List, show and check profiles",
+    .summary = "list, show and check profiles",
     .details = "A profile says what a run may do. Yours go in\n"
                "~/.config/wicket/profiles/NAME.profile, and take the place of a built-in one\n"
                "of the same name. `check` with no name checks them all, and the config file.\n"

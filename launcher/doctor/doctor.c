@@ -119,7 +119,7 @@ static const struct flag flags[] = {
 
 const struct command doctor_command = {
     .name = "doctor",
-    .summary = "Say what this host offers, and how to get what it lacks",
+    .summary = "say what this host offers, and how to get what it lacks",
     .details = "It exits 1 if no run could start.",
     .example = "wicket doctor\nwicket doctor --backend landlock",
     .flags = flags,

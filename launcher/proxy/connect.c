@@ -142,7 +142,7 @@ static int run_connect(const struct arguments *arguments)
 const struct command connect_command = {
     .name = "connect",
     .operands = "HOST PORT",
-    .summary = "Join standard input and output to an allowed host, as SSH's ProxyCommand",
+    .summary = "join stdin and stdout to an allowed host, as SSH's ProxyCommand",
     .details = "It goes through the proxy in HTTPS_PROXY, which every run with an allow list has,\n"
                "and directly to loopback or where there is no proxy. It ends when the host closes\n"
                "the connection. Git in a run uses it already.",

@@ -146,7 +146,7 @@ static const struct flag flags[] = {
 const struct command service_command = {
     .name = "service",
     .operands = "ACTION [NAME] [-- COMMAND...]",
-    .summary = "Keep a daemon running in the sandbox, under systemd or launchd",
+    .summary = "keep a daemon running in the sandbox, under systemd or launchd",
     .details = "  install NAME -- COMMAND...  write the unit, and start it now and at each login\n"
                "  print NAME -- COMMAND...    only print the unit\n"
                "  list                        show the services, and which are running\n"

@@ -137,7 +137,7 @@ static const struct flag flags[] = {
 const struct command verify_command = {
     .name = "verify",
     .operands = "[COMMAND]",
-    .summary = "Try every promise from inside real runs",
+    .summary = "try every promise from inside real runs",
     .details = "It works on throwaway files and loopback servers, and tries each thing again\n"
                "without the sandbox: if that fails too, the probe counts as not tested. It\n"
                "exits 1 if a probe fails. After a pass, `wicket run` remarks when the kernel,\n"
