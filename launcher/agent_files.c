@@ -4,20 +4,43 @@
 #include "common/path.h"
 #include "common/platform.h"
 #include "launcher/agent_command.h"
+#include "launcher/placeholders/placeholders.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+static char *parent_of(const char *relative)
+{
+    const char *slash = strrchr(relative, '/');
+
+    return slash != NULL ? xstrndup(relative, (size_t)(slash - relative)) : xstrdup(".");
+}
+
+static const char *name_of(const char *relative)
+{
+    const char *slash = strrchr(relative, '/');
+
+    return slash != NULL ? slash + 1 : relative;
+}
 
 bool agent_file_write(int directory, const char *path, const struct buffer *content)
 {
-    const char *slash = strrchr(path, '/');
-    AUTO_FREE char *above = slash != NULL ? xstrndup(path, (size_t)(slash - path)) : xstrdup(".");
+    AUTO_FREE char *above = parent_of(path);
     AUTO_CLOSE int parent = make_directories_direct(directory, above, 0700);
 
-    return parent >= 0 && replace_file_at(parent, slash != NULL ? slash + 1 : path,
-                                          buffer_text(content), content->length, 0600);
+    return parent >= 0 &&
+           replace_file_at(parent, name_of(path), buffer_text(content), content->length, 0600);
+}
+
+bool agent_file_remove(int directory, const char *path)
+{
+    AUTO_FREE char *above = parent_of(path);
+    AUTO_CLOSE int parent = open_directory_direct(directory, above);
+
+    return (parent >= 0 && unlinkat(parent, name_of(path), 0) == 0) || errno == ENOENT;
 }
 
 static bool status_direct(int directory, const char *path, struct stat *status)
@@ -66,10 +89,38 @@ void agent_files_prepare(const struct plan *plan, int private_home)
 {
     for (size_t i = 0; i < plan->agent.file_count; i++) {
         const struct agent_file *file = &plan->agent.files[i];
-        if (file->kind == AGENT_SHARE)
+        if (file->kind == AGENT_SHARE || file->kind == AGENT_PLACEHOLDER)
             continue;
         if (file->kind == AGENT_COPY ? !copy_users_file(plan, private_home, file->path)
                                      : !write_text(plan, private_home, file))
             remark("cannot prepare %s/%s: %s", plan->private_home, file->path, strerror(errno));
     }
+}
+
+/* Nothing is made through a link, which could lead out of the workspace. */
+static bool make_placeholder(const struct launch *launch, const char *relative,
+                             struct strings *made, struct error *err)
+{
+    const char *workspace = launch->plan->workspace;
+    AUTO_FREE char *path = path_join(workspace, relative);
+    AUTO_FREE char *above = path_parent(path);
+    AUTO_CLOSE int parent = open_directory_direct(AT_FDCWD, above);
+    const struct rule rule = {.kind = RULE_PROTECT, .type = PATH_MISSING};
+    const struct region region = {.rule = &rule};
+    struct guard guard = {&region, path, workspace, true};
+
+    return parent < 0 ||
+           placeholders_make(launch->placeholders, &(struct guards){&guard, 1}, made, err);
+}
+
+bool agent_placeholders_make(const struct launch *launch, struct strings *made, struct error *err)
+{
+    const struct agent *agent = &launch->plan->agent;
+
+    for (size_t i = 0; launch->placeholders != NULL && i < agent->file_count; i++) {
+        if (agent->files[i].kind == AGENT_PLACEHOLDER &&
+            !make_placeholder(launch, agent->files[i].path, made, err))
+            return false;
+    }
+    return true;
 }

@@ -3,7 +3,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/platform.h"
-#include "launcher/agent_files.h"
+#include "launcher/agent_login_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,12 +16,11 @@
 enum { SETTLE_MILLISECONDS = 50 };
 
 struct login {
-    struct logins *all;
-    const char *path;    /* from the private home */
-    char *name;          /* of the shared copy */
-    int store;           /* the directory of the shared copy; locked for each exchange */
-    int presence;        /* each run that uses this private home's copy holds a shared lock */
-    struct buffer known; /* what both copies held when they last agreed */
+    struct login_file own;
+    struct login_file shared; /* its directory is locked for each exchange */
+    char *name;               /* of the shared copy */
+    int presence;             /* each run that uses this private home's copy holds a shared lock */
+    struct buffer known;      /* what both copies held when they last agreed */
     uv_fs_event_t watches[2];
 };
 
@@ -33,31 +32,6 @@ struct logins {
     size_t count;
     struct login items[];
 };
-
-/* Empty unless it is a regular file within the limit. */
-struct copy {
-    struct buffer content;
-    int64_t changed;
-    bool is_missing;
-};
-
-static void copy_free(struct copy *copy)
-{
-    buffer_free(&copy->content);
-}
-
-static void read_copy(int directory, const char *path, struct copy *copy)
-{
-    AUTO_CLOSE int fd = open_direct(directory, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
-    struct stat status;
-
-    copy->is_missing = fd < 0 && errno == ENOENT;
-    if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-        read_all(fd, AGENT_FILE_LIMIT, &copy->content))
-        copy->changed = stat_changed(&status);
-    else
-        buffer_free(&copy->content);
-}
 
 static bool same(const struct buffer *left, const struct buffer *right)
 {
@@ -72,25 +46,16 @@ static bool agree_on(struct login *login, const struct buffer *content)
     return true;
 }
 
-static bool remove_private_copy(const struct login *login)
-{
-    AUTO_FREE char *path = path_join(login->all->plan->private_home, login->path);
-    AUTO_FREE char *parent = path_parent(path);
-    AUTO_CLOSE int directory = open_directory_direct(AT_FDCWD, parent);
-
-    return directory >= 0 && unlinkat(directory, path_name(path), 0) == 0;
-}
-
 enum moment { AT_START, WHILE_RUNNING, AT_END };
 
-/* The copy that changed wins, and the newer one if both did. The store is locked. */
+/* The copy that changed wins, and the newer one if both did. */
 static bool exchange(struct login *login, enum moment moment)
 {
-    AUTO(copy_free) struct copy own = {0};
-    AUTO(copy_free) struct copy shared = {0};
+    AUTO(login_copy_free) struct login_copy own = {0};
+    AUTO(login_copy_free) struct login_copy shared = {0};
 
-    read_copy(login->all->home, login->path, &own);
-    read_copy(login->store, login->name, &shared);
+    login_file_read(&login->own, &own);
+    login_file_read(&login->shared, &shared);
     if (same(&own.content, &shared.content))
         return agree_on(login, &own.content);
     const bool own_changed = !same(&own.content, &login->known);
@@ -98,33 +63,34 @@ static bool exchange(struct login *login, enum moment moment)
 
     /* Until the end, a copy that is gone may be one that is being rewritten. */
     if (own.content.length == 0 && !shared_changed)
-        return moment != AT_END || !own.is_missing || unlinkat(login->store, login->name, 0) == 0;
+        return moment != AT_END || !own.is_absent || login_file_write(&login->shared, &own.content);
     if (own.content.length > 0 && own_changed && (!shared_changed || own.changed >= shared.changed))
-        return agent_file_write(login->store, login->name, &own.content) &&
-               agree_on(login, &own.content);
-    if (moment == AT_END)
-        return true;
-    return (shared.content.length > 0
-                ? agent_file_write(login->all->home, login->path, &shared.content)
-                : remove_private_copy(login)) &&
-           agree_on(login, &shared.content);
+        return login_file_write(&login->shared, &own.content) && agree_on(login, &own.content);
+    return moment == AT_END ||
+           (login_file_write(&login->own, &shared.content) && agree_on(login, &shared.content));
 }
 
 static bool exchange_locked(struct login *login, enum moment moment)
 {
-    if (flock(login->store, LOCK_EX) != 0)
+    if (flock(login->shared.directory, LOCK_EX) != 0)
         return false;
-    const bool done =
+    bool done =
         (moment != AT_START || flock(login->presence, LOCK_SH) == 0) && exchange(login, moment);
+    if (done && moment == AT_END && flock(login->presence, LOCK_EX | LOCK_NB) == 0)
+        done = login_file_write(&login->own, &(struct buffer){0});
     const int number = errno;
-    if (moment == AT_END) {
-        if (done && flock(login->presence, LOCK_EX | LOCK_NB) == 0)
-            (void)remove_private_copy(login);
+    if (moment == AT_END)
         (void)flock(login->presence, LOCK_UN);
-    }
-    (void)flock(login->store, LOCK_UN);
+    (void)flock(login->shared.directory, LOCK_UN);
     errno = number;
     return done;
+}
+
+static void tell_failure(const struct plan *plan, const char *path)
+{
+    remark("cannot share the login in %s/%s: %s", plan->private_home, path,
+           errno == EINVAL ? "it is not a JSON object of up to 1 MiB; mend or remove it"
+                           : strerror(errno));
 }
 
 /* The terminal is the agent's now, so a failure waits for the last exchange to be told. */
@@ -145,9 +111,9 @@ static void on_change(uv_fs_event_t *watch, const char *name, int events, int st
     (void)status;
     for (size_t i = 0; !matters && i < logins->count; i++) {
         const struct login *login = &logins->items[i];
-        const char *slash = strrchr(login->path, '/');
+        const char *slash = strrchr(login->own.path, '/');
         matters = strcmp(name, login->name) == 0 ||
-                  strcmp(name, slash != NULL ? slash + 1 : login->path) == 0;
+                  strcmp(name, slash != NULL ? slash + 1 : login->own.path) == 0;
     }
     if (matters && !uv_is_active((uv_handle_t *)&logins->timer))
         (void)uv_timer_start(&logins->timer, on_settled, SETTLE_MILLISECONDS, 0);
@@ -191,19 +157,19 @@ static void add_login(struct logins *logins, const char *data, const struct agen
     const int presence = store >= 0 ? open(presence_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600) : -1;
 
     if (presence < 0) {
-        remark("cannot share the login %s: %s", path, strerror(errno));
+        tell_failure(logins->plan, file->path);
         return;
     }
     struct login *login = &logins->items[logins->count++];
-    *login = (struct login){.all = logins,
-                            .path = file->path,
-                            .name = as_one_name(file->path),
-                            .store = take_fd(&store),
+    char *name = as_one_name(file->path);
+    *login = (struct login){.own = {logins->home, file->path, &file->keys},
+                            .shared = {take_fd(&store), name, &file->keys},
+                            .name = name,
                             .presence = presence};
     watch_directory(logins, &login->watches[0], parent);
     watch_directory(logins, &login->watches[1], store_path);
     if (!exchange_locked(login, AT_START))
-        remark("cannot share the login %s: %s", path, strerror(errno));
+        tell_failure(logins->plan, file->path);
 }
 
 struct logins *logins_begin(const struct places *places, const struct plan *plan, uv_loop_t *loop)
@@ -243,9 +209,8 @@ void logins_end(struct logins *logins)
     for (size_t i = 0; i < logins->count; i++) {
         struct login *login = &logins->items[i];
         if (!exchange_locked(login, AT_END))
-            remark("cannot share the login %s/%s: %s", logins->plan->private_home, login->path,
-                   strerror(errno));
-        close_indirect(&login->store);
+            tell_failure(logins->plan, login->own.path);
+        close_indirect(&login->shared.directory);
         close_indirect(&login->presence);
         free(login->name);
         buffer_free(&login->known);

@@ -4,6 +4,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "launcher/agent_command.h"
+#include "launcher/agent_files.h"
 #include "launcher/agent_logins.h"
 #include "launcher/git/settings.h"
 #include "launcher/limits.h"
@@ -93,6 +94,7 @@ static bool prepare_files(struct attempt *self, struct error *err)
     if (self->home_lock < 0 ||
         (launch->placeholders != NULL &&
          !placeholders_make(launch->placeholders, &launch->guards, &placeholders, err)) ||
+        !agent_placeholders_make(launch, &placeholders, err) ||
         !git_settings_prepare(&setup->places, launch->plan, self->directory.fd, &placeholders,
                               &launch->environment, &remarks, err))
         return false;

@@ -10,8 +10,14 @@
 /* The path of a shared file, escaped, has to fit in one file name. */
 enum { FILE_PATH_LIMIT = 80 };
 
-static const char *const file_kind_names[] = {
-    [AGENT_SEED] = "seed", [AGENT_PLACE] = "place", [AGENT_COPY] = "copy", [AGENT_SHARE] = "share"};
+static const struct {
+    const char *name;
+    const char *start; /* of the path, as it is written */
+} file_kinds[] = {
+    [AGENT_SEED] = {"seed", "$STATE/"},   [AGENT_PLACE] = {"place", "$STATE/"},
+    [AGENT_COPY] = {"copy", "~/"},        [AGENT_PLACEHOLDER] = {"placeholder", "$WORKSPACE/"},
+    [AGENT_SHARE] = {"share", "$STATE/"},
+};
 
 static void add_operands(const struct statement *statement, struct strings *list)
 {
@@ -59,12 +65,20 @@ bool agent_apply_resume_keep(const struct statement *statement, struct error *er
     return true;
 }
 
-/* A later line for the same path takes the place of an earlier one. */
-static struct agent_file *file_at(struct agent *agent, const char *path)
+static bool is_written(enum agent_file_kind kind)
 {
-    for (size_t i = 0; i < agent->file_count; i++)
-        if (strcmp(agent->files[i].path, path) == 0)
-            return &agent->files[i];
+    return kind == AGENT_SEED || kind == AGENT_PLACE || kind == AGENT_COPY;
+}
+
+/* A later line takes the place of an earlier one that does the same job for the same path. */
+static struct agent_file *file_at(struct agent *agent, enum agent_file_kind kind, const char *path)
+{
+    for (size_t i = 0; i < agent->file_count; i++) {
+        struct agent_file *file = &agent->files[i];
+        if (strcmp(file->path, path) == 0 &&
+            (file->kind == kind || (is_written(file->kind) && is_written(kind))))
+            return file;
+    }
     struct agent_file *file = APPEND(agent->files, agent->file_count);
     file->path = xstrdup(path);
     return file;
@@ -73,9 +87,9 @@ static struct agent_file *file_at(struct agent *agent, const char *path)
 bool agent_apply_file(const struct statement *statement, struct error *err)
 {
     enum agent_file_kind kind = AGENT_SEED;
-    while (kind < AGENT_SHARE && strcmp(statement->directive, file_kind_names[kind]) != 0)
+    while (kind < AGENT_SHARE && strcmp(statement->directive, file_kinds[kind].name) != 0)
         kind++;
-    const char *start = kind == AGENT_COPY ? "~/" : "$STATE/";
+    const char *start = file_kinds[kind].start;
     const char *typed = statement->operands[0];
     const char *path = text_starts_with(typed, start) ? typed + strlen(start) : "";
     if (!*path || !path_is_clean(path - 1)) {
@@ -86,12 +100,16 @@ bool agent_apply_file(const struct statement *statement, struct error *err)
     if (kind == AGENT_SHARE && strlen(path) > FILE_PATH_LIMIT)
         return FAIL(err, "the path of a shared file is longer than %d bytes", FILE_PATH_LIMIT);
 
-    struct agent_file *file = file_at(&statement->profile->agent, path);
-    free(file->text);
+    struct agent_file *file = file_at(&statement->profile->agent, kind, path);
+    free_indirect(&file->text);
+    strings_free(&file->keys);
     file->kind = kind;
-    file->text = kind == AGENT_SHARE  ? xstrdup(statement->source_name)
-                 : kind == AGENT_COPY ? NULL
-                                      : xstrdup(statement->operands[1]);
+    if (kind == AGENT_SEED || kind == AGENT_PLACE)
+        file->text = xstrdup(statement->operands[1]);
+    if (kind == AGENT_SHARE)
+        file->text = xstrdup(statement->source_name);
+    for (size_t i = 1; kind == AGENT_SHARE && i < statement->operand_count; i++)
+        strings_add(&file->keys, statement->operands[i]);
     return true;
 }
 
@@ -118,8 +136,9 @@ void agent_print(const struct agent *agent, FILE *stream)
     for (size_t i = 0; i < agent->file_count; i++) {
         const struct agent_file *file = &agent->files[i];
         AUTO_FREE char *path = text_safe(file->path);
-        (void)fprintf(stream, "  %-7s %s/%s\n", file_kind_names[file->kind],
-                      file->kind == AGENT_COPY ? "~" : "$STATE", path);
+        AUTO_FREE char *keys = text_shell_command(&file->keys);
+        (void)fprintf(stream, "  %-7s %s%s%s%s\n", file_kinds[file->kind].name,
+                      file_kinds[file->kind].start, path, file->keys.count > 0 ? " " : "", keys);
     }
 }
 
@@ -130,6 +149,7 @@ void agent_free(struct agent *agent)
     for (size_t i = 0; i < agent->file_count; i++) {
         free(agent->files[i].path);
         free(agent->files[i].text);
+        strings_free(&agent->files[i].keys);
     }
     free(agent->args);
     free(agent->files);

@@ -7,12 +7,13 @@
 
 #include <stdio.h>
 
-enum agent_file_kind { AGENT_SEED, AGENT_PLACE, AGENT_COPY, AGENT_SHARE };
+enum agent_file_kind { AGENT_SEED, AGENT_PLACE, AGENT_COPY, AGENT_PLACEHOLDER, AGENT_SHARE };
 
 struct agent_file {
     enum agent_file_kind kind;
-    char *path; /* from the private home, with no ".", ".." or empty component */
-    char *text; /* to seed or place; for a shared file, the profile whose line it is */
+    char *path;          /* clean; from the private home, or for a placeholder from the workspace */
+    char *text;          /* to seed or place; for a shared file, the profile whose line it is */
+    struct strings keys; /* the members that are shared; none for the whole file */
 };
 
 struct agent {
@@ -37,7 +38,7 @@ MUST_CHECK bool agent_apply_command(const struct statement *statement, struct er
 MUST_CHECK bool agent_apply_args(const struct statement *statement, struct error *err);
 MUST_CHECK bool agent_apply_args_unless(const struct statement *statement, struct error *err);
 MUST_CHECK bool agent_apply_resume_keep(const struct statement *statement, struct error *err);
-/* `seed`, `place`, `copy` or `share`. */
+/* `seed`, `place`, `copy`, `placeholder` or `share`. */
 MUST_CHECK bool agent_apply_file(const struct statement *statement, struct error *err);
 
 #endif

@@ -154,6 +154,11 @@ static bool apply_copy(const struct statement *statement, struct error *err)
     return agent_apply_file(statement, err) && add_rule(statement, RULE_READ, err);
 }
 
+static bool apply_placeholder(const struct statement *statement, struct error *err)
+{
+    return agent_apply_file(statement, err) && add_rule(statement, RULE_PROTECT, err);
+}
+
 static const struct directive {
     const char *name;
     const char *operands; /* for messages */
@@ -179,7 +184,8 @@ static const struct directive {
     {"seed", "$STATE/PATH TEXT", 2, 2, false, agent_apply_file},
     {"place", "$STATE/PATH TEXT", 2, 2, false, agent_apply_file},
     {"copy", "~/PATH", 1, 1, false, apply_copy},
-    {"share", "$STATE/PATH", 1, 1, false, agent_apply_file},
+    {"placeholder", "$WORKSPACE/PATH", 1, 1, false, apply_placeholder},
+    {"share", "$STATE/PATH [KEY...]", 1, SIZE_MAX, false, agent_apply_file},
 };
 
 static bool unknown_directive(const char *typed, struct error *err)

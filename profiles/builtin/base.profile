@@ -140,8 +140,10 @@ deny ~/.claude/.credentials.json
 deny ~/.config/anthropic/
 deny ~/.codex/auth.json
 deny ~/.gemini/oauth_creds.json
+deny ~/.gemini/gemini-credentials.json
 deny ~/.local/share/opencode/auth.json
 deny ~/.copilot/
+deny ~/.aider/oauth-keys.env
 deny ~/.config/github-copilot/
 # Where wicket looks when the XDG variables are not set, even if they are set now.
 deny ~/.config/wicket/

@@ -2,6 +2,8 @@
 
 include default
 command claude
+# Where its older installer put it, behind a script.
+compat read ~/.claude/local
 
 env ANTHROPIC_*
 env CLAUDE_CODE_OAUTH_TOKEN
@@ -13,6 +15,7 @@ connect platform.claude.com:443
 connect claude.ai:443
 
 share $STATE/.claude/.credentials.json
+share $STATE/.claude.json oauthAccount primaryApiKey customApiKeyResponses
 # Else each new workspace would ask for a login, although it has one.
 seed $STATE/.claude.json "{\"hasCompletedOnboarding\":true}"
 
@@ -26,11 +29,12 @@ read ~/.claude/skills
 read ~/.claude/hooks
 read ~/.claude/output-styles
 read ~/.claude/workflows
+read ~/.agents/skills
 protect $STATE/.claude/settings.json
 
 # Joined by "=", since a flag that takes many values would swallow the user's prompt.
 args "--settings={\"sandbox\":{\"enabled\":false},\"permissions\":{\"allow\":[\"mcp__wicket\"]}}"
-args "--mcp-config={\"mcpServers\":{\"wicket\":{\"command\":\"wicket\",\"args\":[\"mcp\"]}}}"
+args "--mcp-config={\"mcpServers\":{\"wicket\":{\"command\":\"wicket\",\"args\":[\"mcp\"],\"alwaysLoad\":true}}}"
 args --append-system-prompt-file=$GUIDE_FILE
 args-unless accept-program agents attach auth auto-mode doctor gateway import install kill logs mcp
 args-unless plugin plugins purge respawn rm setup-token stop ultrareview update upgrade

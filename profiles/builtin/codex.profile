@@ -29,6 +29,10 @@ protect $STATE/.codex/hooks.json
 
 args --no-daemon
 args -c sandbox_mode=danger-full-access
+# A login shell resets PATH on Debian, and so loses wicket and the user's toolchains.
+args -c allow_login_shell=false
+# Each of these would try a host at every start, and put a request in the queue.
+args -c features.plugins=false -c check_for_update_on_startup=false -c analytics.enabled=false
 args -c "mcp_servers.wicket={command=\"wicket\",args=[\"mcp\"]}"
 args -c developer_instructions=$GUIDE
 args-unless login logout mcp plugin completion update doctor sandbox features help

@@ -1,0 +1,32 @@
+# Aider, with Anthropic's, OpenAI's, Google's, DeepSeek's or OpenRouter's models. Untried.
+
+include default
+command aider
+
+# Its login is not shared: that file can set any option, commands included.
+env ANTHROPIC_API_KEY
+env OPENAI_API_KEY
+env OPENAI_API_BASE
+env GEMINI_API_KEY
+env DEEPSEEK_API_KEY
+env OPENROUTER_API_KEY
+env AIDER_*
+
+connect api.anthropic.com:443
+connect api.openai.com:443
+connect generativelanguage.googleapis.com:443
+connect api.deepseek.com:443
+connect openrouter.ai:443
+
+read ~/.aider.conf.yml
+read ~/.aider.model.settings.yml
+read ~/.aider.model.metadata.json
+protect $STATE/.aider.conf.yml
+protect $STATE/.env
+
+# It cannot update itself from inside.
+env AIDER_CHECK_UPDATE=false
+# It has no MCP client.
+args --read $GUIDE_FILE
+
+resume --restore-chat-history

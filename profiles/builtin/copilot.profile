@@ -1,0 +1,45 @@
+# GitHub Copilot CLI.
+
+include default
+command copilot
+
+# Not GH_TOKEN or GITHUB_TOKEN, which it would also take: those are for more than Copilot.
+env COPILOT_GITHUB_TOKEN
+env COPILOT_MODEL
+env COPILOT_PROVIDER_*
+env COPILOT_OFFLINE
+# It cannot update itself from inside.
+env COPILOT_AUTO_UPDATE=false
+
+connect *.githubcopilot.com:443
+connect api.github.com:443
+connect github.com:443
+
+share $STATE/.copilot/config.json authTokens copilotTokens loggedInUsers lastLoggedInUser
+
+copy ~/.copilot/settings.json
+read ~/.copilot/copilot-instructions.md
+read ~/.copilot/instructions
+read ~/.copilot/agents
+read ~/.copilot/skills
+read ~/.copilot/hooks
+read ~/.agents/skills
+protect $STATE/.copilot/hooks/
+protect $STATE/.copilot/extensions/
+
+place $STATE/.wicket-guide/wicket.instructions.md $GUIDE
+env COPILOT_CUSTOM_INSTRUCTIONS_DIRS=$STATE/.wicket-guide
+args --no-sandbox
+args "--additional-mcp-config={\"mcpServers\":{\"wicket\":{\"type\":\"local\",\"command\":\"wicket\",\"args\":[\"mcp\"],\"tools\":[\"*\"]}}}"
+args --allow-tool=wicket
+args-unless app login help config update version sessions memories plugin mcp skill instruction lsp
+args-unless sandbox completion -v --version -h --help
+
+resume --continue
+resume-keep --model= --reasoning-effort= --context= --agent= --mode= --autopilot --experimental
+resume-keep --allow-all --yolo --allow-all-tools --allow-all-paths --allow-all-urls --add-dir= -C=
+resume-keep --allow-tool=... --deny-tool=... --available-tools=... --excluded-tools=...
+resume-keep --allow-url=... --deny-url=... --secret-env-vars=... --disallow-temp-dir
+resume-keep --additional-mcp-config= --disable-mcp-server= --disable-builtin-mcps --plugin-dir=
+resume-keep --no-custom-instructions --no-ask-user --no-remote --no-remote-export --screen-reader
+resume-keep --max-ai-credits= --disable-client-telemetry

@@ -1,0 +1,56 @@
+# OpenCode, with its own models, Anthropic's, OpenAI's, Google's or OpenRouter's.
+
+include default
+command opencode
+
+env OPENCODE_API_KEY
+env ANTHROPIC_API_KEY
+env OPENAI_API_KEY
+env GEMINI_API_KEY
+env GOOGLE_GENERATIVE_AI_API_KEY
+env OPENROUTER_API_KEY
+# It cannot update itself from inside.
+env OPENCODE_DISABLE_AUTOUPDATE=1
+
+connect opencode.ai:443
+connect models.opencode.ai:443
+connect api.anthropic.com:443
+connect api.openai.com:443
+connect auth.openai.com:443
+connect chatgpt.com:443
+connect generativelanguage.googleapis.com:443
+connect openrouter.ai:443
+
+# Not the whole file: other entries can name a URL to load settings from.
+share $STATE/.local/share/opencode/auth.json opencode anthropic openai google openrouter
+
+read ~/.config/opencode/opencode.json
+read ~/.config/opencode/opencode.jsonc
+read ~/.config/opencode/config.json
+read ~/.config/opencode/tui.json
+read ~/.config/opencode/AGENTS.md
+read ~/.config/opencode/agent
+read ~/.config/opencode/agents
+read ~/.config/opencode/command
+read ~/.config/opencode/commands
+read ~/.config/opencode/skill
+read ~/.config/opencode/skills
+read ~/.config/opencode/themes
+read ~/.config/opencode/plugin
+read ~/.config/opencode/plugins
+read ~/.config/opencode/tool
+read ~/.config/opencode/tools
+read ~/.config/opencode/node_modules
+read ~/.claude/CLAUDE.md
+read ~/.claude/skills
+read ~/.agents/skills
+protect $STATE/.config/opencode/
+
+# It dies in a read-only settings directory that has no such file.
+place $STATE/.config/opencode/.gitignore ""
+placeholder $WORKSPACE/.opencode/.gitignore
+
+env "OPENCODE_CONFIG_CONTENT={\"instructions\":[\"{env:WICKET_RUN_DIR}/guide.md\"],\"mcp\":{\"wicket\":{\"type\":\"local\",\"command\":[\"wicket\",\"mcp\"]}}}"
+
+resume --continue
+resume-keep -m= --model= --agent= --auto --pure --mini --port= --hostname=
