@@ -53,6 +53,15 @@ static bool read_net_mode(const char *name, enum net_mode *mode, struct error *e
     return FAIL(err, "--net takes none, allowlist or open, not '%s'", name);
 }
 
+static bool check_trace(const struct run_options *options, struct error *err)
+{
+    if (!options->trace || options->backend->can_trace)
+        return true;
+    error_set(err, "the %s backend cannot trace: --trace needs Linux's seccomp notification",
+              options->backend->name);
+    return ADVISE(err, "leave it out; `wicket why PATH` tells whether a path is refused");
+}
+
 bool run_options_read(const struct arguments *arguments, struct run_options *options,
                       struct error *err)
 {
@@ -83,7 +92,7 @@ bool run_options_read(const struct arguments *arguments, struct run_options *opt
         else if (strcmp(flag->name, "limit") == 0)
             strings_add(&options->limits, flag->value);
     }
-    return options->backend != NULL &&
+    return options->backend != NULL && check_trace(options, err) &&
            read_net_mode(flag_value(arguments, "net"), &options->net, err);
 }
 

@@ -1,6 +1,7 @@
 #include "launcher/trace/attempts.h"
 
 #include "common/memory.h"
+#include "common/path.h"
 
 #include <sodium.h>
 #include <string.h>
@@ -54,6 +55,14 @@ void attempts_add(struct attempts *attempts, const char *path, enum use use)
         attempts->rows[attempts->count] = (struct attempt_row){attempts->text_length, use, 1};
         attempts->text_length += (uint32_t)size;
         *bucket = ++attempts->count;
+    }
+}
+
+void attempts_forget(struct attempts *attempts, const char *path)
+{
+    for (size_t i = 0; i < attempts->count; i++) {
+        if (path_within(attempts->text + attempts->rows[i].text, path))
+            attempts->rows[i].count = 0;
     }
 }
 

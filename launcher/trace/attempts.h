@@ -14,7 +14,8 @@ enum { ATTEMPT_LIMIT = 16384, ATTEMPT_TEXT_LIMIT = 2 << 20, ATTEMPT_KEY_SIZE = 1
 /* What a call wants of a path. */
 enum use {
     USE_LOOK,    /* stat, access, chdir */
-    USE_READ,    /* open to read, execute */
+    USE_READ,    /* open to read, connect */
+    USE_EXECUTE, /* which reads its interpreter too */
     USE_WRITE,   /* change what exists */
     USE_CREATE,  /* write it, and make it if it is missing */
     USE_MAKE,    /* mkdir, link: what exists is left alone */
@@ -25,7 +26,7 @@ enum use {
 struct attempt_row {
     uint32_t text; /* the offset of its path */
     enum use use;
-    int64_t count;
+    int64_t count; /* 0 once it is forgotten */
 };
 
 struct attempts {
@@ -33,6 +34,7 @@ struct attempts {
     uint32_t count;
     uint32_t text_length;
     int64_t left_out;                    /* calls for which there was no room */
+    int64_t unreadable;                  /* calls of processes that may not be inspected */
     uint32_t buckets[2 * ATTEMPT_LIMIT]; /* one more than the index of a row, or 0 */
     struct attempt_row rows[ATTEMPT_LIMIT];
     char text[ATTEMPT_TEXT_LIMIT];
@@ -42,6 +44,8 @@ struct attempts {
 struct attempts *attempts_create(struct error *err);
 /* For one thread only. */
 void attempts_add(struct attempts *attempts, const char *path, enum use use);
+/* Takes back the attempts at or beneath `path`. */
+void attempts_forget(struct attempts *attempts, const char *path);
 /* Accepts a pointer to NULL. */
 void attempts_free(struct attempts **attempts);
 

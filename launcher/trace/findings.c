@@ -94,8 +94,7 @@ static char *find_subject(const struct launch *launch, const char *path, enum us
     /* With a root of its own, the run could not tell that it was there. */
     if (real != NULL)
         return use != USE_MAKE || launch->backend->own_root ? take_pointer(&real) : NULL;
-    if (use == USE_LOOK || use == USE_READ || use == USE_WRITE ||
-        (use == USE_REMOVE && lstat(path, &status) != 0))
+    if (!use_makes(use) && (use != USE_REMOVE || lstat(path, &status) != 0))
         return NULL;
     AUTO_FREE char *directory = realpath(parent, NULL);
     if (directory == NULL || stat(directory, &status) != 0 || !S_ISDIR(status.st_mode))
@@ -103,6 +102,20 @@ static char *find_subject(const struct launch *launch, const char *path, enum us
     AUTO_FREE char *entry = path_join(directory, path_name(path));
     return take_pointer(refusing_rule(launch->plan, entry, ACCESS_WRITE) != NULL ? &entry
                                                                                  : &directory);
+}
+
+/* Whether the run has since made what it missed in its private home. */
+static bool has_made_its_own(const char *tried, enum use use)
+{
+    AUTO_FREE char *needed = use_makes(use) ? path_parent(tried) : xstrdup(tried);
+    struct stat status;
+
+    return lstat(needed, &status) == 0;
+}
+
+static bool is_allowed(const struct plan *plan, const char *path, enum access wanted)
+{
+    return plan_decide(plan, path).access >= wanted || strings_contain(&plan->sockets, path);
 }
 
 static void examine(const struct launch *launch, const struct attempt_row *row,
@@ -114,16 +127,22 @@ static void examine(const struct launch *launch, const struct attempt_row *row,
     AUTO_FREE char *meant = trace_meant_path(plan, tried);
     struct stat status;
 
-    /* The run has since made its own. */
-    if (strcmp(meant, tried) != 0 && lstat(tried, &status) == 0)
+    if (row->count == 0 || (strcmp(meant, tried) != 0 && has_made_its_own(tried, row->use)))
         return;
     AUTO_FREE char *path = find_subject(launch, meant, row->use);
-    if (path == NULL || plan_decide(plan, path).access >= wanted || is_noise(plan, path, wanted) ||
+    if (path == NULL || is_allowed(plan, path, wanted) || is_noise(plan, path, wanted) ||
         (wanted == ACCESS_READ && is_path_search(launch, meant)))
         return;
-    const enum objection objection = objection_to(plan, path, wanted);
-    *APPEND(found->items, found->count) = (struct refused_path){
-        take_pointer(&path), wanted, objection, row->use == USE_LOOK, row->count, 1};
+    struct refused_path *item = APPEND(found->items, found->count);
+    *item = (struct refused_path){
+        .access = wanted,
+        .is_socket = lstat(path, &status) == 0 && S_ISSOCK(status.st_mode),
+        .objection = objection_to(plan, path, wanted),
+        .only_looked_at = row->use == USE_LOOK,
+        .count = row->count,
+        .paths = 1,
+    };
+    item->path = take_pointer(&path);
 }
 
 static int by_path(const void *left, const void *right)
@@ -148,6 +167,8 @@ static int by_group(const void *left, const void *right)
 
     if (first->access != second->access)
         return (int)first->access - (int)second->access;
+    if (first->is_socket != second->is_socket)
+        return first->is_socket ? 1 : -1;
     if (first->objection != second->objection)
         return (int)first->objection - (int)second->objection;
     if (parent_length(first) != parent_length(second))
@@ -207,8 +228,8 @@ static void merge_covered(struct refused_paths *found)
             if (!is_same && outer->only_looked_at)
                 free_indirect(&outer->path);
             else if (is_same ||
-                     (inner->access <= outer->access && inner->objection == outer->objection &&
-                      outer->objection != OBJECTION_BROAD))
+                     (inner->access <= outer->access && !inner->is_socket &&
+                      inner->objection == outer->objection && outer->objection != OBJECTION_BROAD))
                 absorb(outer, inner);
         }
     }
@@ -222,7 +243,7 @@ static void group_siblings(const struct plan *plan, struct refused_paths *found)
         while (end < found->count && by_group(first, &found->items[end]) == 0)
             end++;
         AUTO_FREE char *parent = path_parent(first->path);
-        if (end - start < GROUP_SIZE || first->objection == OBJECTION_BROAD ||
+        if (end - start < GROUP_SIZE || first->is_socket || first->objection == OBJECTION_BROAD ||
             objection_to(plan, parent, first->access) != first->objection)
             continue;
         free(first->path);

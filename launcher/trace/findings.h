@@ -16,6 +16,7 @@ enum objection {
 struct refused_path {
     char *path; /* real */
     enum access access;
+    bool is_socket;
     enum objection objection;
     bool only_looked_at;
     int64_t count; /* of calls */

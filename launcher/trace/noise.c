@@ -13,6 +13,13 @@ static const char *const system_places[] = {
     "/var/cache", "/var/lib/sss", "/var/lib/dbus", "/var/log/wtmp", "/var/mail", "/var/spool/mail",
 };
 
+/* Among those, what nothing tries on its own account: disks, secrets, and servers such as Docker.
+ */
+static const char *const sought_on_purpose[] = {
+    "/run/media",         "/run/secrets",         "/run/*.sock",       "/run/*/*.sock",
+    "/run/user/*/*.sock", "/run/user/*/*/*.sock", "/run/*/.s.PGSQL.*",
+};
+
 /* What tools look for in each directory above the one where they start. */
 static const char *const sought_upwards[] = {
     ".git",
@@ -44,6 +51,7 @@ static const char *const sought_upwards[] = {
     ".agents",
     ".opencode",
     ".cursor",
+    ".cargo/config*",
     "node_modules",
     "package.json",
     "package-lock.json",
@@ -90,8 +98,6 @@ static const char *const home_furniture[] = {
 /* Directories that are looked at on the way to a file. */
 static const char *const home_passages[] = {".config", ".local", ".local/share", ".local/lib"};
 
-static const char *const libraries[] = {"lib*.so", "lib*.so.*"};
-
 static bool matches(const char *const *patterns, size_t count, const char *text)
 {
     for (size_t i = 0; i < count; i++) {
@@ -103,6 +109,8 @@ static bool matches(const char *const *patterns, size_t count, const char *text)
 
 static bool is_system_noise(const char *path)
 {
+    if (MATCHES(sought_on_purpose, path_within(path, "/var/run") ? path + strlen("/var") : path))
+        return false;
     for (size_t i = 0; i < COUNT_OF(system_places); i++) {
         if (path_within(path, system_places[i]))
             return true;
@@ -124,10 +132,10 @@ static bool is_sought_upwards(const struct plan *plan, const char *path)
         return false;
     /* The home's own dotfiles are worth a mention. */
     return rest[0] == '\0' || MATCHES(sought_upwards, rest) ||
-           (rest[0] == '.' && strcmp(above, plan->home) != 0);
+           (rest[0] == '.' && strchr(rest, '/') == NULL && strcmp(above, plan->home) != 0);
 }
 
-static bool is_home_noise(const struct plan *plan, const char *path)
+bool is_home_furniture(const struct plan *plan, const char *path)
 {
     const char *rest = path_beneath(path, plan->home);
 
@@ -135,7 +143,7 @@ static bool is_home_noise(const struct plan *plan, const char *path)
         if (strcmp(rest, home_passages[i]) == 0)
             return true;
     }
-    return path_within(plan->home, path) || (rest != NULL && MATCHES(home_furniture, rest));
+    return rest != NULL && MATCHES(home_furniture, rest);
 }
 
 bool is_noise(const struct plan *plan, const char *path, enum access wanted)
@@ -143,6 +151,6 @@ bool is_noise(const struct plan *plan, const char *path, enum access wanted)
     if (is_system_noise(path) || strstr(path, "/__pycache__") != NULL)
         return true;
     return wanted == ACCESS_READ &&
-           (path_within(plan->private_home, path) || is_home_noise(plan, path) ||
-            MATCHES(libraries, path_name(path)) || is_sought_upwards(plan, path));
+           (path_within(plan->private_home, path) || path_within(plan->home, path) ||
+            is_sought_upwards(plan, path));
 }

@@ -8,6 +8,8 @@
 enum access use_needs(enum use use);
 /* Whether the call changes the directory that holds the path, even if the path exists. */
 bool use_changes_parent(enum use use);
+/* Whether the call makes the path if it is missing. */
+bool use_makes(enum use use);
 /* The real home's path for one in the private home that is the run's to write; else a copy. */
 char *trace_meant_path(const struct plan *plan, const char *path);
 

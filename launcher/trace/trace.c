@@ -1,7 +1,6 @@
 #include "launcher/trace/trace.h"
 
-#include "common/buffer.h"
-#include "common/path.h"
+#include "common/memory.h"
 #include "common/text.h"
 #include "launcher/offers.h"
 #include "launcher/trace/findings.h"
@@ -15,17 +14,14 @@ enum { NAMED_LIMIT = 20 };
 
 bool trace_begin(struct launch *launch, struct error *err)
 {
-    if (!launch->backend->can_trace) {
-        error_set(err, "the %s backend cannot trace: --trace needs Linux's seccomp notification",
-                  launch->backend->name);
-        return ADVISE(err, "leave it out; `wicket why PATH` tells whether a path is refused");
-    }
     launch->attempts = attempts_create(err);
     return launch->attempts != NULL;
 }
 
 static enum kind kind_of(const struct refused_path *item)
 {
+    if (item->is_socket)
+        return KIND_SOCKET;
     return item->access == ACCESS_WRITE ? KIND_WRITE : KIND_READ;
 }
 
@@ -48,14 +44,14 @@ static char *describe_objection(const struct plan *plan, const struct refused_pa
     if (item->objection == OBJECTION_RESERVED)
         return xstrdup("; not offered: it is wicket's own");
     if (rule != NULL)
-        return xasprintf("; not offered: %s by %s",
-                         rule->kind == RULE_DENY ? "denied" : "protected", rule->origin);
+        return xasprintf("; not offered: %s, %s", rule->kind == RULE_DENY ? "denied" : "protected",
+                         rule->origin);
     if (item->objection == OBJECTION_BROAD)
         return xstrdup("; not offered: too broad");
     return xstrdup(item->objection == OBJECTION_NAME ? "; not offered: its name is not UTF-8" : "");
 }
 
-static void list(const struct plan *plan, const struct refused_paths *found)
+static void list(const struct launch *launch, const struct refused_paths *found)
 {
     remark("trace: %s", found->count > 0 ? "these exist outside and were refused"
                                          : "nothing that exists outside was seen to be refused");
@@ -64,8 +60,8 @@ static void list(const struct plan *plan, const struct refused_paths *found)
         /* Quoted where needed, so that a name cannot pass for the words around it. */
         AUTO_FREE char *word = text_shell_word(item->path);
         AUTO_FREE char *tries = describe_tries(item);
-        AUTO_FREE char *objection = describe_objection(plan, item);
-        remark("  %-5s %s (%s%s)", kind_name(kind_of(item)), word, tries, objection);
+        AUTO_FREE char *objection = describe_objection(launch->plan, item);
+        remark("  %-6s %s (%s%s)", kind_name(kind_of(item)), word, tries, objection);
     }
     if (found->count > NAMED_LIMIT)
         remark("  and %zu more", found->count - NAMED_LIMIT);
@@ -73,6 +69,9 @@ static void list(const struct plan *plan, const struct refused_paths *found)
         remark("trace: the list is incomplete: the run tried too many paths, and %" PRId64
                " tries were not examined",
                found->unexamined);
+    if (launch->attempts->unreadable > 0)
+        remark("trace: the list may be incomplete: a process forbade inspection, so its paths "
+               "could not be read");
 }
 
 static json_t *to_json(const struct refused_path *item)
@@ -132,7 +131,7 @@ void trace_report(const struct launch *launch, struct store *store, const struct
     struct error err = {0};
 
     refused_paths_find(launch, &found);
-    list(launch->plan, &found);
+    list(launch, &found);
     if (!audit(&found, store, run, &err) || (offer && !queue(&found, store, run, &err)))
         (void)error_report(&err);
 }

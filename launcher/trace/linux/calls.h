@@ -12,6 +12,7 @@ enum path_style {
     LINK_FLAGS, /* AT_SYMLINK_NOFOLLOW says which */
     OPEN_FLAGS, /* O_NOFOLLOW says which, and the other flags give the use */
     OPEN_HOW,   /* the same, but the argument points to them */
+    ADDRESS,    /* a socket's, and in place of the flags comes its length */
 };
 
 /* One path among a call's arguments, which are given by their place. */
@@ -28,8 +29,9 @@ static const struct traced_path traced_paths[] = {
     {SCMP_SYS(open), USE_READ, 0, false, OPEN_FLAGS, 1},
     {SCMP_SYS(openat), USE_READ, 1, true, OPEN_FLAGS, 2},
     {SCMP_SYS(openat2), USE_READ, 1, true, OPEN_HOW, 2},
-    {SCMP_SYS(execve), USE_READ, 0, false, FOLLOWS, 0},
-    {SCMP_SYS(execveat), USE_READ, 1, true, LINK_FLAGS, 4},
+    {SCMP_SYS(execve), USE_EXECUTE, 0, false, FOLLOWS, 0},
+    {SCMP_SYS(execveat), USE_EXECUTE, 1, true, LINK_FLAGS, 4},
+    {SCMP_SYS(connect), USE_READ, 1, false, ADDRESS, 2},
 
     {SCMP_SYS(stat), USE_LOOK, 0, false, FOLLOWS, 0},
     {SCMP_SYS(lstat), USE_LOOK, 0, false, STAYS, 0},

@@ -4,7 +4,11 @@
 #include "launcher/trace/linux/calls.h"
 #include "launcher/trace/observe.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 static enum use use_of_open(int flags)
 {
@@ -24,13 +28,23 @@ static int flags_of(const struct call *call, const struct traced_path *traced)
     return call_read(call, traced->flags, &flags, sizeof flags) == 0 ? (int)flags : 0;
 }
 
-/* NULL if the call names no path, or one that cannot be read. */
-static char *absolute_path(const struct call *call, const struct traced_path *traced)
+/* An address that is not in the file system gives an empty path. */
+static int read_address(const struct call *call, const struct traced_path *traced, char *path)
 {
-    char path[PATH_MAX];
+    struct sockaddr_un address = {0};
+    const size_t length = (unsigned)call_int(call, traced->flags);
+    const int result =
+        length <= sizeof address ? call_read(call, traced->path, &address, length) : -EINVAL;
 
-    if (call_read_path(call, traced->path, path) != 0 || path[0] == '\0')
-        return NULL;
+    memcpy(path, address.sun_path, sizeof address.sun_path);
+    path[address.sun_family == AF_UNIX ? sizeof address.sun_path : 0] = '\0';
+    return result;
+}
+
+/* NULL if it starts at something that is no directory. */
+static char *absolute_path(const struct call *call, const struct traced_path *traced,
+                           const char *path)
+{
     if (path[0] == '/')
         return xstrdup(path);
     AUTO_CLOSE int start = call_open_descriptor(
@@ -42,9 +56,15 @@ static char *absolute_path(const struct call *call, const struct traced_path *tr
 static void see_path(const struct launch *launch, const struct call *call,
                      const struct traced_path *traced)
 {
-    AUTO_FREE char *path = absolute_path(call, traced);
-    const int flags = flags_of(call, traced);
+    char given[PATH_MAX];
+    const int result = traced->style == ADDRESS ? read_address(call, traced, given)
+                                                : call_read_path(call, traced->path, given);
 
+    launch->attempts->unreadable += result == -EPERM;
+    if (result != 0 || given[0] == '\0')
+        return;
+    AUTO_FREE char *path = absolute_path(call, traced, given);
+    const int flags = flags_of(call, traced);
     if (path == NULL)
         return;
     if (traced->style == OPEN_FLAGS || traced->style == OPEN_HOW)
@@ -52,13 +72,13 @@ static void see_path(const struct launch *launch, const struct call *call,
     else if (traced->style == LINK_FLAGS)
         trace_observe(launch, path, traced->use, (flags & AT_SYMLINK_NOFOLLOW) == 0);
     else
-        trace_observe(launch, path, traced->use, traced->style == FOLLOWS);
+        trace_observe(launch, path, traced->use, traced->style != STAYS);
 }
 
 bool tracer_see(struct tracer *tracer, const struct call *call)
 {
     const int number = call->request.data.nr;
-    bool is_watched = false;
+    bool is_for_files = false;
 
     if (tracer->launch->attempts == NULL)
         return false;
@@ -66,11 +86,11 @@ bool tracer_see(struct tracer *tracer, const struct call *call)
     for (size_t i = 0; i < COUNT_OF(traced_paths); i++) {
         if (traced_paths[i].call != number)
             continue;
-        is_watched = true;
+        is_for_files = traced_paths[i].style != ADDRESS;
         if (tracer->has_executed && call->process >= 0)
             see_path(tracer->launch, call, &traced_paths[i]);
     }
-    return is_watched;
+    return is_for_files;
 }
 
 static int see_and_continue(void *tracer, struct call *call)

@@ -13,7 +13,10 @@ struct tracer {
     bool has_executed; /* before that, the calls are wicket's own */
 };
 
-/* For a backend that has a listener already. Returns whether --trace watches this call. */
+/*
+ * For a backend that has a listener already. Returns whether this is one of the calls on files that
+ * --trace watches. connect() is seen too, but is not one: it stays the backend's to decide.
+ */
 bool tracer_see(struct tracer *tracer, const struct call *call);
 /* For one that has none. `channel` is for listener_submit(), with traced_filter. */
 MUST_CHECK bool tracer_start(struct tracer *tracer, int *channel, struct error *err);
