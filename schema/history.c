@@ -18,7 +18,7 @@ static const char select_by_path[] =
     "WITH near AS MATERIALIZED (SELECT id FROM requests"
     "  WHERE wicket_near(coalesce(granted_target, target))) " SELECT_BATCH " AND CASE"
     " WHEN request NOTNULL THEN request IN near"
-    " WHEN event = 'file.changed' THEN"
+    " WHEN event IN ('file.changed', 'path.denied') THEN"
     "  json_valid(detail) AND wicket_near(json_extract(detail, '$.path'))"
     " WHEN event IN ('run.start', 'run.exit') THEN EXISTS(SELECT 1 FROM events AS began"
     "  WHERE began.run = this.run AND began.event = 'run.start' AND (wicket_near(began.workspace)"

@@ -78,7 +78,8 @@ static bool record(struct store *store, const struct submission *submission, con
     if (!store_number(
             store,
             "SELECT max(id) FROM requests "
-            "WHERE state = 'denied' AND everywhere = 0 AND scope = ? AND kind = ? AND target = ?",
+            "WHERE state = 'denied' AND everywhere = 0 AND scope = ? AND kind = ? AND target = ?"
+            " AND (note NOTNULL OR " NOT_TRACED ")",
             VALUES(SQL_TEXT(request.scope), SQL_TEXT(kind_name(request.kind)),
                    SQL_TEXT(request.target)),
             &request.earlier_denial, err) ||
