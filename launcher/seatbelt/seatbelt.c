@@ -30,8 +30,7 @@ static void list_shortfalls(struct strings *sentences)
         "loopback is the host's: a run listens only on granted ports, and may do so on every "
         "address; an allowed port is reached on all of the machine's own addresses",
         "a run is reported to see the arguments and environment of the user's other processes, and "
-        "with "
-        "them another run's proxy credential",
+        "with them another run's proxy credential",
         "named semaphores are shared with the user's other processes",
         "if wicket's monitor is killed, the run's processes live on, still confined",
         "nothing inside can start a sandbox of its own",

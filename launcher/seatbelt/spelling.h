@@ -9,8 +9,8 @@
 #include "profiles/plan.h"
 
 /*
- * Repeats each restriction in the disk's own spelling, where that differs. An allow in another
- * spelling is refused, since its risks were weighed by that text.
+ * Repeats each restriction in the disk's own spelling, where that differs, and watches those that
+ * are missing. An allow is refused if its spelling hid something when its risks were weighed.
  */
 MUST_CHECK bool spelling_settle(struct plan *plan, struct error *err);
 

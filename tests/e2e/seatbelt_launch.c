@@ -154,6 +154,13 @@ static void missing_parents_of_protected_files_stand_during_the_run(void **state
     assert_prints(shell(*state, "ls -A"), ".git\n.github\nREADME\n");
 }
 
+/* The stand-in lets it through, as Seatbelt might in another spelling. */
+static void a_protected_file_that_gets_made_is_reported(void **state)
+{
+    assert_never_says(assert_ok(shell(*state, RUN "-- touch other")), "was created");
+    assert_says(assert_ok(shell(*state, RUN "-- touch .mcp.json")), ".mcp.json was created");
+}
+
 static void a_request_is_queued_and_fills_a_slot(void **state)
 {
     world_write(*state, "../../outside/f", "data\n");
@@ -209,6 +216,7 @@ int main(void)
         WORLD_TEST(a_profile_that_does_not_compile_is_wickets_failure),
         WORLD_TEST(a_hidden_working_directory_is_refused),
         WORLD_TEST(missing_parents_of_protected_files_stand_during_the_run),
+        WORLD_TEST(a_protected_file_that_gets_made_is_reported),
         WORLD_TEST(a_request_is_queued_and_fills_a_slot),
         WORLD_TEST(the_end_of_a_run_ends_its_strays_and_nobody_else),
         WORLD_TEST(sigterm_reaches_the_command),

@@ -268,12 +268,17 @@ static void net_none_and_net_open(void **state)
 }
 
 /* A link made after the plan gives a path a second spelling, as ignoring case does on a Mac. */
+static void respell_keys(struct world *world)
+{
+    assert_ok(shell(world, "mv $X/KEYS $X/spare && mv $X/spare $X/keys &&"
+                           "{ [ -e $X/KEYS ] || ln -s keys $X/KEYS; }"));
+}
+
 static struct plan plan_in_another_spelling(struct world *world, const char *text)
 {
     assert_ok(shell(world, "mkdir $X/KEYS"));
     struct plan plan = plan_from(world, text);
-    assert_ok(shell(world, "mv $X/KEYS $X/spare && mv $X/spare $X/keys &&"
-                           "{ [ -e $X/KEYS ] || ln -s keys $X/KEYS; }"));
+    respell_keys(world);
     return plan;
 }
 
@@ -299,6 +304,39 @@ static void an_allow_in_another_spelling_is_refused(void **state)
     assert_contains(err.cause, world_paths(*state, "spells @X/KEYS as @X/keys"));
 }
 
+static void an_allow_through_a_link_in_another_spelling_is_refused(void **state)
+{
+    assert_ok(shell(*state, "mkdir $X/KEYS $X/elsewhere && ln -s $X/elsewhere $X/KEYS/link"));
+    AUTO(plan_free) struct plan plan = plan_from(*state, "read @X/KEYS/link\n");
+    struct error err = {0};
+
+    assert_true(spelling_settle(&plan, &err));
+    respell_keys(*state);
+    assert_false(spelling_settle(&plan, &err));
+    assert_contains(err.cause, world_paths(*state, "spells @X/KEYS/link as @X/keys/link"));
+}
+
+static void a_grant_of_a_restricted_path_in_another_spelling_is_refused(void **state)
+{
+    struct world *world = *state;
+
+    assert_ok(shell(world, "mkdir ~/.SSH"));
+    const bool ignores_case = shell(world, "test -e ~/.ssh").status == 0;
+    AUTO(plan_free) struct plan plan = plan_with_slot(world, 7, KIND_WRITE, "@H/.SSH");
+    struct error err = {0};
+
+    if (!ignores_case) {
+        assert_true(spelling_settle(&plan, &err));
+        assert_ok(shell(world, "ln -s .SSH ~/.ssh"));
+        for (size_t i = 0; i < plan.rule_count; i++) {
+            if (strcmp(plan.rules[i].path, world_paths(world, "@H/.ssh")) == 0)
+                plan.rules[i].type = PATH_DIRECTORY;
+        }
+    }
+    assert_false(spelling_settle(&plan, &err));
+    assert_contains(err.cause, world_paths(world, "slot 7: on this disk @H/.SSH is @H/.ssh"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -317,6 +355,8 @@ int main(void)
         WORLD_TEST(net_none_and_net_open),
         WORLD_TEST(a_restriction_holds_in_the_disks_spelling),
         WORLD_TEST(an_allow_in_another_spelling_is_refused),
+        WORLD_TEST(an_allow_through_a_link_in_another_spelling_is_refused),
+        WORLD_TEST(a_grant_of_a_restricted_path_in_another_spelling_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
