@@ -12,6 +12,9 @@
 #include "launcher/linux/namespaces.h"
 #include "launcher/linux/privileges.h"
 
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -28,6 +31,36 @@ static bool use_seccomp(const struct launch *launch, struct error *err)
 {
     (void)launch;
     return privileges_drop(err) && filter_load(&standard_filter, err);
+}
+
+static bool use_listener(const struct launch *launch, struct error *err)
+{
+    AUTO_CLOSE int listener =
+        use_seccomp(launch, err) ? filter_load_mediated(&mediated_filter, err) : -1;
+
+    return listener >= 0;
+}
+
+/* The mediator reads the memory of the run's processes, with no privilege. */
+static bool read_a_child(const struct launch *launch, struct error *err)
+{
+    (void)launch;
+    if (!privileges_drop(err))
+        return false;
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(pause());
+    if (child < 0)
+        return FAIL_ERRNO(err, "cannot start a process");
+    AUTO_FREE char *path = xasprintf("/proc/%d/mem", (int)child);
+    AUTO_CLOSE int memory = open(path, O_RDONLY | O_CLOEXEC);
+    if (memory < 0) {
+        error_set_errno(err, "a process cannot read its child's memory");
+        error_advise(err, "set kernel.yama.ptrace_scope to 0 or 1");
+    }
+    (void)kill(child, SIGKILL);
+    (void)waitpid(child, NULL, 0);
+    return memory >= 0;
 }
 
 static bool try_in_child(bool (*step)(const struct launch *, struct error *), bool isolated,
@@ -85,6 +118,17 @@ static void check_namespaces(struct checkup *checkup)
                 fix);
 }
 
+static void check_mediator(struct checkup *checkup)
+{
+    struct error err = {0};
+
+    if (try_in_child(use_listener, false, &err) && try_in_child(read_a_child, false, &err))
+        checkup_add(checkup, "mediator", HEALTH_OK, "can be handed a run's calls, and read them",
+                    NULL);
+    else
+        checkup_add(checkup, "mediator", HEALTH_MISSING, err.cause, err.advice);
+}
+
 void checkup_system(struct checkup *checkup)
 {
     AUTO_FREE char *abi = xasprintf("ABI %d", landlock_abi());
@@ -106,4 +150,6 @@ void checkup_system(struct checkup *checkup)
     else
         checkup_add(checkup, "seccomp", HEALTH_MISSING, err.cause,
                     "use a kernel with CONFIG_SECCOMP_FILTER");
+    if (checkup->backend == &landlock_backend)
+        check_mediator(checkup);
 }

@@ -1,13 +1,15 @@
 /* Not yet run on a Mac. */
 #include "launcher/doctor/doctor.h"
 
-#include <unistd.h>
+#include "launcher/seatbelt/system.h"
 
 void checkup_system(struct checkup *checkup)
 {
-    if (access("/usr/bin/sandbox-exec", X_OK) == 0)
-        checkup_add(checkup, "sandbox-exec", HEALTH_OK, "/usr/bin/sandbox-exec", NULL);
+    struct error err = {0};
+    const char *program = seatbelt_program(&err);
+
+    if (program != NULL)
+        checkup_add(checkup, "sandbox-exec", HEALTH_OK, program, NULL);
     else
-        checkup_add(checkup, "sandbox-exec", HEALTH_MISSING, "this macOS does not have it",
-                    "run wicket in a Linux virtual machine");
+        checkup_add(checkup, "sandbox-exec", HEALTH_MISSING, err.cause, err.advice);
 }

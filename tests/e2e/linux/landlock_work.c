@@ -2,6 +2,7 @@
 #include "tests/support/kernels.h"
 
 #include <string.h>
+#include <sys/syscall.h>
 
 #define LANDLOCK "--backend landlock"
 
@@ -201,6 +202,26 @@ static void a_kernel_without_landlock_is_refused(void **state)
     assert_ok(shell(world, "test ! -e ran"));
 }
 
+/* As some container runtimes do. */
+static void a_host_that_has_the_only_listener_is_refused_and_doctor_says_so(void **state)
+{
+    struct world *world = *state;
+
+    world_write(world, "hold.py",
+                world_text(world,
+                           "import ctypes, os, sys\n"
+                           "allow = ctypes.c_uint64(0x7fff0000 << 32 | 6)\n"
+                           "program = (ctypes.c_size_t * 2)(1, ctypes.addressof(allow))\n"
+                           "c = ctypes.CDLL(None); c.prctl(38, 1, 0, 0, 0)\n"
+                           "assert c.syscall(%d, 1, 8, program) >= 0\n"
+                           "sys.exit(os.spawnvp(os.P_WAIT, 'wicket', ['wicket'] + sys.argv[1:]))\n",
+                           SYS_seccomp));
+    assert_says(assert_status(shell(world, "python3 hold.py run " LANDLOCK " true"), 125),
+                "only one");
+    assert_says(assert_status(shell(world, "python3 hold.py doctor " LANDLOCK), 1), "only one");
+    assert_ok(shell(world, "wicket doctor " LANDLOCK));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -218,6 +239,7 @@ int main(void)
         WORLD_TEST(wickets_files_in_a_writable_tree_are_refused),
         WORLD_TEST(the_first_abi_holds),
         WORLD_TEST(a_kernel_without_landlock_is_refused),
+        WORLD_TEST(a_host_that_has_the_only_listener_is_refused_and_doctor_says_so),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
