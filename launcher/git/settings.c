@@ -187,7 +187,7 @@ static void add_credential_helper(const struct plan *plan, const struct git_conf
     buffer_add_text(&script, "!f() { test \"$1\" = get || return 0; ");
     if (file) {
         buffer_printf(&message, "ask for them: wicket request --read %s --reason ...", file);
-        buffer_printf(&script, "test -r %s && exec git credential-store --file %s get; ", file,
+        buffer_printf(&script, "true 2>&- <%s && exec git credential-store --file %s get; ", file,
                       file);
     } else {
         buffer_add_text(&message, "pass a token in (wicket run --env NAME) and set a helper that "

@@ -19,7 +19,7 @@ static void an_approval_applies_only_at_the_next_start(void **state)
     struct job *agent = job_start(
         world, "%s",
         in_sandbox(world, "",
-                   "cc -o /tmp/hello hello.c && /tmp/hello && git add -A && git commit -qm hello\n"
+                   "cc -o ~/hello hello.c && ~/hello && git add -A && git commit -qm hello\n"
                    "cat $X/rows.csv || wicket request --read $X --reason fixtures\n"
                    "read approved; wicket status --json; cat $X/rows.csv"));
     job_await(agent, "request 1 is pending");

@@ -12,6 +12,8 @@ const struct probe system_probes[] = {
     {"keychain", "the keychain cannot be reached", try_script,
      "/usr/bin/security show-keychain-info /Library/Keychains/System.keychain", NULL, STAGE_FIRST,
      false},
+    {"ignoring-case", "a protected name cannot be made in capitals", try_script,
+     "touch .ENVRC && test -e .envrc; s=$?; rm -f .ENVRC; exit $s", NULL, STAGE_FIRST, false},
     {0},
 };
 
