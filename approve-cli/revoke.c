@@ -117,6 +117,17 @@ static bool name_overlaps(struct desk *desk, const struct requests *revoked, str
     return true;
 }
 
+/* The person is about to be told that these are over, and the clock may be wrong. */
+static bool settle_expiries(struct desk *desk, const struct requests *grants, struct error *err)
+{
+    for (size_t i = 0; i < grants->count; i++) {
+        const struct request *grant = &grants->items[i];
+        if (grant->state == STATE_EXPIRED && !grant_settle_expiry(desk->store, grant, err))
+            return false;
+    }
+    return true;
+}
+
 /* With --stop a grant that is over is no mistake: a run may hold it still. */
 static bool select_in_force(const struct requests *grants, bool stop, struct ids *in_force,
                             struct error *err)
@@ -143,7 +154,7 @@ static bool revoke_all(struct desk *desk, const struct arguments *arguments, con
     AUTO(requests_free) struct requests grants = {0};
     AUTO(ids_free) struct ids in_force = {0};
     AUTO(runs_free) struct runs holders = {0};
-    if (!desk_get(desk, ids, &grants, err))
+    if (!desk_get(desk, ids, &grants, err) || !settle_expiries(desk, &grants, err))
         return false;
     if (!select_in_force(&grants, stop, &in_force, err)) {
         if (find_holders(desk, ids, &holders, &(struct error){0}))

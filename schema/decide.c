@@ -138,22 +138,63 @@ bool requests_deny(struct store *store, const int64_t *ids, size_t count, const 
     return store_end(store, ok, err);
 }
 
-bool grant_end(struct store *store, const struct request *grant, enum request_state state,
-               const char *run, const char *note, struct error *err)
+static bool record_ending(struct store *store, const struct request *grant,
+                          enum request_state state, const char *run, const json_t *detail,
+                          struct error *err)
 {
-    json_auto_t *detail = describe(grant->granted_kind, grant->granted_target, note);
     AUTO_FREE char *name = xasprintf("grant.%s", request_state_name(state));
+    AUTO_FREE char *note = detail_path(detail, "note");
 
-    if (state == STATE_REVOKED)
-        detail_put_person(detail);
-    if (state == STATE_EXPIRED)
-        json_put(detail, "clock_set_back", json_boolean(store->now < grant->expires_at));
     return event_append(store, &(struct event){name, grant->workspace, grant->id, run, detail},
                         err) &&
            store_execute(
                store, "UPDATE requests SET state = ?, note = coalesce(?, note) WHERE id = ?",
                VALUES(SQL_TEXT(request_state_name(state)), SQL_TEXT(note), SQL_NUMBER(grant->id)),
                err);
+}
+
+bool grant_end(struct store *store, const struct request *grant, enum request_state state,
+               const char *run, const char *note, struct error *err)
+{
+    json_auto_t *detail = describe(grant->granted_kind, grant->granted_target, note);
+
+    if (state == STATE_REVOKED)
+        detail_put_person(detail);
+    if (state == STATE_EXPIRED)
+        json_put(detail, "clock_set_back", json_boolean(store->now < grant->expires_at));
+    return record_ending(store, grant, state, run, detail, err);
+}
+
+bool grants_revoke_all(struct store *store, const char *note, size_t *count, struct error *err)
+{
+    AUTO(requests_free) struct requests grants = {0};
+    AUTO(query_end)
+    struct query query = query_start(
+        store, "SELECT " REQUEST_COLUMNS " FROM requests WHERE state = 'approved' ORDER BY id",
+        NULL, err);
+    bool ok = requests_from_query(&query, &grants);
+
+    *count = grants.count;
+    for (size_t i = 0; ok && i < grants.count; i++) {
+        const struct request *grant = &grants.items[i];
+        json_auto_t *detail = describe(grant->granted_kind, grant->granted_target, note);
+
+        ok = record_ending(store, grant, STATE_REVOKED, NULL, detail, err);
+    }
+    return ok;
+}
+
+bool grant_settle_expiry(struct store *store, const struct request *grant, struct error *err)
+{
+    int64_t unrecorded = 0;
+
+    if (!store_begin(store, err))
+        return false;
+    bool ok = store_number(store, "SELECT state = 'approved' FROM requests WHERE id = ?",
+                           VALUES(SQL_NUMBER(grant->id)), &unrecorded, err) &&
+              (!unrecorded || grant_end(store, grant, STATE_EXPIRED, NULL, NULL, err));
+
+    return store_end(store, ok, err);
 }
 
 bool grants_revoke(struct store *store, const int64_t *ids, size_t count, const char *note,

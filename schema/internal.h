@@ -184,5 +184,8 @@ MUST_CHECK bool request_insert(struct store *store, struct request *request, con
 MUST_CHECK bool grant_end(struct store *store, const struct request *grant,
                           enum request_state state, const char *run, const char *note,
                           struct error *err);
+/* Within a transaction: revokes every grant of every workspace, in no person's name. */
+MUST_CHECK bool grants_revoke_all(struct store *store, const char *note, size_t *count,
+                                  struct error *err);
 
 #endif

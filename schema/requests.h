@@ -137,5 +137,8 @@ MUST_CHECK bool requests_deny(struct store *store, const int64_t *ids, size_t co
                               const char *note, struct error *err);
 MUST_CHECK bool grants_revoke(struct store *store, const int64_t *ids, size_t count,
                               const char *note, struct error *err);
+/* For a grant that has read as expired: records that, so that no change of the clock undoes it. */
+MUST_CHECK bool grant_settle_expiry(struct store *store, const struct request *grant,
+                                    struct error *err);
 
 #endif

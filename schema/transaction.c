@@ -47,7 +47,7 @@ void store_trim_log(struct store *store)
  * the head itself: a cut or rewritten tail then stays a break in the chain for ever, where
  * following the last row would move the head on and hide it.
  */
-static bool find_tip(struct store *store, struct error *err)
+static bool find_tip(struct store *store, bool *lost_events, struct error *err)
 {
     struct chain_link head;
 
@@ -59,13 +59,16 @@ static bool find_tip(struct store *store, struct error *err)
                                      VALUES(SQL_NUMBER(head.seq)), err);
 
     store->tip = head;
+    *lost_events = head.seq > 0;
     if (!query_next(&query))
         return !query.failed;
     const char *at_head = query_text(&query, 2);
 
     if (query_number(&query, 0) > head.seq)
         store->tip.seq = query_number(&query, 0);
-    if (head.seq == 0 || (at_head && strcmp(at_head, head.hash) == 0))
+    if (at_head && strcmp(at_head, head.hash) == 0)
+        *lost_events = false;
+    if (!*lost_events)
         (void)snprintf(store->tip.hash, sizeof store->tip.hash, "%s", query_text(&query, 1));
     return store->tip.seq < INT64_MAX / 2 || FAIL(err, "the store %s is corrupt", store->path);
 }
@@ -82,8 +85,30 @@ static bool still_in_place(const struct store *store, struct error *err)
     return ADVISE(err, "nothing was recorded; start wicket again");
 }
 
+/*
+ * What was lost may have ended a grant, and SQLite drops a damaged write-ahead log without a word.
+ * So unless there is no grant, the transaction goes to revoking them all, and its caller fails.
+ */
+static bool distrust_grants(struct store *store, struct error *err)
+{
+    size_t count = 0;
+    bool revoked = grants_revoke_all(store, "the store lost events", &count, err);
+
+    if (revoked && count == 0)
+        return true;
+    if (store_end(store, revoked, err)) {
+        error_set(err, "they may have ended a grant, so every grant was revoked");
+        error_advise(err, "nothing else was done, so try again; `wicket log --verify` names the "
+                          "break, and `wicket grants --all` what to grant anew");
+    }
+    error_prefix(err, "the store %s has lost its last events", store->path);
+    return false;
+}
+
 bool store_begin(struct store *store, struct error *err)
 {
+    bool lost_events = false;
+
     if (!still_in_place(store, err))
         return false;
     /* Just before a write, which then starts the log over in the blocks that it has already. */
@@ -92,7 +117,9 @@ bool store_begin(struct store *store, struct error *err)
     if (!store_execute(store, "BEGIN IMMEDIATE", NULL, err))
         return false;
     store->now = clock_now();
-    return find_tip(store, err) || store_end(store, false, err);
+    if (!find_tip(store, &lost_events, err))
+        return store_end(store, false, err);
+    return !lost_events || distrust_grants(store, err);
 }
 
 static void mirror_to_syslog(const struct strings *lines)

@@ -1,5 +1,6 @@
 /* Each kind of tampering, and the event that is named for it. */
 #include "common/clock.h"
+#include "schema/events.h"
 #include "schema/internal.h"
 #include "tests/support/ledger.h"
 
@@ -151,12 +152,40 @@ static void an_inserted_event_is_named(void **state)
     assert_blamed(ledger, -3, "inserted");
 }
 
+/* The first write after such a loss only revokes the grants. */
+static void start_after_loss(struct ledger *ledger)
+{
+    struct run run = ledger_new_run(ledger, "/w");
+
+    assert_fails_with(ledger,
+                      run_start(ledger->store, &run, &(int64_t){1}, 1, NULL, &ledger->err) ==
+                          START_RECORDED,
+                      "every grant was revoked");
+    assert_int_equal(ledger_state(ledger, 1), STATE_REVOKED);
+    ledger_start(ledger, "/w", 0);
+}
+
+static void a_recorder_cannot_write_past_a_cut_tail_while_there_are_grants(void **state)
+{
+    struct ledger *ledger = *state;
+    AUTO(store_close)
+    struct store *recorder = store_open(&ledger->places, STORE_RECORDER, &ledger->err);
+    json_auto_t *details = json_pack("[{}]");
+
+    ledger_tamper(ledger, "DELETE FROM events WHERE seq = 9");
+    assert_fails_with(
+        ledger, events_record(recorder, "request.rejected", NULL, NULL, details, &ledger->err),
+        "has lost its last events");
+    start_after_loss(ledger);
+    assert_done(ledger,
+                events_record(recorder, "request.rejected", NULL, NULL, details, &ledger->err));
+}
+
 static void a_cut_tail_is_named_and_later_events_do_not_hide_it(void **state)
 {
     ledger_tamper(*state, "DELETE FROM events WHERE seq = 9; DELETE FROM open_runs");
     assert_blamed(*state, 9, "the tail was cut");
-    ledger_start(*state, "/w", 0);
-    ledger_start(*state, "/w", 0);
+    start_after_loss(*state);
     assert_blamed(*state, 9, "is missing");
     ledger_tamper(*state, "DELETE FROM events");
     assert_blamed(*state, 1, "the tail was cut");
@@ -167,7 +196,7 @@ static void a_rehashed_chain_differs_from_the_head_and_later_events_do_not_hide_
     ledger_tamper(*state, "UPDATE events SET detail = '{\"status\":1}' WHERE seq = 6");
     rehash(*state);
     assert_blamed(*state, 9, "rewritten");
-    ledger_start(*state, "/w", 0);
+    start_after_loss(*state);
     assert_blamed(*state, 10, "rewritten");
 }
 
@@ -325,6 +354,7 @@ int main(void)
         VERIFY_TEST(a_deleted_event_is_named),
         VERIFY_TEST(reordered_events_are_named),
         VERIFY_TEST(an_inserted_event_is_named),
+        VERIFY_TEST(a_recorder_cannot_write_past_a_cut_tail_while_there_are_grants),
         VERIFY_TEST(a_cut_tail_is_named_and_later_events_do_not_hide_it),
         VERIFY_TEST(a_rehashed_chain_differs_from_the_head_and_later_events_do_not_hide_it),
         VERIFY_TEST(a_head_kept_elsewhere_finds_what_the_head_file_cannot),
