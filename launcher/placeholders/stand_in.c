@@ -16,6 +16,8 @@
 #define UNFINISHED_MODE S_ISVTX
 #define MARK_SECONDS INT64_C(946771198)
 
+static const char draft[] = "commondir.wicket";
+
 /* What leaves a program that reads the file behaving as it would without it. */
 static const char *neutral_content(const char *name)
 {
@@ -41,8 +43,6 @@ static bool create_file(int directory, const char *name, const char *content)
 /* Git dies of an unfinished commondir, so that one gets its name only when it is whole. */
 static bool create_commondir(int directory, const char *name)
 {
-    static const char draft[] = "commondir.wicket";
-
     (void)unlinkat(directory, draft, 0);
     const bool linked = create_file(directory, draft, neutral_content(name)) &&
                         linkat(directory, draft, directory, name, 0) == 0;
@@ -112,6 +112,8 @@ void stand_in_remove(const char *path)
 
     if (directory < 0)
         return;
+    if (strcmp(name, "commondir") == 0)
+        (void)unlinkat(directory, draft, 0);
     if (is_untouched_file(directory, name, &status)) {
         (void)unlinkat(directory, name, 0);
     } else if (is_marked_directory(&status) && unlinkat(directory, name, AT_REMOVEDIR) != 0) {
