@@ -8,12 +8,12 @@ ROUNDS ?= 1000
 TEST_TOOLS += $(BUILD)/wicket-with-fuse
 FUSED := main clock_now fchmod flock ftruncate futimens linkat mkdir mkdirat open openat posix_spawn \
 	pwrite recvmsg renameat sendmsg sqlite3_exec sqlite3_step symlinkat unlink unlinkat write
-SOAK_PROGRAMS := $(BUILD)/tests/e2e/linux/faults_steps $(BUILD)/tests/e2e/linux/faults_random
+SOAK_PROGRAMS := $(addprefix $(BUILD)/tests/e2e/linux/faults_,steps store random)
 
 $(BUILD)/wicket-with-fuse: $(BUILD)/main.o $(BUILD)/tests/soak/fuse.o $(BUILD)/libwicket.a
 	$(call SAY,LD) $(LINK) $(FUSED:%=-Wl,--wrap=%) -o $@ $^ $(LIBRARY_LIBS)
 
-$(SOAK_PROGRAMS) $(BUILD)/tests/e2e/linux/faults_store: $(BUILD)/tests/soak/drill.o
+$(SOAK_PROGRAMS): $(BUILD)/tests/soak/drill.o
 
 .SECONDEXPANSION:
 soak: $(SOAK_PROGRAMS) $$(TEST_TOOLS)

@@ -207,8 +207,9 @@ struct outcome drill_await(struct drill *drill, struct job *job)
                                                     "sed 's/^/run=/; s/.lock$//'; "
                                                     "cat .wicket/inbox/*.req 2>/dev/null");
     AUTO_FREE char *lines = xasprintf("%s\n%s", outcome.out, left.out);
+    /* On landlock, what a killed monitor leaves running may ask after its key has retired. */
     const bool key_is_valid =
-        strchr(left.out, '{') != NULL && *sql(drill, "SELECT run FROM open_runs") != '\0';
+        strcmp(drill->backend, "landlock") != 0 || *sql(drill, "SELECT run FROM open_runs") != '\0';
     char *rest = NULL;
 
     assert_string_equal(left.err, "");
@@ -218,16 +219,17 @@ struct outcome drill_await(struct drill *drill, struct job *job)
     return outcome;
 }
 
-void drill_await_approval(struct drill *drill, struct job *job)
+struct outcome drill_await_approval(struct drill *drill, struct job *job)
 {
     const struct outcome outcome = drill_await(drill, job);
     const char *still_pending = pending_ids(drill);
 
     if (strcmp(still_pending, "\n") == 0)
-        return;
+        return outcome;
     assert_never_says(outcome, "approved ");
     assert_int_not_equal(outcome.status, 0);
     assert_string_equal(strstr(outcome.script, "--yes ") + strlen("--yes "), still_pending);
+    return outcome;
 }
 
 static size_t occurrences(const char *text, const char *word)
@@ -273,8 +275,8 @@ void drill_end(struct drill *drill)
 {
     const char *ids = pending_ids(drill);
 
-    /* Else a request that was taken twice would pass for a duplicate of itself. */
     drill->fuse->steps_left = 0;
+    /* Else a request that was taken twice would pass for a duplicate of itself. */
     if (strcmp(ids, "\n") != 0)
         assert_ok(shell(drill->world, "wicket deny %s", ids));
     assert_string_equal(assert_ok(drill_await(drill, drill_start_next(drill))).err, "");

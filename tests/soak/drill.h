@@ -44,7 +44,7 @@ struct job *drill_start_approving(struct drill *drill);
 /* Waits for every process, orphans too, and takes note of what they said and left. */
 struct outcome drill_await(struct drill *drill, struct job *job);
 /* The same for an approval, which must have been all or none. */
-void drill_await_approval(struct drill *drill, struct job *job);
+struct outcome drill_await_approval(struct drill *drill, struct job *job);
 
 /* Denies what is pending, makes an undisturbed start, and checks the promises. */
 void drill_end(struct drill *drill);

@@ -106,7 +106,7 @@ static bool play_round(struct sniper *sniper)
     (void)drill_await(drill, job);
     if (approves && (job = drill_start_approving(drill)) != NULL) {
         hit = shoot_during(sniper, PART_APPROVING) || hit;
-        drill_await_approval(drill, job);
+        (void)drill_await_approval(drill, job);
     }
     if (drill_random(drill, 3) == 0) {
         job = drill_start_next(drill);

@@ -55,7 +55,7 @@ static void while_approving(struct drill *drill, const char *victim, int step)
 {
     assert_ok(drill_await(drill, drill_start_asking(drill)));
     light_fuse(drill, victim, step);
-    drill_await_approval(drill, drill_start_approving(drill));
+    (void)drill_await_approval(drill, drill_start_approving(drill));
 }
 
 /* The supervisor is stopped first, so that it leaves a request in the inbox. */
