@@ -106,6 +106,21 @@ int path_compare(const char *left, const char *right)
     return sort_rank(*left) - sort_rank(*right);
 }
 
+size_t path_search(const void *items, size_t count, size_t item_size, const char *path)
+{
+    size_t low = 0;
+
+    for (size_t high = count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        const void *item = (const char *)items + middle * item_size;
+        if (path_compare(*(const char *const *)item, path) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 char *path_abbreviate(const char *path, const char *home)
 {
     const char *rest = home != NULL && strcmp(home, "/") != 0 ? path_beneath(path, home) : NULL;

@@ -3,6 +3,7 @@
 #define WICKET_COMMON_PATH_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* A clean path is absolute, with no ".", "..", doubled or trailing slash. */
 bool path_is_clean(const char *path);
@@ -21,6 +22,11 @@ char *path_parent(const char *path);
 const char *path_name(const char *path);
 /* Like strcmp(), but a directory is directly followed by all that it contains. */
 int path_compare(const char *left, const char *right);
+/*
+ * The index of the first item that does not sort before `path`; those within it follow. Each item
+ * is a struct whose first member is its path, and they are sorted by path_compare().
+ */
+size_t path_search(const void *items, size_t count, size_t item_size, const char *path);
 /* For showing: "~/x" for a path in the home. */
 char *path_abbreviate(const char *path, const char *home);
 

@@ -18,23 +18,14 @@ void guards_find(const struct regions *regions, struct guards *guards)
             depth--;
         if (depth > 0 && region->access < region->outer)
             *APPEND(guards->items, guards->count) =
-                (struct guard){region, path, around[depth - 1], region->outer == ACCESS_WRITE};
+                (struct guard){path, region, around[depth - 1], region->outer == ACCESS_WRITE};
         around[depth++] = path;
     }
 }
 
 size_t guards_from(const struct guards *guards, const char *path)
 {
-    size_t low = 0;
-
-    for (size_t high = guards->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (path_compare(guards->items[middle].path, path) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return path_search(guards->items, guards->count, sizeof *guards->items, path);
 }
 
 void guards_free(struct guards *guards)

@@ -6,8 +6,8 @@
 
 /* It points into the regions. */
 struct guard {
-    const struct region *region;
     const char *path;
+    const struct region *region;
     const char *surroundings; /* the path of the region around it */
     bool in_writable;         /* so it must exist, and its parents must keep their names */
 };

@@ -4,6 +4,7 @@
 #include "common/path.h"
 #include "common/platform.h"
 #include "launcher/linux/fittings.h"
+#include "launcher/linux/grounds.h"
 #include "launcher/linux/mount_calls.h"
 #include "launcher/linux/namespaces.h"
 
@@ -14,20 +15,6 @@
 #include <sys/mount.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-/* What the run finds at and beneath a path. */
-enum ground_kind {
-    GROUND_HOST,    /* the host's files */
-    GROUND_MADE_UP, /* read-only to the run; mount points and links are made in it */
-    GROUND_TMP,
-    GROUND_CLOSED, /* nothing of the plan's goes here */
-};
-
-struct ground {
-    char *path;
-    enum ground_kind kind;
-    int fd; /* writable, unless the files are the host's */
-};
 
 /* One thing to place; the root's own /dev, /proc and /tmp have neither a region nor a link. */
 struct piece {
@@ -40,86 +27,15 @@ struct builder {
     const struct launch *launch;
     const struct landlock *ruleset;
     struct covers *covers;
-    struct ground *grounds; /* those that the current path lies within, outermost first */
-    size_t depth;
-    unsigned made_up_count;
+    struct grounds grounds;
     const char *pinned;
 };
-
-static void push_ground(struct builder *builder, const char *path, enum ground_kind kind, int fd)
-{
-    builder->grounds[builder->depth++] = (struct ground){xstrdup(path), kind, fd};
-}
-
-static void pop_ground(struct builder *builder)
-{
-    struct ground *ground = &builder->grounds[--builder->depth];
-
-    free(ground->path);
-    close_indirect(&ground->fd);
-}
-
-static const struct ground *current_ground(const struct builder *builder)
-{
-    return &builder->grounds[builder->depth - 1];
-}
-
-/* Makes the parents of `path` in the current ground, and returns the last. */
-static int make_parents(const struct builder *builder, const char *path)
-{
-    const struct ground *ground = current_ground(builder);
-    AUTO_FREE char *parent = path_parent(path);
-
-    return make_directories_direct(ground->fd, path_beneath(parent, ground->path), 0755);
-}
-
-static int open_mount_point(const struct builder *builder, const char *path, bool is_directory)
-{
-    if (current_ground(builder)->kind != GROUND_HOST) {
-        AUTO_CLOSE int parent = make_parents(builder, path);
-        const char *name = path_name(path);
-        if (parent < 0 || ((is_directory ? mkdirat(parent, name, 0755)
-                                         : mknodat(parent, name, S_IFREG, 0)) != 0 &&
-                           errno != EEXIST))
-            return -1;
-    }
-    return open_place(builder->covers->root, path + 1);
-}
-
-/* Mounts a new directory from backstage on `target`, and makes it the current ground. */
-static bool add_made_up_ground(struct builder *builder, const char *path, int target)
-{
-    AUTO_FREE char *name = xasprintf("%u", builder->made_up_count++);
-    AUTO_CLOSE int directory = make_directories_direct(builder->covers->backstage, name, 0755);
-
-    if (directory < 0 || !mount_bind(directory, target, MOUNTED_PLAIN | MOUNTED_READ_ONLY))
-        return false;
-    push_ground(builder, path, GROUND_MADE_UP, take_fd(&directory));
-    return true;
-}
-
-/* Else a write beside a workspace in /tmp/a/b would seem to reach the host's /tmp/a. */
-static bool shield_parents_in_tmp(struct builder *builder, const char *path)
-{
-    const char *slash =
-        current_ground(builder)->kind == GROUND_TMP ? strchr(path + sizeof "/tmp", '/') : NULL;
-
-    if (slash == NULL)
-        return true;
-    AUTO_FREE char *top = xstrndup(path, (size_t)(slash - path));
-    AUTO_CLOSE int target = open_mount_point(builder, top, true);
-    return target >= 0 && add_made_up_ground(builder, top, target);
-}
 
 static bool place_link(struct builder *builder, const char *path, const char *target,
                        struct error *err)
 {
-    if (current_ground(builder)->kind == GROUND_HOST)
-        return true;
-    AUTO_CLOSE int parent = shield_parents_in_tmp(builder, path) ? make_parents(builder, path) : -1;
-    if (parent >= 0 && (symlinkat(target, parent, path_name(path)) == 0 || errno == EEXIST))
-        return true;
-    return FAIL_ERRNO(err, "cannot make the link %s in the sandbox", path);
+    return grounds_make_link(&builder->grounds, path, target) ||
+           FAIL_ERRNO(err, "cannot make the link %s in the sandbox", path);
 }
 
 static bool allow_in_landlock(const struct builder *builder, int fd, enum access access,
@@ -151,16 +67,15 @@ static bool place_host_path(struct builder *builder, const char *path, const str
         error_set_errno(err, "cannot open %s (%s)", path, region->rule->origin);
         return ADVISE(err, "it has changed since the plan was made, or only privilege reaches it");
     }
-    AUTO_CLOSE int target = shield_parents_in_tmp(builder, path)
-                                ? open_mount_point(builder, path, S_ISDIR(status.st_mode))
-                                : -1;
+    AUTO_CLOSE int target =
+        grounds_open_mount_point(&builder->grounds, path, S_ISDIR(status.st_mode));
     if (target < 0 || !mount_bind(source, target, attributes)) {
         error_set_errno(err, "cannot mount %s (%s)", path, region->rule->origin);
         if (err->number == ENOSPC)
             error_advise(err, "there are more mounts than fs.mount-max; revoke some grants");
         return false;
     }
-    push_ground(builder, path, GROUND_HOST, -1);
+    grounds_push(&builder->grounds, path, GROUND_HOST, -1);
     return allow_in_landlock(builder, source, region->access, err);
 }
 
@@ -176,8 +91,7 @@ static bool place_host_entry(struct builder *builder, const char *name, const st
         return place_link(builder, path, target, err);
     }
     const bool placed = place_host_path(builder, path, region, err);
-    while (builder->depth > 1)
-        pop_ground(builder);
+    grounds_move_to(&builder->grounds, "/");
     return placed;
 }
 
@@ -197,7 +111,7 @@ static bool place_whole_host(struct builder *builder, const struct region *regio
         if (!is_the_runs_own && !place_host_entry(builder, names.items[i], region, err))
             return false;
     }
-    builder->grounds[0].kind = GROUND_HOST;
+    builder->grounds.items[0].kind = GROUND_HOST;
     return true;
 }
 
@@ -217,10 +131,10 @@ static bool place_guard(struct builder *builder, const struct guard *guard, bool
         return FAIL_ERRNO(err, "cannot guard %s (%s)", guard->path, guard->region->rule->origin);
     if (guard->region->access == ACCESS_NONE && has_exceptions &&
         guard->region->rule->type != PATH_FILE)
-        return add_made_up_ground(builder, guard->path, target) ||
+        return grounds_push_made_up(&builder->grounds, guard->path, target) ||
                FAIL_ERRNO(err, "cannot hide %s", guard->path);
     if (guard->region->access == ACCESS_NONE)
-        push_ground(builder, guard->path, GROUND_CLOSED, -1);
+        grounds_push(&builder->grounds, guard->path, GROUND_CLOSED, -1);
     return covers_add(builder->covers, guard, target, err);
 }
 
@@ -230,7 +144,7 @@ static bool place_region(struct builder *builder, const struct region *region, b
     const char *path = region->rule->path;
     const struct guards *guards = &builder->launch->guards;
 
-    if (region->access < region->outer && current_ground(builder)->kind == GROUND_HOST)
+    if (region->access < region->outer && grounds_current(&builder->grounds) == GROUND_HOST)
         return place_guard(builder, &guards->items[guards_from(guards, path)], has_exceptions, err);
     if (region->access == ACCESS_NONE)
         return true;
@@ -244,13 +158,13 @@ static bool place_fitting(struct builder *builder, const char *path, struct erro
     const int root = builder->covers->root;
 
     if (strcmp(path, "/proc") == 0) {
-        push_ground(builder, path, GROUND_CLOSED, -1);
+        grounds_push(&builder->grounds, path, GROUND_CLOSED, -1);
         return fit_proc(root, plan, builder->launch->user == 0, builder->ruleset, err);
     }
     if (strcmp(path, "/tmp") == 0) {
-        push_ground(builder, path, GROUND_TMP,
-                    fit_scratch(root, path, plan, builder->ruleset, err));
-        return current_ground(builder)->fd >= 0;
+        const int scratch = fit_scratch(root, path, plan, builder->ruleset, err);
+        grounds_push(&builder->grounds, path, GROUND_TMP, scratch);
+        return scratch >= 0;
     }
     AUTO_CLOSE int directory = make_directories_direct(builder->covers->backstage, "dev", 0755);
     AUTO_CLOSE int mount = directory >= 0 ? mount_copy(directory, 0) : -1;
@@ -258,20 +172,18 @@ static bool place_fitting(struct builder *builder, const char *path, struct erro
         return FAIL_ERRNO(err, "cannot mount /dev in the sandbox");
     if (!fit_devices(root, mount, plan, builder->ruleset, err))
         return false;
-    push_ground(builder, path, GROUND_MADE_UP, take_fd(&directory));
+    grounds_push(&builder->grounds, path, GROUND_MADE_UP, take_fd(&directory));
     return mount_restrict(mount, MOUNTED_READ_ONLY) || FAIL_ERRNO(err, "cannot protect /dev");
 }
 
 static bool place(struct builder *builder, const struct piece *piece, const struct piece *next,
                   struct error *err)
 {
-    while (!path_within(piece->path, current_ground(builder)->path))
-        pop_ground(builder);
-    const struct ground *ground = current_ground(builder);
+    grounds_move_to(&builder->grounds, piece->path);
     if (piece->region == NULL && piece->link == NULL)
         return place_fitting(builder, piece->path, err);
     /* A rule can put the host's /tmp over the run's, but not its /dev or /proc. */
-    if (ground->kind == GROUND_CLOSED || strcmp(piece->path, "/dev") == 0)
+    if (grounds_current(&builder->grounds) == GROUND_CLOSED || strcmp(piece->path, "/dev") == 0)
         return true;
     if (piece->link != NULL)
         return place_link(builder, piece->path, piece->link->target, err);
@@ -306,15 +218,11 @@ static bool place_all(struct builder *builder, struct error *err)
     }
     qsort(pieces, count, sizeof *pieces, compare_pieces);
 
-    AUTO_FREE struct ground *grounds = xcalloc(count + 2, sizeof *grounds);
-    builder->grounds = grounds;
-    push_ground(builder, "/", GROUND_MADE_UP, open_place(builder->covers->root, "."));
+    grounds_push(&builder->grounds, "/", GROUND_MADE_UP, open_place(builder->covers->root, "."));
     bool placed = true;
     for (size_t i = 0; placed && i < count; i++)
         placed = place(builder, &pieces[i], i + 1 < count ? &pieces[i + 1] : NULL, err);
-    while (builder->depth > 0)
-        pop_ground(builder);
-    builder->grounds = NULL;
+    grounds_free(&builder->grounds);
     return placed;
 }
 
@@ -336,7 +244,8 @@ static int begin_root(struct error *err)
 bool root_build(const struct launch *launch, const struct landlock *ruleset, struct covers *covers,
                 struct error *err)
 {
-    struct builder builder = {.launch = launch, .ruleset = ruleset, .covers = covers};
+    struct builder builder = {
+        .launch = launch, .ruleset = ruleset, .covers = covers, .grounds = {.covers = covers}};
     const int root = begin_root(err);
 
     /* Backstage is the directory that the run's /dev is mounted over. */

@@ -83,20 +83,6 @@ static bool add_missing(struct work *work, const struct guard *guard, const char
     return true;
 }
 
-static size_t first_within(const struct work *work, const char *directory)
-{
-    size_t low = 0;
-
-    for (size_t high = work->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (path_compare(work->items[middle].path, directory) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* A parent is not listed: what the run puts in it must show. */
 static bool hide_from_git(const struct placeholders *placeholders, const struct plan_root *root,
                           const struct work *work, struct error *err)
@@ -104,7 +90,7 @@ static bool hide_from_git(const struct placeholders *placeholders, const struct 
     AUTO(buffer_free) struct buffer patterns = {0};
     AUTO(buffer_free) struct buffer entry = {0};
 
-    for (size_t i = first_within(work, root->path);
+    for (size_t i = path_search(work->items, work->count, sizeof *work->items, root->path);
          i < work->count && path_within(work->items[i].path, root->path); i++) {
         const struct missing *item = &work->items[i];
         if (!item->is_parent && !path_within(item->path, root->common_dir))
