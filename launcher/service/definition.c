@@ -33,7 +33,8 @@ static bool compile_plan(const struct places *places, const struct run_options *
     };
 
     return workspace_find(places, options->workspace, &workspace, err) &&
-           plan_compile(&input, plan, err);
+           plan_compile(&input, plan, err) &&
+           (options->backend->adapt == NULL || options->backend->adapt(plan, &plan->remarks, err));
 }
 
 static void add_flag(struct strings *words, const char *name, const char *value)

@@ -340,6 +340,17 @@ static void a_service_that_could_write_its_own_unit_is_refused(void **state)
     assert_ok(shell(*state, "XDG_CONFIG_HOME=$X wicket service install web --read $X -- true"));
 }
 
+/* Else it would fail every ten seconds, in a log. */
+static void what_its_backend_would_refuse_is_refused_at_once(void **state)
+{
+    const char *install = "wicket service install web --backend landlock";
+
+    assert_says(assert_status(shell(*state, "%s --write ~ -- true", install), 1),
+                "landlock backend cannot");
+    assert_ok(shell(*state, "test ! -e " UNIT));
+    assert_ok(shell(*state, "%s --write $X -- true", install));
+}
+
 #define SERVICE_TEST(test) cmocka_unit_test_setup_teardown(test, setup, world_teardown)
 
 int main(void)
@@ -367,6 +378,7 @@ int main(void)
         SERVICE_TEST(units_are_unwritable_where_they_are_linked_into_the_workspace),
         SERVICE_TEST(a_grant_of_the_units_is_a_risk),
         SERVICE_TEST(a_service_that_could_write_its_own_unit_is_refused),
+        SERVICE_TEST(what_its_backend_would_refuse_is_refused_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
