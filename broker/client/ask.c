@@ -82,9 +82,21 @@ static int provide_directory(int parent, const char *name)
     return open_directory_direct(parent, name);
 }
 
-static int provide_inbox(const char *path)
+/* An unfinished file would show in `git status`, so the draft has the one name that never does. */
+static bool provide_ignore_file(int parent)
 {
     static const char ignore_all[] = "*\n";
+    struct stat status;
+    if (fstatat(parent, ".gitignore", &status, AT_SYMLINK_NOFOLLOW) == 0)
+        return true;
+    AUTO_CLOSE int draft = open_direct(parent, ".git", O_WRONLY | O_CREAT | O_NONBLOCK);
+    /* Another process may have finished the same draft. */
+    return draft >= 0 && write_all(draft, ignore_all, strlen(ignore_all)) &&
+           (renameat(parent, ".git", parent, ".gitignore") == 0 || errno == ENOENT);
+}
+
+static int provide_inbox(const char *path)
+{
     AUTO_FREE char *clean = path_clean("/", path);
     AUTO_FREE char *parent_path = path_parent(clean);
     AUTO_FREE char *workspace_path = path_parent(parent_path);
@@ -92,9 +104,7 @@ static int provide_inbox(const char *path)
     if (workspace < 0)
         return -1;
     AUTO_CLOSE int parent = provide_directory(workspace, path_name(parent_path));
-    if (parent < 0 ||
-        (!create_file_at(parent, ".gitignore", ignore_all, strlen(ignore_all), 0644) &&
-         errno != EEXIST))
+    if (parent < 0 || !provide_ignore_file(parent))
         return -1;
     return provide_directory(parent, path_name(clean));
 }
