@@ -2,8 +2,9 @@
 
 #include "common/path.h"
 #include "schema/internal.h"
+#include "schema/runs.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 /* Rows are read in batches: an open query, stuck behind a pager, would stop checkpoints. */
 #define BATCH_SIZE 256
@@ -14,24 +15,44 @@
 
 static const char select_all[] = SELECT_BATCH " ORDER BY seq LIMIT ?5";
 
+/* Whether the run that the event `began` starts could reach the path. Most have no list to parse.
+ */
+#define REACHES(began)                                                                             \
+    "(wicket_near(" began ".workspace) OR"                                                         \
+    " NOT instr(" began ".detail, '\"slots\":[]') AND json_valid(" began ".detail) AND EXISTS("    \
+    "  SELECT 1 FROM json_each(" began ".detail, '$.slots') CROSS JOIN requests"                   \
+    "  ON requests.id = value WHERE wicket_near(granted_target)) OR"                               \
+    " instr(" began ".detail, '\"flags\":[{') AND json_valid(" began ".detail) AND EXISTS("        \
+    "  SELECT 1 FROM json_each(" began ".detail, '$.flags')"                                       \
+    "  WHERE wicket_near(json_extract(value, '$.target'))))"
+
+/* clang-format off */
 static const char select_by_path[] =
-    "WITH near AS MATERIALIZED (SELECT id FROM requests"
-    "  WHERE wicket_near(coalesce(granted_target, target))) " SELECT_BATCH " AND CASE"
-    " WHEN request NOTNULL THEN request IN near"
-    " WHEN event IN ('file.changed', 'path.denied') THEN"
+    SELECT_BATCH " AND CASE"
+    " WHEN request NOTNULL THEN (SELECT wicket_near(coalesce(granted_target, target))"
+    "  FROM requests WHERE id = this.request)"
+    " WHEN event = 'run.start' THEN CASE WHEN " REACHES("this") " THEN 1"
+    "  ELSE wicket_pass_over(run) END"
+    " WHEN event = 'run.exit' THEN CASE WHEN NOT wicket_passed_over(run) THEN EXISTS("
+    "  SELECT 1 FROM events AS began"
+    "  WHERE began.run = this.run AND began.event = 'run.start' AND " REACHES("began") ") END"
+    " WHEN event = 'file.changed' THEN"
     "  json_valid(detail) AND wicket_near(json_extract(detail, '$.path'))"
-    " WHEN event IN ('run.start', 'run.exit') THEN EXISTS(SELECT 1 FROM events AS began"
-    "  WHERE began.run = this.run AND began.event = 'run.start' AND (wicket_near(began.workspace)"
-    "  OR json_valid(began.detail) AND ("
-    "   EXISTS(SELECT 1 FROM json_each(began.detail, '$.slots') WHERE value IN near) OR"
-    "   EXISTS(SELECT 1 FROM json_each(began.detail, '$.flags')"
-    "    WHERE wicket_near(json_extract(value, '$.target'))))))"
     " END ORDER BY seq LIMIT ?5";
+/* clang-format on */
+
+struct path_search {
+    const struct strings *paths;
+    /* The latest runs whose start did not match, which spares looking it up at their end. */
+    char passed_over[16][RUN_ID_LENGTH + 1];
+    size_t passed_count;
+};
 
 /* wicket_near(TARGET): whether it is a path at, above or beneath one of the filter's. */
 static void sql_near(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
-    const struct strings *paths = sqlite3_user_data(context);
+    const struct path_search *search = sqlite3_user_data(context);
+    const struct strings *paths = search->paths;
     const char *target = (const char *)sqlite3_value_text(arguments[0]);
     bool near = false;
 
@@ -41,20 +62,45 @@ static void sql_near(sqlite3_context *context, int count, sqlite3_value **argume
     sqlite3_result_int(context, near);
 }
 
-static void free_paths(void *paths)
+/* wicket_pass_over(RUN): notes the run, and yields NULL. */
+static void sql_pass_over(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
-    strings_free(paths);
-    free(paths);
+    struct path_search *search = sqlite3_user_data(context);
+    const char *run = (const char *)sqlite3_value_text(arguments[0]);
+
+    (void)count;
+    if (run && strlen(run) == RUN_ID_LENGTH)
+        memcpy(search->passed_over[search->passed_count++ % COUNT_OF(search->passed_over)], run,
+               RUN_ID_LENGTH);
 }
 
-static bool define_near(struct store *store, const struct strings *paths, struct error *err)
+static void sql_passed_over(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
-    struct strings *copy = xcalloc(1, sizeof *copy);
+    const struct path_search *search = sqlite3_user_data(context);
+    const char *run = (const char *)sqlite3_value_text(arguments[0]);
+    bool found = false;
 
-    strings_add_all(copy, paths);
-    return sqlite3_create_function_v2(store->db, "wicket_near", 1, SQLITE_UTF8, copy, sql_near,
-                                      NULL, NULL, free_paths) == SQLITE_OK ||
-           store_failed(store, err);
+    (void)count;
+    for (size_t i = 0; run && !found && i < COUNT_OF(search->passed_over); i++)
+        found = strcmp(search->passed_over[i], run) == 0;
+    sqlite3_result_int(context, found);
+}
+
+/* Only select_by_path calls these, and each reading defines them anew. */
+static bool define_search(struct store *store, struct path_search *search, struct error *err)
+{
+    const struct {
+        const char *name;
+        void (*call)(sqlite3_context *context, int count, sqlite3_value **arguments);
+    } functions[] = {{"wicket_near", sql_near},
+                     {"wicket_pass_over", sql_pass_over},
+                     {"wicket_passed_over", sql_passed_over}};
+
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
+        if (sqlite3_create_function(store->db, functions[i].name, 1, SQLITE_UTF8, search,
+                                    functions[i].call, NULL, NULL) != SQLITE_OK)
+            return store_failed(store, err);
+    return true;
 }
 
 /* A decision never changes, so the row says today what it said at that start. */
@@ -130,10 +176,11 @@ static bool skip_to_since(struct store *store, int64_t since, int64_t last, int6
 bool history_read(struct store *store, const struct history_filter *filter, int64_t *position,
                   history_visitor *visit, void *context, struct error *err)
 {
+    struct path_search search = {.paths = &filter->paths};
     int64_t last = 0;
 
     if (!store_number(store, "SELECT max(seq) FROM events", NULL, &last, err) ||
-        (filter->paths.count > 0 && !define_near(store, &filter->paths, err)) ||
+        (filter->paths.count > 0 && !define_search(store, &search, err)) ||
         (filter->since && *position == 0 &&
          !skip_to_since(store, filter->since, last, position, err)))
         return false;
