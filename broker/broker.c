@@ -60,9 +60,9 @@ static void tell_of_arrivals(struct workbench *bench)
 {
     struct recorder *recorder = &bench->recorder;
     struct error err = {0};
+    const char *run = recorder->own ? recorder->own->id : recorder->arrivals.run;
     enum notify_result result =
-        notify_of_arrivals(recorder->places, recorder->workspace,
-                           recorder->own ? recorder->own->id : NULL, &recorder->arrivals, &err);
+        notify_of_arrivals(recorder->places, recorder->workspace, run, &recorder->arrivals, &err);
     bench->has_notified = result != NOTIFY_UNWANTED;
     if (result == NOTIFY_FAILED)
         bench->notify_trouble = err;

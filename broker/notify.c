@@ -22,7 +22,7 @@
 /* Where the agent may have left a program of its own. */
 struct writable {
     const char *workspace;
-    struct plan plan; /* empty outside a run */
+    struct plan plan; /* empty once the run is gone */
 };
 
 static void writable_free(struct writable *writable)
@@ -161,7 +161,7 @@ static bool start_command(const struct places *places, const char *workspace, co
                           const struct strings *words, struct error *err)
 {
     AUTO(writable_free) struct writable writable = {.workspace = workspace};
-    if (run && !load_plan(places, run, &writable.plan, err))
+    if (!load_plan(places, run, &writable.plan, err))
         return false;
 
     AUTO(strings_free) struct strings directories = {0};

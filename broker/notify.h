@@ -12,8 +12,7 @@ enum notify_result { NOTIFY_STARTED, NOTIFY_UNWANTED, NOTIFY_FAILED };
 
 /*
  * Starts the command, if there is one, with a one-line summary as its last argument, and does not
- * wait for it. It gets no terminal, and no program from a place that the run can write. `run` may
- * be NULL.
+ * wait for it. It gets no terminal, and no program from a place that `run` can write.
  */
 enum notify_result notify_of_arrivals(const struct places *places, const char *workspace,
                                       const char *run, const struct arrivals *arrivals,

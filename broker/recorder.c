@@ -145,6 +145,15 @@ static enum take_result refuse_full_queue(struct recorder *recorder, const struc
     return refuse(recorder, entry, signer, REJECTED_QUEUE_FULL, why);
 }
 
+static void note_arrival(struct arrivals *arrivals, int64_t id, const struct request_body *body,
+                         const struct run *signer)
+{
+    arrivals->count++;
+    arrivals->id = id;
+    arrivals->body = *body;
+    memcpy(arrivals->run, signer->id, sizeof arrivals->run);
+}
+
 static enum take_result record(struct recorder *recorder, const struct entry *entry,
                                const struct run *signer, const struct request_body *body,
                                struct error *err)
@@ -164,7 +173,7 @@ static enum take_result record(struct recorder *recorder, const struct entry *en
     if (result.outcome == SUBMIT_QUEUE_FULL)
         return refuse_full_queue(recorder, entry, signer);
     if (result.outcome == SUBMIT_RECORDED)
-        recorder->arrivals = (struct arrivals){recorder->arrivals.count + 1, result.id, *body};
+        note_arrival(&recorder->arrivals, result.id, body, signer);
 
     /* A replay is also what a crash before the receipt looks like, so it gets one too. */
     bool replayed = result.outcome == SUBMIT_REPLAYED;

@@ -87,6 +87,22 @@ static void no_program_comes_from_where_the_run_can_write(void **state)
     assert_mentions(err.cause, "where the run can write");
 }
 
+static void a_standalone_broker_heeds_the_plan_of_the_run_that_asked(void **state)
+{
+    struct stage *stage = *state;
+    install(stage, "../bin/tell", "true");
+    configure(stage, "notify ~/bin/tell\n");
+    struct job *run = job_start(stage->world, "exec %s",
+                                in_sandbox(stage->world, "--write ~/bin",
+                                           "echo ready; read -r _; wicket request --json --read /a "
+                                           "--reason r; read -r _"));
+    job_await(run, "ready");
+    assert_int_equal(kill(job_pid(run), SIGSTOP), 0);
+    job_type(run, "\n");
+    job_await(run, "queued");
+    assert_says(assert_ok(shell(stage->world, "wicket broker --once")), "where the run can write");
+}
+
 static void requests_in_quick_succession_are_told_as_one(void **state)
 {
     struct stage *stage = *state;
@@ -122,6 +138,7 @@ int main(int argc, char **argv)
         STAGE_TEST(the_agents_text_is_one_inert_argument),
         STAGE_TEST(it_has_no_terminal_and_starts_outside_the_workspace),
         STAGE_TEST(no_program_comes_from_where_the_run_can_write),
+        STAGE_TEST(a_standalone_broker_heeds_the_plan_of_the_run_that_asked),
         STAGE_TEST(requests_in_quick_succession_are_told_as_one),
         STAGE_TEST(a_missing_command_is_remarked_at_the_end),
     };
