@@ -153,13 +153,8 @@ static bool approve(struct desk *desk, const struct arguments *arguments, const 
 {
     const struct order *order = parsed;
     AUTO(requests_free) struct requests requests = {0};
-    if (!desk_get(desk, &order->ids, &requests, err))
-        return false;
-    for (size_t i = 0; i < requests.count; i++) {
-        if (!request_check_pending(&requests.items[i], err))
-            return false;
-    }
-    return grant_all(desk, arguments, order, &requests, NULL, err);
+    return desk_get_pending(desk, &order->ids, &requests, err) &&
+           grant_all(desk, arguments, order, &requests, NULL, err);
 }
 
 static int run_approve(const struct arguments *arguments)
@@ -183,11 +178,10 @@ static bool add_wish(struct desk *desk, const struct setting *setting, enum kind
         AUTO_FREE char *relative = xasprintf(".%s", typed + 1);
         target = path_clean(desk->places->home, relative);
     } else {
-        AUTO_FREE char *here = realpath(typed[0] == '/' ? "/" : ".", NULL);
-        if (here == NULL)
-            return FAIL_ERRNO(err, "cannot find the current directory");
-        target = path_clean(here, typed);
+        target = target_absolute(typed, err);
     }
+    if (target == NULL)
+        return false;
     for (size_t i = 0; i < wishes->count; i++) {
         if (wishes->items[i].kind == kind && strcmp(wishes->items[i].target, target) == 0)
             return true;

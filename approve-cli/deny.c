@@ -7,13 +7,8 @@ static bool deny(struct desk *desk, const struct arguments *arguments, const voi
 {
     const struct ids *ids = parsed;
     AUTO(requests_free) struct requests requests = {0};
-    if (!desk_get(desk, ids, &requests, err))
-        return false;
-    for (size_t i = 0; i < requests.count; i++) {
-        if (!request_check_pending(&requests.items[i], err))
-            return false;
-    }
-    return requests_deny(desk->store, ids->items, ids->count, flag_value(arguments, "note"), err) &&
+    return desk_get_pending(desk, ids, &requests, err) &&
+           requests_deny(desk->store, ids->items, ids->count, flag_value(arguments, "note"), err) &&
            report_decisions(desk, ids, flag_given(arguments, "json"), err);
 }
 

@@ -12,9 +12,8 @@ enum { COMMAND_BYTES = 120, GLIMPSE_BYTES = 130, EARLIER_DECISIONS = 3, EXCEPTIO
 
 char *describe_access(const struct request *request)
 {
-    bool granted = request->granted_target != NULL;
-    AUTO_FREE char *target = text_shell_word(granted ? request->granted_target : request->target);
-    return xasprintf("%s %s", kind_name(granted ? request->granted_kind : request->kind), target);
+    AUTO_FREE char *target = text_shell_word(request_final_target(request));
+    return xasprintf("%s %s", kind_name(request_final_kind(request)), target);
 }
 
 char *describe_terms(const struct terms *terms)

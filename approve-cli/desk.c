@@ -1,14 +1,13 @@
 #include "approve-cli/desk.h"
 
 #include "approve-cli/setting.h"
+#include "approve-cli/target.h"
 #include "approve-cli/terminal.h"
-#include "common/path.h"
 #include "common/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 bool desk_open(struct desk *desk, const struct places *places, struct error *err)
@@ -77,32 +76,32 @@ bool desk_get(struct desk *desk, const struct ids *ids, struct requests *request
               struct error *err)
 {
     for (size_t i = 0; i < ids->count; i++) {
-        if (request_get(desk->store, ids->items[i], APPEND(requests->items, requests->count), err))
-            continue;
-        if (err->number == ENOENT)
-            error_advise(err, "`wicket pending --all` lists every request");
-        return false;
+        if (!request_get(desk->store, ids->items[i], APPEND(requests->items, requests->count), err))
+            return false;
     }
     return true;
+}
+
+bool desk_get_pending(struct desk *desk, const struct ids *ids, struct requests *requests,
+                      struct error *err)
+{
+    bool fine = desk_get(desk, ids, requests, err);
+    for (size_t i = 0; fine && i < requests->count; i++)
+        fine = request_check_pending(&requests->items[i], err);
+    return fine;
 }
 
 /* A workspace that was deleted has no scope any more, but its requests still name its path. */
 static bool list_by_path(struct desk *desk, const char *directory, unsigned states,
                          struct requests *requests, struct error *err)
 {
-    AUTO_FREE char *here = realpath(".", NULL);
-    AUTO_FREE char *path = path_clean(here != NULL ? here : "/", directory);
-    if (!requests_list(desk->store, &(struct request_filter){.states = states}, requests, err))
+    AUTO_FREE char *typed = target_absolute(directory, err);
+    if (typed == NULL)
         return false;
-    size_t kept = 0;
-    for (size_t i = 0; i < requests->count; i++) {
-        if (strcmp(requests->items[i].workspace, path) == 0)
-            requests->items[kept++] = requests->items[i];
-        else
-            request_free(&requests->items[i]);
-    }
-    requests->count = kept;
-    return kept > 0 || FAIL(err, "there is no workspace at %s", path);
+    AUTO_FREE char *path = target_as_recorded(typed);
+    struct request_filter filter = {.states = states, .workspace = path};
+    return requests_list(desk->store, &filter, requests, err) &&
+           (requests->count > 0 || FAIL(err, "there is no workspace at %s", path));
 }
 
 bool desk_list(struct desk *desk, const char *directory, unsigned states, struct requests *requests,

@@ -36,6 +36,9 @@ MUST_CHECK bool ids_parse(const struct arguments *arguments, struct ids *ids);
 void ids_free(struct ids *ids);
 MUST_CHECK bool desk_get(struct desk *desk, const struct ids *ids, struct requests *requests,
                          struct error *err);
+/* The same, but fails as request_check_pending() does. */
+MUST_CHECK bool desk_get_pending(struct desk *desk, const struct ids *ids,
+                                 struct requests *requests, struct error *err);
 /* Those in `states`, of the workspace in `directory` or, if NULL, of all. */
 MUST_CHECK bool desk_list(struct desk *desk, const char *directory, unsigned states,
                           struct requests *requests, struct error *err);

@@ -82,12 +82,11 @@ static void print_details(struct desk *desk, const struct request *request)
 
 static void print_row(struct desk *desk, const struct table *table, const struct request *request)
 {
-    bool granted = request->granted_target != NULL;
     AUTO_FREE char *id = xasprintf("%" PRId64, request->id);
-    AUTO_FREE char *target = text_shell_word(granted ? request->granted_target : request->target);
-    AUTO_FREE char *cells = format_cells(
-        table, id, request_state_name(request->state), table->listing->time(request).text,
-        kind_name(granted ? request->granted_kind : request->kind));
+    AUTO_FREE char *target = text_shell_word(request_final_target(request));
+    AUTO_FREE char *cells =
+        format_cells(table, id, request_state_name(request->state),
+                     table->listing->time(request).text, kind_name(request_final_kind(request)));
     page_hang(&desk->page, cells, STYLE_STRONG, target);
     desk->page.indent = (size_t)table->id_width + 2;
     print_details(desk, request);

@@ -1,17 +1,13 @@
 #include "approve-cli/log.h"
 
+#include "approve-cli/head_watch.h"
+#include "approve-cli/target.h"
 #include "common/clock.h"
 #include "common/memory.h"
-#include "common/path.h"
-#include "common/text.h"
+#include "schema/chain.h"
 #include "schema/history.h"
-#include "schema/verify.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-#include <uv.h>
 
 struct listing {
     struct store *store;
@@ -44,72 +40,22 @@ static bool show_new(struct listing *listing)
            (fflush(stdout) == 0 || FAIL_ERRNO(&listing->err, "cannot write the log"));
 }
 
-static void on_change(uv_fs_event_t *watch, const char *name, int events, int status)
-{
-    struct listing *listing = watch->data;
-
-    (void)events;
-    if (status < 0)
-        error_set(&listing->err, "cannot watch the store: %s", uv_strerror(status));
-    if (status < 0 || ((!name || strcmp(name, STORE_HEAD_FILE) == 0) && !show_new(listing)))
-        uv_close((uv_handle_t *)watch, NULL);
-}
-
 /* Returns only on failure. The watch comes before the first read, so no event falls between. */
 static void follow(struct listing *listing)
 {
-    uv_loop_t loop;
-    uv_fs_event_t watch = {.data = listing};
-    int status = uv_loop_init(&loop);
+    AUTO(head_watch_stop) struct head_watch watch = {0};
 
-    if (status == 0) {
-        uv_fs_event_init(&loop, &watch);
-        status = uv_fs_event_start(&watch, on_change, listing->places->state, 0);
-        if (status != 0 || !show_new(listing))
-            uv_close((uv_handle_t *)&watch, NULL);
-        uv_run(&loop, UV_RUN_DEFAULT);
-        uv_loop_close(&loop);
-    }
-    if (status != 0)
-        error_set(&listing->err, "cannot watch %s: %s", listing->places->state,
-                  uv_strerror(status));
-}
-
-/* NULL if the current directory is needed and gone. */
-static char *absolute(const char *path, struct error *err)
-{
-    AUTO_FREE char *current = *path == '/' ? xstrdup("/") : getcwd(NULL, 0);
-
-    if (current)
-        return path_clean(current, path);
-    error_set_errno(err, "cannot tell where %s is", path);
-    return NULL;
-}
-
-/* With its links resolved as far as it still exists: the log outlives what it speaks of. */
-static char *resolved(const char *path)
-{
-    AUTO_FREE char *existing = xstrdup(path);
-
-    for (;;) {
-        AUTO_FREE char *real = realpath(existing, NULL);
-
-        if (real)
-            return path_clean(real, path_beneath(path, existing));
-        if (strcmp(existing, "/") == 0)
-            return xstrdup(path);
-        char *parent = path_parent(existing);
-
-        free(existing);
-        existing = parent;
-    }
+    if (!head_watch_start(&watch, listing->places, &listing->err))
+        return;
+    while (show_new(listing))
+        head_watch_await(&watch);
 }
 
 static int list(const struct arguments *arguments, struct listing *listing)
 {
     const char *directory = flag_value(arguments, "workspace");
-    AUTO_FREE char *given = directory ? absolute(directory, &listing->err) : NULL;
-    AUTO_FREE char *workspace = given ? resolved(given) : NULL;
+    AUTO_FREE char *given = directory ? target_absolute(directory, &listing->err) : NULL;
+    AUTO_FREE char *workspace = given ? target_as_recorded(given) : NULL;
 
     if (directory && !given)
         return error_report(&listing->err);
@@ -127,68 +73,14 @@ static bool add_paths(const struct arguments *arguments, struct strings *paths, 
     for (size_t i = 0; i < arguments->flag_count; i++) {
         if (strcmp(arguments->flags[i].name, "path") != 0)
             continue;
-        char *path = absolute(arguments->flags[i].value, err);
+        char *path = target_absolute(arguments->flags[i].value, err);
 
         if (!path)
             return false;
         strings_adopt(paths, path);
-        strings_adopt(paths, resolved(path));
+        strings_adopt(paths, target_as_recorded(path));
     }
     return true;
-}
-
-static void print_verdict_json(const struct verdict *verdict)
-{
-    json_t *line = json_object();
-    bool sound = !*verdict->problem;
-
-    json_put(line, "ok", json_boolean(sound));
-    if (sound) {
-        json_put(line, "events", json_integer(verdict->head.seq));
-        json_put(line, "requests", json_integer(verdict->requests));
-        json_put(line, "signatures", json_integer(verdict->signatures));
-        json_put(line, "head", json_from_text(verdict->head.hash));
-    } else {
-        json_put(line, "seq", verdict->bad_seq ? json_integer(verdict->bad_seq) : json_null());
-        json_put(line, "problem", json_from_text(verdict->problem));
-    }
-    json_print_line(line, stdout);
-    json_decref(line);
-}
-
-static void print_verdict(const struct verdict *verdict)
-{
-    if (*verdict->problem) {
-        AUTO_FREE char *problem = text_safe(verdict->problem);
-
-        printf("FAILED: %s\n", problem);
-        return;
-    }
-    printf("ok: the chain is whole and the tables agree with it\n");
-    printf("events      %" PRId64 "\n", verdict->head.seq);
-    printf("requests    %" PRId64 "\n", verdict->requests);
-    printf("signatures  %" PRId64 "\n", verdict->signatures);
-    printf("head        %s\n", verdict->head.hash);
-    if (verdict->anchor_seq)
-        printf("the head that you gave is event %" PRId64 "\n", verdict->anchor_seq);
-}
-
-static int verify(struct store *store, const char *anchor, bool json)
-{
-    struct verdict verdict;
-    struct error err = {0};
-
-    if (!store_verify(store, anchor, &verdict, &err))
-        return error_report(&err);
-    if (json)
-        print_verdict_json(&verdict);
-    else
-        print_verdict(&verdict);
-    if (!*verdict.problem && verdict.kept_seq < verdict.head.seq)
-        remark("the head file vouches for events up to %" PRId64 " only, as after a crash or "
-               "during a write",
-               verdict.kept_seq);
-    return *verdict.problem ? STATUS_FAILED : STATUS_OK;
 }
 
 static bool parse_since(const char *text, int64_t *since)
@@ -250,7 +142,7 @@ static int run_log(const struct arguments *arguments)
     if (!store)
         return error_report(&listing.err);
     if (flag_given(arguments, "verify") || flag_given(arguments, "head"))
-        return verify(store, flag_value(arguments, "head"), listing.json);
+        return log_verify(store, flag_value(arguments, "head"), listing.json);
     listing.store = store;
     listing.filter.paths = paths;
     return list(arguments, &listing);

@@ -13,14 +13,10 @@ static bool list_new_grants(struct desk *desk, const struct run *run, struct req
     struct request_filter filter = {.states = STATE_BIT(STATE_APPROVED), .scope = run->scope};
     if (!requests_list(desk->store, &filter, grants, err))
         return false;
-    size_t kept = 0;
-    for (size_t i = 0; i < grants->count; i++) {
-        if (grants->items[i].decided_at >= run->started_at)
-            grants->items[kept++] = grants->items[i];
-        else
-            request_free(&grants->items[i]);
+    for (size_t i = grants->count; i-- > 0;) {
+        if (grants->items[i].decided_at < run->started_at)
+            requests_drop(grants, i);
     }
-    grants->count = kept;
     return true;
 }
 

@@ -85,12 +85,11 @@ static bool locate(struct proposal *proposal, const struct narrowing *narrowing,
 void proposal_make(const struct request *request, const struct setting *setting,
                    const struct narrowing *narrowing, struct proposal *proposal)
 {
-    bool granted = request->granted_target != NULL;
     *proposal = (struct proposal){
         .request = request,
         .setting = setting,
-        .kind = granted ? request->granted_kind : request->kind,
-        .target = xstrdup(granted ? request->granted_target : request->target),
+        .kind = request_final_kind(request),
+        .target = xstrdup(request_final_target(request)),
     };
     proposal->grantable = check_setting(proposal, &proposal->obstacle) &&
                           locate(proposal, narrowing, &proposal->obstacle);

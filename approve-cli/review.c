@@ -31,14 +31,10 @@ bool review_unseen(struct desk *desk, const struct review *review, struct reques
     struct request_filter filter = {.states = STATE_BIT(STATE_PENDING), .scope = review->scope};
     if (!requests_list(desk->store, &filter, unseen, err))
         return false;
-    size_t kept = 0;
-    for (size_t i = 0; i < unseen->count; i++) {
+    for (size_t i = unseen->count; i-- > 0;) {
         if (has_seen(review, unseen->items[i].id))
-            request_free(&unseen->items[i]);
-        else
-            unseen->items[kept++] = unseen->items[i];
+            requests_drop(unseen, i);
     }
-    unseen->count = kept;
     return true;
 }
 

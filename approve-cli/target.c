@@ -27,6 +27,27 @@ static void replace(char **text, char *with)
     *text = with;
 }
 
+char *target_absolute(const char *typed, struct error *err)
+{
+    AUTO_FREE char *here = realpath(typed[0] == '/' ? "/" : ".", NULL);
+    if (here != NULL)
+        return path_clean(here, typed);
+    error_set_errno(err, "cannot tell where %s is", typed);
+    return NULL;
+}
+
+char *target_as_recorded(const char *path)
+{
+    AUTO_FREE char *existing = xstrdup(path);
+    for (;; replace(&existing, path_parent(existing))) {
+        AUTO_FREE char *real = realpath(existing, NULL);
+        if (real != NULL)
+            return path_clean(real, path_beneath(path, existing));
+        if (strcmp(existing, "/") == 0)
+            return xstrdup(path);
+    }
+}
+
 static bool follow(struct walk *walk, const char *link, struct error *err)
 {
     struct target *target = walk->target;

@@ -41,6 +41,24 @@ void requests_free(struct requests *requests)
     *requests = (struct requests){0};
 }
 
+void requests_drop(struct requests *requests, size_t index)
+{
+    struct request *dropped = &requests->items[index];
+
+    request_free(dropped);
+    memmove(dropped, dropped + 1, (--requests->count - index) * sizeof *dropped);
+}
+
+enum kind request_final_kind(const struct request *request)
+{
+    return request->granted_target ? request->granted_kind : request->kind;
+}
+
+const char *request_final_target(const struct request *request)
+{
+    return request->granted_target ? request->granted_target : request->target;
+}
+
 const char *request_state_name(enum request_state state)
 {
     return state_names[state];
@@ -214,13 +232,14 @@ bool requests_list(struct store *store, const struct request_filter *filter,
     buffer_add_text(&sql, "SELECT " REQUEST_COLUMNS " FROM requests"
                           " WHERE (?1 ISNULL OR scope = ?1 OR everywhere)"
                           " AND (?2 ISNULL OR target = ?2 OR granted_target = ?2)"
-                          " AND (?3 ISNULL OR run = ?3)");
+                          " AND (?3 ISNULL OR workspace = ?3)");
     add_state_condition(&sql, filter->states);
     buffer_add_text(&sql, " ORDER BY id DESC");
     AUTO(query_end)
     struct query query = query_start(
         store, sql.data,
-        VALUES(SQL_TEXT(filter->scope), SQL_TEXT(filter->target), SQL_TEXT(filter->run)), err);
+        VALUES(SQL_TEXT(filter->scope), SQL_TEXT(filter->target), SQL_TEXT(filter->workspace)),
+        err);
 
     *requests = (struct requests){0};
     while ((filter->newest == 0 || requests->count < filter->newest) && query_next(&query)) {

@@ -53,6 +53,11 @@ struct requests {
 
 void request_free(struct request *request);
 void requests_free(struct requests *requests);
+/* Frees one, and keeps the order of the rest. */
+void requests_drop(struct requests *requests, size_t index);
+/* As granted, or as asked where nothing was. */
+enum kind request_final_kind(const struct request *request);
+const char *request_final_target(const struct request *request);
 const char *request_state_name(enum request_state state);
 /* The JSON form that both sides share; the callers add `risks` or `active`. */
 json_t *request_to_json(const struct request *request);
@@ -66,7 +71,7 @@ struct request_filter {
     unsigned states;    /* STATE_BITs */
     const char *scope;  /* also matches grants made for every workspace */
     const char *target; /* as asked or as granted */
-    const char *run;
+    const char *workspace;
     size_t newest; /* only this many, counted from the last */
 };
 

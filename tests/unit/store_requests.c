@@ -201,7 +201,7 @@ static void lists_follow_their_filters(void **state)
     assert_string_equal(listed(ledger, (struct request_filter){0}), "1234");
     assert_string_equal(listed(ledger, (struct request_filter){.scope = "/w"}), "124");
     assert_string_equal(listed(ledger, (struct request_filter){.target = "/a"}), "13");
-    assert_string_equal(listed(ledger, (struct request_filter){.run = run}), "1");
+    assert_string_equal(listed(ledger, (struct request_filter){.workspace = "/other"}), "34");
     assert_string_equal(listed(ledger, (struct request_filter){.newest = 2}), "34");
     assert_string_equal(
         listed(ledger, (struct request_filter){.states = STATE_BIT(STATE_APPROVED)}), "234");
