@@ -1,0 +1,85 @@
+/* scripts/setup, with stand-ins for the package managers. `make test-fresh` uses the real apt. */
+#include "tests/support/world.h"
+
+#define SETUP "PATH=$X $FIXTURES/source/scripts/setup"
+
+static void stand_in(struct world *world, const char *name, const char *script)
+{
+    world_write(world, world_text(world, "%s/%s", world->outside, name),
+                world_text(world, "#!/bin/sh\n%s\n", script));
+    assert_ok(shell(world, "chmod +x $X/%s", name));
+}
+
+/* A system for an ordinary user, with no package manager yet. */
+static void make_system(struct world *world)
+{
+    assert_ok(shell(world, "for tool in dirname env grep sed; do "
+                           "ln -s \"$(command -v $tool)\" $X; done"));
+    stand_in(world, "id", "echo 1000");
+    stand_in(world, "sudo", "printf 'sudo '; \"$@\"");
+}
+
+#define LACKS_JANSSON "case $* in *jansson*) exit 1 ;; esac"
+
+static void dnf_installs_what_is_missing(void **state)
+{
+    make_system(*state);
+    stand_in(*state, "rpm", LACKS_JANSSON);
+    stand_in(*state, "dnf", "echo dnf $*");
+    assert_says(assert_ok(shell(*state, SETUP)), "\nsudo dnf install -y jansson-devel\n");
+}
+
+static void pacman_installs_what_is_missing(void **state)
+{
+    make_system(*state);
+    stand_in(*state, "pacman", "[ $1 = -T ] || { echo pacman $*; exit; }; " LACKS_JANSSON);
+    assert_says(assert_ok(shell(*state, SETUP)), "\nsudo pacman -S --needed --noconfirm jansson\n");
+}
+
+static void brew_installs_without_root(void **state)
+{
+    make_system(*state);
+    stand_in(*state, "brew", "[ $1 = list ] || { echo brew $*; exit; }; " LACKS_JANSSON);
+    assert_says(assert_ok(shell(*state, SETUP)), "\nbrew install jansson\n");
+}
+
+static void apt_is_not_called_when_nothing_is_missing(void **state)
+{
+    make_system(*state);
+    stand_in(*state, "dpkg-query", "echo install ok installed");
+    stand_in(*state, "apt-get", "echo apt-get $*");
+    assert_prints(shell(*state, SETUP), "");
+}
+
+static void apt_installs_although_a_source_is_broken(void **state)
+{
+    make_system(*state);
+    stand_in(*state, "dpkg-query", "echo deinstall ok config-files");
+    stand_in(*state, "apt-get", "[ $1 = install ] && echo apt-get $*");
+    assert_says(assert_ok(shell(*state, SETUP " fish")), "sudo apt-get install");
+    stand_in(*state, "apt-get", "exit 100");
+    assert_status(shell(*state, SETUP " fish"), 100);
+}
+
+static void what_it_cannot_do_it_says(void **state)
+{
+    make_system(*state);
+    assert_says(assert_status(shell(*state, SETUP), 1), "found none of apt");
+    stand_in(*state, "dpkg-query", "exit 1");
+    stand_in(*state, "apt-get", "echo apt-get $*");
+    assert_says(assert_status(shell(*state, "rm $X/sudo; " SETUP " fish"), 1), "as root, run: ");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WORLD_TEST(dnf_installs_what_is_missing),
+        WORLD_TEST(pacman_installs_what_is_missing),
+        WORLD_TEST(brew_installs_without_root),
+        WORLD_TEST(apt_is_not_called_when_nothing_is_missing),
+        WORLD_TEST(apt_installs_although_a_source_is_broken),
+        WORLD_TEST(what_it_cannot_do_it_says),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
