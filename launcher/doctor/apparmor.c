@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
+/* packaging/apparmor/wicket is this text for /usr/bin/wicket; a test keeps them the same. */
 bool apparmor_print_profile(struct error *err)
 {
     AUTO_FREE char *binary = self_path();
