@@ -32,7 +32,7 @@ formula: dist
 
 test-package: $(BUILD)/wicket $(BUILD)/tests/package/shells
 	@scripts/setup bash-completion debootstrap dpkg-dev fish lintian mandoc ruby zsh
-	+@MAKE='$(MAKE)' tests/package/run $(BUILD) $(VERSION) $(T)
+	+@MAKE='$(MAKE)' tests/package/run $(BUILD) $(VERSION) '$(T)'
 
 FRESH ?= 'setup demo' '-j$(shell getconf _NPROCESSORS_ONLN) setup test'
 

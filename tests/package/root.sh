@@ -55,8 +55,8 @@ root_make() (
 # shellcheck disable=SC2016 # for the inner shell
 root_run() {
     env -i HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin DEBIAN_FRONTEND=noninteractive \
-        ${CI:+CI="$CI"} ${http_proxy:+http_proxy="$http_proxy"} \
-        ${https_proxy:+https_proxy="$https_proxy"} \
+        ${http_proxy:+http_proxy="$http_proxy"} ${https_proxy:+https_proxy="$https_proxy"} \
+        ${WICKET_TEST_MAY_SKIP:+WICKET_TEST_MAY_SKIP=1} \
         unshare --mount --pid --kill-child sh -ec '
             mount --bind "$1" "$1"
             cd "$1"
