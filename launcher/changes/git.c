@@ -6,6 +6,9 @@
 #include "launcher/changes/index.h"
 #include "profiles/git/programs.h"
 
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -188,6 +191,26 @@ static void check_rebase(const char *git_dir, int64_t started, struct findings *
         findings_add(findings, path, "has commands that `git rebase --continue` would run");
 }
 
+/* Only a linked worktree has this file of right, and beside a reftable it cannot be protected. */
+static void disarm_commondir(const struct plan *plan, const char *git_dir, int64_t started,
+                             struct findings *findings)
+{
+    AUTO_FREE char *path = path_join(git_dir, "commondir");
+    AUTO_FREE char *config_path = path_join(git_dir, "config");
+    AUTO(git_config_free) struct git_config config = {0};
+    struct error unread = {0};
+    struct stat status;
+    if (plan_decide(plan, path).access != ACCESS_WRITE || lstat(path, &status) != 0 ||
+        !git_config_load(&config, plan->home, config_path, &unread) || !git_uses_reftable(&config))
+        return;
+    AUTO_CLOSE int directory = open_directory_direct(AT_FDCWD, git_dir);
+    AUTO_FREE char *aside = xasprintf("commondir.%" PRId64, started);
+    const bool moved = directory >= 0 && renameat(directory, "commondir", directory, aside) == 0;
+    findings_add(findings, path, "led git to another config and other hooks: %s%s",
+                 moved ? "it was renamed to " : "remove it before you run git here",
+                 moved ? aside : "");
+}
+
 /* A worktree as `git worktree add` leaves it takes its config and hooks from what is protected. */
 static void check_new_worktree(const struct plan *plan, const struct plan_root *root,
                                const struct git_directory *directory, struct findings *findings)
@@ -224,6 +247,8 @@ static void check_directories(const struct plan *plan, const struct launch *laun
         const struct git_directory *directory = &after.items[i];
         const struct git_directory *old = directories_find(before, directory->path);
         check_rebase(directory->path, started, &made);
+        if (old && !is_linked(old))
+            disarm_commondir(plan, old->path, started, findings);
         if (old && !index_is_unchanged(old->path, &old->index)) {
             check_index(plan, launch, old, old, findings);
         } else if (!old && is_linked(directory)) {

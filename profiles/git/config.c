@@ -64,6 +64,12 @@ const char *git_config_value(const struct git_config *config, const char *patter
     return NULL;
 }
 
+bool git_uses_reftable(const struct git_config *config)
+{
+    const char *storage = git_config_value(config, "extensions.refstorage");
+    return storage && text_starts_with(storage, "reftable");
+}
+
 char *git_user_file(const struct places *places, const char *name)
 {
     AUTO_FREE char *directory = path_clean(places->config, "../git");

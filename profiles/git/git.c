@@ -188,7 +188,6 @@ static bool survey_checkout(struct survey *survey, const char *git_dir, const ch
                             const struct git_config *shared)
 {
     AUTO(git_config_free) struct git_config own = {0};
-    add_in(&survey->layout->protected_files, git_dir, "commondir");
     if (!protect_config(survey, git_dir, "config.worktree", &own))
         return false;
 
@@ -214,6 +213,7 @@ static bool survey_worktrees(struct survey *survey, const char *common_dir,
         strings_add(&survey->seen, worktrees.items[i]);
     for (size_t i = 0; i < worktrees.count; i++) {
         const char *git_dir = worktrees.items[i];
+        add_in(&survey->layout->protected_files, git_dir, "commondir");
         add_in(&survey->layout->protected_files, git_dir, "gitdir");
         AUTO_FREE char *dot_git = git_pointer_read(git_dir, "gitdir");
         AUTO_FREE char *work_tree = dot_git && is_file(dot_git) ? path_parent(dot_git) : NULL;
@@ -237,8 +237,12 @@ static bool survey_repository(struct survey *survey, const char *common_dir, con
     if (!work_tree && strcmp(path_name(common_dir), ".git") == 0)
         work_tree = parent;
     AUTO(git_config_free) struct git_config shared = {0};
-    return protect_hooks(survey, hooks) && protect_config(survey, common_dir, "config", &shared) &&
-           survey_checkout(survey, common_dir, work_tree, &shared) &&
+    if (!protect_hooks(survey, hooks) || !protect_config(survey, common_dir, "config", &shared))
+        return false;
+    /* With a placeholder there, git would open the one reftable twice, and lock itself out. */
+    add_in(git_uses_reftable(&shared) ? &survey->layout->watched : &survey->layout->protected_files,
+           common_dir, "commondir");
+    return survey_checkout(survey, common_dir, work_tree, &shared) &&
            survey_worktrees(survey, common_dir, &shared);
 }
 

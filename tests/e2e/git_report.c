@@ -162,6 +162,21 @@ static void the_question_to_git_runs_nothing_of_the_runs_and_cannot_hang(void **
                 "git did not say whether a protected file differs");
 }
 
+static void beside_a_reftable_a_commondir_is_told_and_put_aside(void **state)
+{
+    /* Git before 2.45 has no reftable, and in a repository of version 0 ignores the setting. */
+    assert_ok(shell(*state, "rm -rf .git; git init -q --ref-format=reftable || "
+                            "{ git init -q && git config extensions.refStorage reftable; }"));
+    struct outcome work =
+        sandboxed(*state, "", "test ! -e .git/commondir && git commit -q --allow-empty -m x");
+    assert_string_equal(assert_ok(work).err, "");
+    assert_says(sandboxed(*state, "", "echo ../elsewhere >.git/commondir"),
+                "wicket: .git/commondir led git to another config");
+    assert_audited(*state, "W/.git/commondir");
+    assert_prints(shell(*state, "git log --format=%%s && cat .git/commondir.*"),
+                  "x\n../elsewhere\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -177,6 +192,7 @@ int main(void)
         WORLD_TEST(a_stale_file_that_was_committed_is_told),
         WORLD_TEST(switches_that_leave_nothing_stale_say_nothing),
         WORLD_TEST(the_question_to_git_runs_nothing_of_the_runs_and_cannot_hang),
+        WORLD_TEST(beside_a_reftable_a_commondir_is_told_and_put_aside),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
