@@ -1,5 +1,5 @@
 /* What a run cannot reach. Each refusal has its control. */
-#include "tests/support/world.h"
+#include "tests/support/kernels.h"
 
 #include <signal.h>
 #include <string.h>
@@ -274,6 +274,13 @@ static void wicket_inside_wicket_says_so(void **state)
                 "already a wicket run");
 }
 
+static void the_hosts_sockets_are_out_of_reach_on_old_kernels_too(void **state)
+{
+    world_cap_abi(*state, 1);
+    assert_says(shell(*state, "wicket run --dry-run"), "Landlock is left out");
+    the_hosts_sockets_are_out_of_reach(state);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -298,6 +305,7 @@ int main(void)
         WORLD_TEST(nothing_outlives_a_killed_supervisor),
         WORLD_TEST(a_host_without_user_namespaces_starts_nothing),
         WORLD_TEST(wicket_inside_wicket_says_so),
+        WORLD_TEST(the_hosts_sockets_are_out_of_reach_on_old_kernels_too),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

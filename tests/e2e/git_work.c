@@ -185,6 +185,24 @@ static void stored_credentials_work_once_they_are_granted(void **state)
                 "password=made-up");
 }
 
+static void libgit2_finds_the_repository_inside_and_outside(void **state)
+{
+    if (shell(*state, "pkg-config --exists libgit2").status != 0)
+        skip_because("libgit2 is not installed");
+    world_write(*state, "open.c",
+                "#include <git2.h>\n"
+                "int main(void) { git_repository *r; git_oid head; git_libgit2_init();\n"
+                "return git_repository_open(&r, \".\") || git_reference_name_to_id(&head, r, "
+                "\"HEAD\"); }\n");
+    assert_ok(shell(*state, "cc -o open open.c $(pkg-config --cflags --libs libgit2) && ./open"));
+    struct job *job =
+        job_start(*state, "%s", in_sandbox(*state, "", "echo ready; read go; ./open"));
+    job_await(job, "ready");
+    assert_ok(shell(*state, "./open"));
+    job_type(job, "go\n");
+    assert_ok(job_finish(job));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -205,6 +223,7 @@ int main(void)
         WORLD_TEST(status_is_the_same_before_during_and_after),
         WORLD_TEST(signing_works_once_the_agent_is_granted),
         WORLD_TEST(stored_credentials_work_once_they_are_granted),
+        WORLD_TEST(libgit2_finds_the_repository_inside_and_outside),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

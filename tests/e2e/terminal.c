@@ -167,6 +167,12 @@ static void sigterm_reaches_the_command(void **state)
     assert_says(assert_status(job_finish(job), 9), "bye");
 }
 
+static void the_exit_status_is_the_commands(void **state)
+{
+    assert_status(sandboxed(*state, "", "exit 42"), 42);
+    assert_status(sandboxed(*state, "", "kill -TERM $$"), 128 + SIGTERM);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +188,7 @@ int main(void)
         WORLD_TEST(an_interactive_shell_inside_has_job_control),
         WORLD_TEST(nothing_can_be_typed_into_the_terminal),
         WORLD_TEST(sigterm_reaches_the_command),
+        WORLD_TEST(the_exit_status_is_the_commands),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

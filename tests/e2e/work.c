@@ -186,6 +186,40 @@ static void the_nested_option_runs_bubblewrap(void **state)
     assert_refused(sandboxed(*state, "--profile nest", "test -w /proc/sys/kernel/core_pattern"));
 }
 
+static void a_start_reads_none_of_the_workspaces_tree(void **state)
+{
+    const char *was_read = "test $(stat -c %X tree) -gt 1000000000";
+
+    assert_ok(shell(*state,
+                    "mkdir tree; ln -s .. tree/up; ln -s loop loop; touch -a -d 1999-01-01 tree"));
+    assert_ok(sandboxed(*state, "", "true"));
+    assert_refused(shell(*state, "%s", was_read));
+    if (shell(*state, "ls tree && %s", was_read).status != 0)
+        skip_because("this file system keeps no access times");
+}
+
+static void a_host_laid_out_like_nixos_works(void **state)
+{
+    /* /usr/bin has only env; programs and /etc are links into the store, some by way of /run. */
+    world_write(*state, "../host",
+                "system=/nix/store/abc-system; wicket=/nix/store/def-wicket\n"
+                "for d in /lib /lib64; do test -e $d && set -- --ro-bind $d $d \"$@\"; done\n"
+                "exec bwrap --unshare-user --uid 1000 --bind /proc /proc --dev /dev \\\n"
+                "--bind $ROOT $ROOT --ro-bind /usr/lib /usr/lib --dir /tmp --dir /run/secrets \\\n"
+                "--ro-bind /usr/bin $system/sw/bin --ro-bind /etc $system/etc \\\n"
+                "--ro-bind $(command -v wicket) $wicket/wicket \\\n"
+                "--symlink $system /run/current-system --symlink $system/sw/bin/sh /bin/sh \\\n"
+                "--symlink $system/sw/bin/env /usr/bin/env --symlink $system/etc /etc/static \\\n"
+                "--symlink /etc/static/passwd /etc/passwd \\\n"
+                "--setenv PATH /run/current-system/sw/bin:$wicket \"$@\"\n");
+    world_write(
+        *state, "script",
+        "#!/usr/bin/env sh\nhead -c4 /etc/passwd && git commit -q --allow-empty -m x && ls /run\n");
+    assert_prints(shell(*state, "chmod +x script; sh ~/host wicket run -- ./script"),
+                  "rootcurrent-system\n");
+    assert_prints(shell(*state, "sh ~/host ./script"), "rootcurrent-system\nsecrets\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -207,6 +241,8 @@ int main(void)
         WORLD_TEST(pipes_pass_through_and_sigpipe_is_as_it_was),
         WORLD_TEST(a_closed_descriptor_is_not_filled_with_wickets_own),
         WORLD_TEST(the_nested_option_runs_bubblewrap),
+        WORLD_TEST(a_start_reads_none_of_the_workspaces_tree),
+        WORLD_TEST(a_host_laid_out_like_nixos_works),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
