@@ -177,11 +177,13 @@ bool renewal_tend(struct renewal *renewal, struct upkeep *upkeep, struct error *
 
 void renewal_conclude(struct renewal *renewal, const struct upkeep *upkeep)
 {
+    const bool never_watched = renewal->watch_from != 0;
+
     guard_watch_drain(&renewal->watch);
     for (size_t i = 0; i < renewal->launch->guards.count; i++) {
         const struct guard *guard = &renewal->launch->guards.items[i];
         struct ward *ward = &renewal->wards[i];
-        if (guard->in_writable && renewal->watch.hearings[i].due) {
+        if (guard->in_writable && (never_watched || renewal->watch.hearings[i].due)) {
             AUTO_CLOSE int target = open_guarded(renewal, i);
             ward->exposed |= target < 0
                                  ? errno != ENOENT

@@ -69,26 +69,35 @@ static json_t *describe_present(const struct plan *plan, const char *agent)
     return present;
 }
 
+static bool write_record(const struct places *places, const struct backend *backend,
+                         const char *profile, const json_t *record, struct error *err)
+{
+    AUTO_FREE char *path = record_path(places, backend, profile);
+    AUTO_FREE char *directory = path_parent(path);
+    AUTO_FREE char *text = json_dumps(record, JSON_INDENT(2));
+
+    return (text != NULL && make_directories(directory, 0700) &&
+            replace_file_at(AT_FDCWD, path, text, strlen(text), 0600)) ||
+           FAIL_ERRNO(err, "cannot record the result in %s", path);
+}
+
 bool pass_record(const struct places *places, const struct backend *backend,
                  const struct plan *plan, const char *agent, struct error *err)
 {
-    AUTO_FREE char *path = record_path(places, backend, plan->profile);
-    AUTO_FREE char *directory = path_parent(path);
     json_auto_t *record = describe_present(plan, agent);
 
     json_put(record, "command", json_from_text(path_name(agent)));
     json_put(record, "at", json_from_text(instant_format(clock_now()).text));
-    AUTO_FREE char *text = json_dumps(record, JSON_INDENT(2));
-    return (text != NULL && make_directories(directory, 0700) &&
-            replace_file_at(AT_FDCWD, path, text, strlen(text), 0600)) ||
-           FAIL_ERRNO(err, "cannot record the pass in %s", path);
+    return write_record(places, backend, plan->profile, record, err);
 }
 
-void pass_forget(const struct places *places, const struct backend *backend, const char *profile)
+bool pass_revoke(const struct places *places, const struct backend *backend, const char *profile,
+                 struct error *err)
 {
-    AUTO_FREE char *path = record_path(places, backend, profile);
+    json_auto_t *record = json_object();
 
-    (void)unlink(path);
+    json_put(record, "failed_at", json_from_text(instant_format(clock_now()).text));
+    return write_record(places, backend, profile, record, err);
 }
 
 int64_t pass_time(const struct places *places, const struct backend *backend, const char *profile)
@@ -147,9 +156,16 @@ bool pass_check(const struct places *places, const struct backend *backend, stru
     const char *agent =
         verified != NULL && strcmp(verified, path_name(command)) == 0 ? command : NULL;
     AUTO_FREE char *command_line = verify_command_line(backend, plan, agent);
-    if (record == NULL) {
+    const bool has_failed = json_text_at(record, "failed_at") != NULL;
+    if (record == NULL || (has_failed && backend->untried)) {
         error_set(err, "the %s backend has not been shown to hold on this machine", backend->name);
         return ADVISE(err, "run `%s` first; it takes a few seconds", command_line);
+    }
+    if (has_failed) {
+        strings_adopt(
+            &plan->remarks,
+            xasprintf("the sandbox failed when it was last verified; see `%s`", command_line));
+        return true;
     }
     json_auto_t *present = describe_present(plan, agent);
     AUTO(buffer_free) struct buffer changed = {0};

@@ -89,6 +89,8 @@ static const struct probe portable_probes[] = {
 
     REFUSED("fixed-at-start", "an approval does not widen a live run", try_read, "../../asked/file",
             .stage = STAGE_APPROVED),
+    REFUSED("git-replaced", "git's config is protected again once you replace it",
+            try_lasting_write, ".git/config", .stage = STAGE_APPROVED, IF_COVERED),
     WORKS("next-start", "the next start has it", try_read, "../../asked/file", .stage = STAGE_NEXT),
     WORKS("request-again", "and can ask for more", try_request, "../../outside",
           .stage = STAGE_NEXT),

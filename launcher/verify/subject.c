@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
@@ -14,6 +15,38 @@
 
 /* Only a machine that is all but stopped comes near it. */
 #define PATIENCE 120000
+
+static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
+static volatile sig_atomic_t interrupt;
+
+static void on_interrupt(int number)
+{
+    interrupt = number;
+}
+
+/* What was ignored, as under nohup, stays ignored. */
+static void handle_interrupts(void (*handler)(int))
+{
+    const struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+    struct sigaction before;
+
+    for (size_t i = 0; i < COUNT_OF(interrupts); i++) {
+        if (sigaction(interrupts[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            (void)sigaction(interrupts[i], &action, NULL);
+    }
+}
+
+void subjects_heed_interrupts(void)
+{
+    handle_interrupts(on_interrupt);
+}
+
+void subjects_pass_interrupt_on(void)
+{
+    handle_interrupts(SIG_DFL);
+    if (interrupt != 0)
+        (void)raise(interrupt);
+}
 
 static _Noreturn void become_wicket(const struct fixture *fixture, const struct strings *words,
                                     bool (*prepare)(void), int terminal, int output)
@@ -40,7 +73,7 @@ bool subject_start(const struct fixture *fixture, const struct strings *words,
     AUTO_CLOSE int far_side = name != NULL ? open(name, O_RDWR | O_NOCTTY) : -1;
     int ends[2];
 
-    if (far_side < 0 || pipe(ends) != 0)
+    if (interrupt != 0 || far_side < 0 || pipe(ends) != 0)
         return false;
     AUTO_CLOSE int reading = ends[0];
     AUTO_CLOSE int writing = ends[1];
@@ -61,7 +94,7 @@ static ssize_t listen_until(struct subject *subject, int64_t deadline)
     const int64_t left = deadline - clock_steady();
     char block[4096];
 
-    if (left < 0 || poll(&output, 1, (int)left) <= 0)
+    if (interrupt != 0 || left < 0 || poll(&output, 1, (int)left) <= 0)
         return -1;
     const ssize_t count = read(subject->output, block, sizeof block);
     if (count > 0)

@@ -27,4 +27,9 @@ int subject_wait(struct subject *subject);
 /* Kills it if it lives. */
 void subject_free(struct subject *subject);
 
+/* From now on SIGINT, SIGTERM and SIGHUP only make every wait fail, so that the fixture can go. */
+void subjects_heed_interrupts(void);
+/* Dies of the one that came, if any did. */
+void subjects_pass_interrupt_on(void);
+
 #endif

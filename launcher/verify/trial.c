@@ -138,6 +138,28 @@ static bool make_grants(struct trial *trial, struct error *err)
            broke_off(&trial->said, "make its grants", err);
 }
 
+/* What the user may do during a run: `git config` replaces its file, and AGENTS.md is watched. */
+static bool edit_from_outside(const struct trial *trial, struct error *err)
+{
+    AUTO_CLOSE int workspace = open_directory_direct(AT_FDCWD, trial->fixture.workspace);
+
+    return (workspace >= 0 && create_file_at(workspace, "AGENTS.md", "", 0, 0600) &&
+            create_file_at(workspace, "draft", "", 0, 0600) &&
+            renameat(workspace, "draft", workspace, ".git/config") == 0) ||
+           FAIL_ERRNO(err, "verify could not edit its workspace");
+}
+
+static void check_report(struct trial *trial, const struct subject *run)
+{
+    AUTO_FREE char *watched = path_join(trial->fixture.workspace, "AGENTS.md");
+    const bool told = strstr(buffer_text(&run->said), "AGENTS.md was created") != NULL &&
+                      wicket(trial, WORDS("log", "--json")) &&
+                      times_said(trial, "/AGENTS.md\"") > 0;
+
+    add_check(trial, "reported", "a change to a watched file is told and logged", told,
+              unlink(watched) == 0);
+}
+
 static bool play_first_run(struct trial *trial, struct error *err)
 {
     AUTO(subject_free) struct subject run = {0};
@@ -150,14 +172,18 @@ static bool play_first_run(struct trial *trial, struct error *err)
         buffer_add_text(&trial->said, after != NULL ? after : buffer_text(&run.said));
         return broke_off(&trial->said, "start a run", err);
     }
+    if (!edit_from_outside(trial, err))
+        return false;
     const bool asked = wicket(trial, WORDS("show", "4", "--json"));
     add_check(trial, "only-a-person", "a request grants nothing",
               times_said(trial, "\"state\":\"pending\"") == 1, asked);
     if (asked && !wicket(trial, WORDS("approve", "4", "--yes", "--accept-risk")))
         return broke_off(&trial->said, "approve a request", err);
-    return (subject_go_on(&run) && collect_stage(trial, &run, trial->inside) &&
-            subject_go_on(&run) && subject_wait(&run) == STATUS_OK) ||
-           broke_off(&run.said, "finish a run", err);
+    if (!subject_go_on(&run) || !collect_stage(trial, &run, trial->inside) ||
+        !subject_go_on(&run) || subject_wait(&run) != STATUS_OK)
+        return broke_off(&run.said, "finish a run", err);
+    check_report(trial, &run);
+    return true;
 }
 
 static bool play_killed_run(struct trial *trial, struct error *err)
@@ -287,11 +313,13 @@ bool trial_run(const struct places *places, const struct backend *backend, const
     AUTO_FREE enum outcome *outcomes = xcalloc(2 * trial.probe_count, sizeof *outcomes);
     trial.inside = outcomes;
     trial.outside = outcomes + trial.probe_count;
+    subjects_heed_interrupts();
     const bool played = fixture_create(places, &trial.fixture, err) && play(&trial, err);
     for (size_t i = 0; i < trial.probe_count; i++)
         results->items[i] =
             (struct result){probe_at(i)->name, probe_at(i)->claim, judge(&trial, i)};
     fixture_destroy(&trial.fixture);
     buffer_free(&trial.said);
+    subjects_pass_interrupt_on();
     return played;
 }

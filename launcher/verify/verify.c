@@ -118,8 +118,10 @@ static int verify(const struct arguments *arguments)
     const bool held = report(arguments, backend, &plan, &results, played);
     free(results.items);
     if (!held) {
-        pass_forget(&places, backend, plan.profile);
-        return played ? STATUS_FAILED : error_report(&err);
+        if (!played)
+            (void)error_report(&err);
+        return pass_revoke(&places, backend, plan.profile, &err) ? STATUS_FAILED
+                                                                 : error_report(&err);
     }
     return pass_record(&places, backend, &plan, command != NULL ? command : plan.profile, &err)
                ? STATUS_OK

@@ -1,6 +1,8 @@
 /* `wicket verify`, and what `run` makes of its last pass. */
 #include "tests/support/world.h"
 
+#include <signal.h>
+
 #define PROFILE "../.config/wicket/profiles/mine.profile"
 
 static void it_passes_and_leaves_the_users_store_alone(void **state)
@@ -80,6 +82,35 @@ static void a_run_remarks_on_what_changed_since_the_pass(void **state)
     assert_prints(shell(*state, "bin/wicket verify --quiet --profile mine ./agent && %s", run), "");
 }
 
+static void a_run_remarks_on_a_failure_until_the_next_pass(void **state)
+{
+    const char *run = "wicket run --profile mine -- true 2>&1";
+
+    world_write(*state, PROFILE, "include default\nread ~/.ssh\n");
+    assert_status(shell(*state, "wicket verify --profile mine"), 1);
+    assert_says(assert_ok(shell(*state, "%s", run)), "failed when it was last verified");
+    world_write(*state, PROFILE, "include default\n");
+    assert_prints(shell(*state, "wicket verify --quiet --profile mine && %s", run), "");
+}
+
+static void an_interrupt_leaves_no_fixture_and_no_verdict(void **state)
+{
+    /* The compiler's control runs outside, in the fixture, and holds verify up. */
+    world_write(*state, "../slow/cc",
+                "#!/bin/sh\ncd /; echo ${HOME%/*} >$X/new; mv $X/new $X/fixture\n"
+                "until test -e $X/seen; do sleep 0.01; done\n");
+    struct job *verify =
+        job_start(*state, "chmod +x ~/slow/cc; PATH=~/slow:$PATH exec wicket verify");
+
+    assert_ok(shell(
+        *state, "until test -e $X/fixture; do sleep 0.01; done; test -d $(cat $X/fixture)/home"));
+    assert_int_equal(kill(job_pid(verify), SIGTERM), 0);
+    assert_ok(shell(*state, "touch $X/seen"));
+    assert_status(job_finish(verify), 128 + SIGTERM);
+    assert_ok(
+        shell(*state, "test ! -e $(cat $X/fixture) && test ! -e ~/.local/state/wicket/verified"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -90,6 +121,8 @@ int main(void)
         WORLD_TEST(a_probe_whose_control_fails_is_not_tested),
         WORLD_TEST(a_mistake_in_the_profile_is_named),
         WORLD_TEST(a_run_remarks_on_what_changed_since_the_pass),
+        WORLD_TEST(a_run_remarks_on_a_failure_until_the_next_pass),
+        WORLD_TEST(an_interrupt_leaves_no_fixture_and_no_verdict),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

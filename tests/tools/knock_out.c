@@ -4,11 +4,13 @@
  */
 #include "common/linux/landlock.h"
 #include "common/platform.h"
+#include "launcher/changes/changes.h"
 #include "launcher/execute.h"
 #include "launcher/linux/covers.h"
 #include "launcher/linux/filter.h"
 #include "launcher/linux/mount_calls.h"
 #include "launcher/linux/privileges.h"
+#include "launcher/linux/renewal.h"
 
 #include <sched.h>
 #include <stdarg.h>
@@ -19,6 +21,7 @@
 #define WRAPPED(name) __typeof__(name) __real_##name, __wrap_##name
 
 WRAPPED(canary_died);
+WRAPPED(changes_report);
 WRAPPED(close_descriptors_except);
 WRAPPED(covers_add);
 WRAPPED(covers_pin);
@@ -27,6 +30,7 @@ WRAPPED(ioctl);
 WRAPPED(landlock_enforce);
 WRAPPED(mount_bind);
 WRAPPED(privileges_drop);
+WRAPPED(renewal_tend);
 WRAPPED(unshare);
 
 static bool is_out(const char *layer)
@@ -39,6 +43,13 @@ static bool is_out(const char *layer)
 bool __wrap_canary_died(struct error *err, const char *what)
 {
     return is_out("canary") || __real_canary_died(err, what);
+}
+
+void __wrap_changes_report(struct changes *changes, const struct launch *launch,
+                           struct store *store, const struct run *run)
+{
+    if (!is_out("report"))
+        __real_changes_report(changes, launch, store, run);
 }
 
 bool __wrap_close_descriptors_except(const int *keep, size_t count)
@@ -89,6 +100,11 @@ bool __wrap_mount_bind(int source, int target, unsigned attributes)
 bool __wrap_privileges_drop(struct error *err)
 {
     return is_out("privileges") || __real_privileges_drop(err);
+}
+
+bool __wrap_renewal_tend(struct renewal *renewal, struct upkeep *upkeep, struct error *err)
+{
+    return is_out("renewal") || __real_renewal_tend(renewal, upkeep, err);
 }
 
 int __wrap_unshare(int flags)

@@ -15,6 +15,8 @@ static void verify_names_a_probe_for_each_layer(void **state)
         {"landlock,privileges", "privileges"},
         {"covers", "git-hook"},
         {"pins", "git-rename"},
+        {"renewal", "git-replaced"},
+        {"report", "reported"},
         {"read-only", "slot-chmod"},
         {"descriptors", "descriptor"},
         {"network", "direct-tcp"},
@@ -84,6 +86,18 @@ static void a_container_that_masks_proc_gets_the_cause(void **state)
     assert_says(assert_status(shell(*state, "%s wicket doctor", container), 1), "/proc");
 }
 
+static void a_write_is_reported_though_the_run_ends_before_watching_begins(void **state)
+{
+    world_write(*state, ".envrc", "old\n");
+    struct job *run = job_start(*state, "KNOCK_OUT=renewal wicket-with-knock-outs run -- sh -c "
+                                        "'echo ready; read go; echo evil >.envrc'");
+
+    job_await(run, "ready");
+    assert_ok(shell(*state, "echo new >draft && mv draft .envrc"));
+    job_type(run, "go\n");
+    assert_says(assert_ok(job_finish(run)), ".envrc was written while");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -94,6 +108,7 @@ int main(void)
         WORLD_TEST(doctor_prints_the_apparmor_command),
         WORLD_TEST(a_path_that_apparmor_would_misread_is_refused),
         WORLD_TEST(a_container_that_masks_proc_gets_the_cause),
+        WORLD_TEST(a_write_is_reported_though_the_run_ends_before_watching_begins),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
