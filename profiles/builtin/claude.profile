@@ -7,8 +7,9 @@ compat read ~/.claude/local
 
 env ANTHROPIC_*
 env CLAUDE_CODE_OAUTH_TOKEN
-# It cannot update itself from inside.
-env DISABLE_AUTOUPDATER=1
+# Updates, telemetry and the like would try hosts at every start, and put requests in the queue.
+env CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1
+env CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1
 
 connect api.anthropic.com:443
 connect platform.claude.com:443
