@@ -33,7 +33,6 @@ args -c sandbox_mode=danger-full-access
 args -c allow_login_shell=false
 # Each of these would try a host at every start, and put a request in the queue.
 args -c features.plugins=false -c check_for_update_on_startup=false -c analytics.enabled=false
-args -c tui.show_tooltips=false
 args -c "mcp_servers.wicket={command=\"wicket\",args=[\"mcp\"]}"
 args -c developer_instructions=$GUIDE
 args-unless login logout mcp plugin completion update doctor sandbox features help
