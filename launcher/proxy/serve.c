@@ -28,10 +28,8 @@ static void on_connection(uv_poll_t *poll, int status, int events)
     (void)status, (void)events;
     const struct listener *listener = poll->data;
     int fd = accept(listener->fd, NULL, NULL);
-    if (fd < 0)
-        return;
-    bulk_tune_local(fd);
-    connection_start(listener->proxy, &listener->settings, fd);
+    if (fd >= 0)
+        connection_start(listener->proxy, &listener->settings, fd);
 }
 
 /* It sends nothing after the settings, so this is its end, however that came about. */

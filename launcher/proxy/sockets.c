@@ -2,6 +2,7 @@
 
 #include "common/channel.h"
 #include "common/memory.h"
+#include "launcher/proxy/bulk.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -89,6 +90,7 @@ int socket_listen(int source, const struct host *address)
     if (fd < 0 || !set_descriptor_flags(fd) || !turn_on(fd, SOL_SOCKET, SO_REUSEADDR) ||
         bind(fd, &endpoint.any, size) != 0 || listen(fd, SOMAXCONN) != 0)
         return -1;
+    bulk_tune_listener(fd);
     return take_fd(&fd);
 }
 

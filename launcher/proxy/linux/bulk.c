@@ -18,8 +18,11 @@ bool bulk_open(struct bulk *bulk, struct error *err)
     return true;
 }
 
-/* Where BBR is the default, its pacing takes a third off the speed, with no network to spare. */
-void bulk_tune_local(int fd)
+/*
+ * Where BBR is the default, its pacing takes a third off the speed, with no network to spare. Set
+ * after accept(), this is too late: a socket that began with BBR stays paced.
+ */
+void bulk_tune_listener(int fd)
 {
     static const char unpaced[] = "reno";
     (void)setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, unpaced, sizeof unpaced - 1);

@@ -8,7 +8,7 @@ bool bulk_open(struct bulk *bulk, struct error *err)
     return true;
 }
 
-void bulk_tune_local(int fd)
+void bulk_tune_listener(int fd)
 {
     (void)fd;
 }
