@@ -119,10 +119,15 @@ bool host_is_private(const struct host *host)
     return host_scope(host) != SCOPE_PUBLIC;
 }
 
+bool host_is_ipv6(const struct host *host)
+{
+    return strchr(host->name, ':') != NULL;
+}
+
 bool host_is_address(const struct host *host)
 {
     struct in_addr ipv4;
-    return strchr(host->name, ':') || inet_pton(AF_INET, host->name, &ipv4) == 1;
+    return host_is_ipv6(host) || inet_pton(AF_INET, host->name, &ipv4) == 1;
 }
 
 bool host_is_wildcard(const struct host *host)
@@ -253,7 +258,7 @@ char *host_format(const struct host *host)
     char port[sizeof ":65535"] = "";
     if (host->port != 0)
         (void)snprintf(port, sizeof port, ":%u", (unsigned)host->port);
-    if (strchr(host->name, ':'))
+    if (host_is_ipv6(host))
         return xasprintf("[%s]%s", host->name, port);
     return xasprintf("%s%s", host->name, port);
 }

@@ -39,6 +39,7 @@ bool host_rule_has_port(const struct host *rule, uint16_t port);
 enum host_scope host_scope(const struct host *host);
 bool host_is_loopback(const struct host *host);
 bool host_is_private(const struct host *host);
+bool host_is_ipv6(const struct host *host);
 bool host_is_address(const struct host *host);
 bool host_is_wildcard(const struct host *host);
 /* `address` is a struct in_addr for AF_INET, or a struct in6_addr for AF_INET6. */

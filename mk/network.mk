@@ -7,6 +7,8 @@
 NODE_PREFIX ?= build/node
 LIBUV_PREFIX ?= build/libuv
 
+$(BUILD)/tests/unit/linux/proxy_connection: WRAP = getifaddrs
+
 build/node/bin/node:
 	micromamba create -y -q -p $(abspath build/node) -c conda-forge nodejs
 

@@ -103,17 +103,12 @@ static void try_next(struct dial *dial)
     finish(dial, DIAL_FAILED);
 }
 
-static bool is_ipv6(const struct host *address)
-{
-    return strchr(address->name, ':') != NULL;
-}
-
 /* So that a network on which one IP version is broken costs one attempt, and not many. */
 static void put_other_version_second(struct dial *dial)
 {
     struct host *addresses = dial->addresses;
     for (size_t i = 1; i < dial->address_count; i++) {
-        if (is_ipv6(&addresses[i]) != is_ipv6(&addresses[0])) {
+        if (host_is_ipv6(&addresses[i]) != host_is_ipv6(&addresses[0])) {
             struct host other = addresses[i];
             addresses[i] = addresses[1];
             addresses[1] = other;
@@ -186,7 +181,8 @@ static void on_looked_up(uv_getaddrinfo_t *lookup, int status, struct addrinfo *
             add_address(dial, address);
     }
     uv_freeaddrinfo(found);
-    if (dial->address_count > 0)
+    /* Behind an upstream proxy, public names often do not resolve. */
+    if (dial->address_count > 0 || dial->order.judge_only)
         judge_and_connect(dial);
     else
         fail_with(dial, status == UV_EAI_AGAIN ? "the name lookup failed for now"

@@ -21,7 +21,7 @@ static void refuse(struct connection *connection, const struct host *needed)
     }
     AUTO_FREE char *wanted = host_format(target);
     AUTO_FREE char *host = host_format(needed);
-    const char *quote = host[0] == '[' ? "'" : "";
+    const char *quote = host_is_ipv6(needed) ? "'" : "";
     const char *why = needed == target ? "is not allowed in this sandbox"
                                        : "leads to a local or private address, which this sandbox "
                                          "does not allow";
@@ -92,13 +92,12 @@ static void dial_upstream(struct connection *connection)
     connection_dial(connection, &order, on_dialed);
 }
 
-/* A failed lookup is no refusal here: behind a proxy, public names often do not resolve. */
 static void on_judged(void *context, const struct dial_result *result)
 {
-    if (result->outcome == DIAL_REFUSED)
-        on_dialed(context, result);
-    else
+    if (result->outcome == DIAL_SUCCEEDED)
         dial_upstream(context);
+    else
+        on_dialed(context, result);
 }
 
 static bool is_authorized(const struct connection *connection)

@@ -11,6 +11,12 @@
 #include <netinet/tcp.h>
 #include <string.h>
 
+/* A client's own keep-alives end at the proxy, and a NAT forgets a quiet stream within minutes. */
+#define KEEP_ALIVE_SECONDS 60
+#ifndef TCP_KEEPIDLE
+#define TCP_KEEPIDLE TCP_KEEPALIVE
+#endif
+
 union endpoint {
     struct sockaddr any;
     struct sockaddr_in ipv4;
@@ -69,17 +75,17 @@ static bool set_descriptor_flags(int fd)
     return fcntl(fd, F_SETFD, FD_CLOEXEC) == 0 && fcntl(fd, F_SETFL, O_NONBLOCK) == 0;
 }
 
-static bool turn_on(int fd, int level, int option)
+static bool set_option(int fd, int level, int option, int value)
 {
-    const int on = 1;
-    return setsockopt(fd, level, option, &on, sizeof on) == 0;
+    return setsockopt(fd, level, option, &value, sizeof value) == 0;
 }
 
 bool socket_prepare(int fd)
 {
-    /* The two ends choose their own batching; keep-alives find a peer that vanished. */
-    return set_descriptor_flags(fd) && turn_on(fd, IPPROTO_TCP, TCP_NODELAY) &&
-           turn_on(fd, SOL_SOCKET, SO_KEEPALIVE);
+    /* The two ends choose their own batching. */
+    return set_descriptor_flags(fd) && set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1) &&
+           set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1) &&
+           set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, KEEP_ALIVE_SECONDS);
 }
 
 int socket_listen(int source, const struct host *address)
@@ -87,7 +93,7 @@ int socket_listen(int source, const struct host *address)
     union endpoint endpoint;
     socklen_t size = to_endpoint(address, &endpoint);
     AUTO_CLOSE int fd = open_socket(source, endpoint.any.sa_family);
-    if (fd < 0 || !set_descriptor_flags(fd) || !turn_on(fd, SOL_SOCKET, SO_REUSEADDR) ||
+    if (fd < 0 || !set_descriptor_flags(fd) || !set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1) ||
         bind(fd, &endpoint.any, size) != 0 || listen(fd, SOMAXCONN) != 0)
         return -1;
     bulk_tune_listener(fd);

@@ -84,7 +84,7 @@ bool upstream_parse(const char *url, struct upstream *upstream, struct error *er
 /* `entry` is an address with or without /BITS, and with no brackets. */
 static bool network_covers(const char *entry, const struct host *target)
 {
-    int family = strchr(target->name, ':') ? AF_INET6 : AF_INET;
+    int family = host_is_ipv6(target) ? AF_INET6 : AF_INET;
     AUTO_FREE char *base = xstrndup(entry, strcspn(entry, "/"));
     const char *slash = strchr(entry, '/');
     int64_t bits = family == AF_INET6 ? 128 : 32;

@@ -26,10 +26,15 @@ void internet_enter(const char *program)
         become_isolated(program);
 }
 
-struct job *internet_start(struct world *world)
+void internet_require(void)
 {
     if (!getenv(ISOLATED))
         skip_because("this host cannot give the test a network namespace");
+}
+
+struct job *internet_start(struct world *world)
+{
+    internet_require();
     struct job *servers = job_start(world, "exec " PYTHON " -S \"$FIXTURES/network/servers.py\"");
     job_await(servers, "ready");
     return servers;

@@ -11,7 +11,9 @@
 
 /* First in main(): starts the program anew inside the namespace, where the host allows that. */
 void internet_enter(const char *program);
-/* First in each test: skips it unless it is in the namespace, and starts the servers. */
+/* Skips the test unless it is in the namespace. */
+void internet_require(void);
+/* First in each test: the same, and starts the servers. */
 struct job *internet_start(struct world *world);
 /* Gives the HTTPS server a certificate, and has the scripts' programs trust its authority. */
 void internet_certify(struct world *world);

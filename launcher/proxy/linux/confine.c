@@ -142,6 +142,8 @@ static bool drop_privileges(struct error *err)
 
 bool proxy_confine(struct error *err)
 {
+    /* Started through /proc/self/exe, it would show in top as "exe". */
+    (void)prctl(PR_SET_NAME, "wicket-proxy", 0, 0, 0);
     return restrict_files(err) && drop_privileges(err) &&
            allow_only_syscalls(calls, COUNT_OF(calls), err);
 }

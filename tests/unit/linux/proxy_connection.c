@@ -1,11 +1,14 @@
-/* An open stream has no timer, and so may last for hours. Both ends are this test's, on loopback.
- */
+/* One connection through the proxy's code, in this process, with both ends on loopback. */
 #include "common/file.h"
 #include "launcher/proxy/connection.h"
 #include "launcher/proxy/sockets.h"
-#include "tests/support/world.h"
+#include "tests/support/internet.h"
 
+#include <errno.h>
+#include <ifaddrs.h>
+#include <netinet/tcp.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -20,6 +23,18 @@ struct scene {
     int client;
     int server;
 };
+
+static bool interfaces_are_hidden;
+
+/* The linker sends the proxy's calls of getifaddrs() here. */
+int list_or_fail(struct ifaddrs **interfaces) __asm__("__wrap_getifaddrs");
+int really_list(struct ifaddrs **interfaces) __asm__("__real_getifaddrs");
+
+int list_or_fail(struct ifaddrs **interfaces)
+{
+    errno = EAFNOSUPPORT;
+    return interfaces_are_hidden ? -1 : really_list(interfaces);
+}
 
 /* Runs the proxy until `fd` is readable. */
 static void await(struct scene *scene, int fd)
@@ -56,6 +71,7 @@ static int next_timer(struct scene *scene)
 static int scene_setup(void **state)
 {
     struct scene *scene = *state = xcalloc(1, sizeof *scene);
+    scene->server = -1;
     struct sockaddr_storage bound;
     socklen_t size = sizeof bound;
     scene->listener = socket_listen(OWN_NETWORK, &(struct host){.name = "127.0.0.1"});
@@ -91,6 +107,7 @@ static void request(struct scene *scene, const char *before, const char *after)
     scene->server = take_connection(scene);
 }
 
+/* With no timer, a stream can last for hours. */
 static void a_tunnel_has_no_timer(void **state)
 {
     struct scene *scene = *state;
@@ -121,14 +138,65 @@ static void a_forwarded_port_has_no_timer(void **state)
     assert_int_equal(next_timer(scene), NO_TIMER);
 }
 
+static void a_quiet_stream_is_kept_alive_each_minute(void **state)
+{
+    const struct scene *scene = *state;
+    int on = 0;
+    int seconds = 0;
+    socklen_t size = sizeof(int);
+    assert_int_equal(getsockopt(scene->client, SOL_SOCKET, SO_KEEPALIVE, &on, &size), 0);
+    assert_int_equal(getsockopt(scene->client, IPPROTO_TCP, TCP_KEEPIDLE, &seconds, &size), 0);
+    assert_true(on);
+    assert_int_equal(seconds, 60);
+}
+
+/* The listener is the upstream proxy, so the target itself is never dialled. */
+static void ask_through_upstream(struct scene *scene)
+{
+    static const struct host any = {.name = "*"};
+    internet_require();
+    AUTO_FREE char *upstream = host_format(&scene->address);
+    assert_int_equal(setenv("https_proxy", upstream, 1), 0);
+    assert_int_equal(setenv("no_proxy", "unused.test", 1), 0);
+    scene->proxy.policy.rules = &any;
+    connection_start(&scene->proxy, &(struct listener_settings){.role = LISTEN_PROXY},
+                     take_connection(scene));
+    say(scene->client, "CONNECT 11.0.0.7:443 HTTP/1.1\r\n\r\n");
+}
+
+static void a_judged_address_goes_upstream(void **state)
+{
+    struct scene *scene = *state;
+    ask_through_upstream(scene);
+    scene->server = take_connection(scene);
+    await(scene, scene->server);
+}
+
+static void one_that_could_not_be_judged_does_not(void **state)
+{
+    struct scene *scene = *state;
+    char answer[256] = "";
+    ask_through_upstream(scene);
+    interfaces_are_hidden = true;
+    await(scene, scene->client);
+    interfaces_are_hidden = false;
+    assert_true(read(scene->client, answer, sizeof answer - 1) > 0);
+    assert_non_null(strstr(answer, "cannot list this machine's own addresses"));
+}
+
 #define SCENE_TEST(test) cmocka_unit_test_setup_teardown(test, scene_setup, scene_teardown)
 
-int main(void)
+int main(int count, char **words)
 {
+    (void)count;
+    internet_enter(words[0]);
     const struct CMUnitTest tests[] = {
         SCENE_TEST(a_tunnel_has_no_timer),
         SCENE_TEST(a_response_has_no_timer_before_or_after_its_head),
         SCENE_TEST(a_forwarded_port_has_no_timer),
+        SCENE_TEST(a_quiet_stream_is_kept_alive_each_minute),
+        SCENE_TEST(a_judged_address_goes_upstream),
+        SCENE_TEST(one_that_could_not_be_judged_does_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
