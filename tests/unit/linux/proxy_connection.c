@@ -164,7 +164,7 @@ static void ask_through_upstream(struct scene *scene)
     say(scene->client, "CONNECT 11.0.0.7:443 HTTP/1.1\r\n\r\n");
 }
 
-static void a_judged_address_goes_upstream(void **state)
+static void upstream_gets_an_address_that_was_judged(void **state)
 {
     struct scene *scene = *state;
     ask_through_upstream(scene);
@@ -172,7 +172,7 @@ static void a_judged_address_goes_upstream(void **state)
     await(scene, scene->server);
 }
 
-static void one_that_could_not_be_judged_does_not(void **state)
+static void upstream_gets_none_that_could_not_be(void **state)
 {
     struct scene *scene = *state;
     char answer[256] = "";
@@ -195,8 +195,8 @@ int main(int count, char **words)
         SCENE_TEST(a_response_has_no_timer_before_or_after_its_head),
         SCENE_TEST(a_forwarded_port_has_no_timer),
         SCENE_TEST(a_quiet_stream_is_kept_alive_each_minute),
-        SCENE_TEST(a_judged_address_goes_upstream),
-        SCENE_TEST(one_that_could_not_be_judged_does_not),
+        SCENE_TEST(upstream_gets_an_address_that_was_judged),
+        SCENE_TEST(upstream_gets_none_that_could_not_be),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
