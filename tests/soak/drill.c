@@ -17,6 +17,7 @@
 
 #define PATIENCE (60 * SECOND)
 
+#define ON_LANDLOCK "--env FUSE --backend landlock"
 #define STATE "~/.local/state/wicket"
 #define SURVEY                                                                                     \
     "git status --porcelain; cat .git/info/exclude; "                                              \
@@ -73,7 +74,7 @@ int drill_setup(void **state)
     drill->ledger = ledger;
     drill->world = drill->ledger->world;
     drill->random = number_from("WICKET_SOAK_SEED");
-    drill->backend = getenv("WICKET_TEST_LEFT_OUT") != NULL ? "landlock" : "namespaces";
+    drill->options = getenv("WICKET_TEST_LEFT_OUT") != NULL ? ON_LANDLOCK : "--env FUSE";
     store_close(&drill->ledger->store);
     assert_int_equal(prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), 0);
     install_fuse(drill);
@@ -103,13 +104,13 @@ int drill_teardown(void **state)
     return ledger_teardown(&ledger);
 }
 
-void drill_use_backend(struct drill *drill, const char *backend)
+void drill_use_landlock(struct drill *drill)
 {
-    const struct outcome trial = shell(drill->world, "wicket run --backend %s -- true", backend);
+    const struct outcome trial = sandboxed(drill->world, ON_LANDLOCK, "true");
 
     if (trial.status != 0)
         skip_because(trial.err);
-    drill->backend = backend;
+    drill->options = ON_LANDLOCK;
 }
 
 static const char *sql(struct drill *drill, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -140,9 +141,7 @@ void drill_begin(struct drill *drill)
 
 static struct job *start_run(struct drill *drill, const char *script)
 {
-    const char *options = world_text(drill->world, "--env FUSE --backend %s", drill->backend);
-
-    return job_start(drill->world, "exec %s", in_sandbox(drill->world, options, script));
+    return job_start(drill->world, "exec %s", in_sandbox(drill->world, drill->options, script));
 }
 
 struct job *drill_start_asking(struct drill *drill)
@@ -208,8 +207,8 @@ struct outcome drill_await(struct drill *drill, struct job *job)
                                                     "cat .wicket/inbox/*.req 2>/dev/null");
     AUTO_FREE char *lines = xasprintf("%s\n%s", outcome.out, left.out);
     /* On landlock, what a killed monitor leaves running may ask after its key has retired. */
-    const bool key_is_valid =
-        strcmp(drill->backend, "landlock") != 0 || *sql(drill, "SELECT run FROM open_runs") != '\0';
+    const bool key_is_valid = strcmp(drill->options, ON_LANDLOCK) != 0 ||
+                              *sql(drill, "SELECT run FROM open_runs") != '\0';
     char *rest = NULL;
 
     assert_string_equal(left.err, "");

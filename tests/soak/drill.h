@@ -12,7 +12,7 @@ struct drill {
     struct ledger *ledger; /* with its store closed, so that a kill leaves a log to recover */
     struct world *world;
     struct fuse *fuse;
-    const char *backend;
+    const char *options;   /* of every run */
     const char *untouched; /* how the workspace and wicket's state look between runs */
     uint64_t random;
 
@@ -28,7 +28,7 @@ int drill_teardown(void **state);
 #define DRILL_TEST(test) cmocka_unit_test_setup_teardown(test, drill_setup, drill_teardown)
 
 /* Skips the test on a host where that backend does not work. */
-void drill_use_backend(struct drill *drill, const char *backend);
+void drill_use_landlock(struct drill *drill);
 /* The rounds that `make soak` asks for; 0 in `make test`. */
 unsigned drill_soak_rounds(void);
 unsigned drill_random(struct drill *drill, unsigned below);

@@ -101,6 +101,9 @@ static void a_standalone_broker_heeds_the_plan_of_the_run_that_asked(void **stat
     job_type(run, "\n");
     job_await(run, "queued");
     assert_says(assert_ok(shell(stage->world, "wicket broker --once")), "where the run can write");
+    assert_int_equal(kill(job_pid(run), SIGCONT), 0);
+    job_type(run, "\n");
+    assert_ok(job_finish(run));
 }
 
 static void requests_in_quick_succession_are_told_as_one(void **state)

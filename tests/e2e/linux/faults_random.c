@@ -138,7 +138,7 @@ static void random_kills_break_no_promise(void **state)
 
 static void random_kills_break_no_promise_on_landlock(void **state)
 {
-    drill_use_backend(*state, "landlock");
+    drill_use_landlock(*state);
     play(*state, drill_soak_rounds() / 5 + USUAL_ROUNDS / 2);
 }
 

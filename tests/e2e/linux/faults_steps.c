@@ -67,8 +67,8 @@ static void kill_a_run_that_asked(struct drill *drill)
                                     "--read $X/%u/a & until ls .wicket/inbox/*.req; do :; done; "
                                     "echo asked; wait",
                                     drill->round);
-    const char *options = world_text(world, "--backend %s", drill->backend);
-    struct job *job = job_start(world, "exec %s 2>/dev/null", in_sandbox(world, options, script));
+    struct job *job =
+        job_start(world, "exec %s 2>/dev/null", in_sandbox(world, drill->options, script));
 
     job_await(job, "ready");
     assert_int_equal(kill(job_pid(job), SIGSTOP), 0);
@@ -101,7 +101,7 @@ static void the_supervisor_dies(void **state)
 
 static void the_supervisor_dies_on_landlock(void **state)
 {
-    drill_use_backend(*state, "landlock");
+    drill_use_landlock(*state);
     kill_at_each_step(*state, while_asking, "run");
 }
 
@@ -112,7 +112,7 @@ static void the_monitor_dies(void **state)
 
 static void the_monitor_dies_on_landlock(void **state)
 {
-    drill_use_backend(*state, "landlock");
+    drill_use_landlock(*state);
     kill_at_each_step(*state, while_asking, FUSE_MONITOR);
 }
 

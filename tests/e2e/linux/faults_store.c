@@ -19,7 +19,7 @@ enum { CROWD = 50, PAGE = 4096 };
 /* Prints "ran", and "held" if the run can read $X/once. */
 static struct outcome try_to_read(struct drill *drill)
 {
-    return sandboxed(drill->world, "", "echo ran; cat $X/once/held 2>/dev/null; true");
+    return sandboxed(drill->world, drill->options, "echo ran; cat $X/once/held 2>/dev/null; true");
 }
 
 static void grant_reading(struct drill *drill, const char *terms)
@@ -162,7 +162,7 @@ static void fifty_runs_create_the_store_and_ask_at_once(void **state)
 {
     struct drill *drill = *state;
     struct world *world = drill->world;
-    const char *run = in_sandbox(world, "",
+    const char *run = in_sandbox(world, drill->options,
                                  "echo ready; read -r _; "
                                  "wicket request --json --read /$WICKET_RUN --reason crowd; true");
     struct job *jobs[CROWD];
