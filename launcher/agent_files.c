@@ -107,7 +107,7 @@ static bool make_placeholder(const struct launch *launch, const char *relative,
     AUTO_CLOSE int parent = open_directory_direct(AT_FDCWD, above);
     const struct rule rule = {.kind = RULE_PROTECT, .type = PATH_MISSING};
     const struct region region = {.rule = &rule};
-    struct guard guard = {&region, path, workspace, true};
+    struct guard guard = {path, &region, workspace, true};
 
     return parent < 0 ||
            placeholders_make(launch->placeholders, &(struct guards){&guard, 1}, made, err);
