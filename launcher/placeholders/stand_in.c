@@ -24,6 +24,8 @@ static const char *neutral_content(const char *name)
     /* Without the slash, libgit2 does not take it for a relative path, and finds no repository. */
     if (strcmp(name, "commondir") == 0)
         return "./\n";
+    if (strcmp(name, ".mcp.json") == 0)
+        return "{\"mcpServers\":{}}\n";
     if (text_ends_with(name, ".json") || text_ends_with(name, ".jsonc") ||
         text_ends_with(name, ".yml") || text_ends_with(name, ".yaml"))
         return "{}\n";
