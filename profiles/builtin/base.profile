@@ -244,5 +244,7 @@ compat env NODE_EXTRA_CA_CERTS
 compat env NIX_SSL_CERT_FILE
 compat env LOCALE_ARCHIVE
 compat env TZDIR
+# Root has no privilege here, and its tar would fail trying to restore the owners.
+compat env TAR_OPTIONS=--no-same-owner
 
 limit processes 4096

@@ -220,6 +220,14 @@ static void a_host_laid_out_like_nixos_works(void **state)
     assert_prints(shell(*state, "sh ~/host ./script"), "rootcurrent-system\nsecrets\n");
 }
 
+static void tar_unpacks_what_others_owned(void **state)
+{
+    assert_prints(sandboxed(*state, "",
+                            "tar cf a.tar --owner=1234 --group=1234 README && mkdir a && tar xf "
+                            "a.tar -C a && ls a"),
+                  "README\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -243,6 +251,7 @@ int main(void)
         WORLD_TEST(the_nested_option_runs_bubblewrap),
         WORLD_TEST(a_start_reads_none_of_the_workspaces_tree),
         WORLD_TEST(a_host_laid_out_like_nixos_works),
+        WORLD_TEST(tar_unpacks_what_others_owned),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
