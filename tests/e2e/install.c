@@ -47,13 +47,13 @@ static void uninstall_says_when_there_is_nothing(void **state)
 
 static void a_live_run_survives_an_upgrade(void **state)
 {
-    assert_ok(install_with(*state, "PREFIX=$X"));
-    struct job *run = job_start(*state, "PATH=$X/bin:$PATH %s",
+    assert_ok(install_with(*state, "PREFIX=$HOME/.local"));
+    struct job *run = job_start(*state, "PATH=$HOME/.local/bin:$PATH %s",
                                 in_sandbox(*state, NULL,
                                            "echo started; read -r line; "
                                            "wicket request --port 8080 --reason demo"));
     job_await(run, "started");
-    assert_ok(install_with(*state, "PREFIX=$X"));
+    assert_ok(install_with(*state, "PREFIX=$HOME/.local"));
     job_type(run, "\n");
     assert_says(assert_ok(job_finish(run)), "request 1 is pending");
 }
