@@ -18,9 +18,9 @@ test-no-userns:
 		$(MAKE) --no-print-directory demo test
 
 # VM_TESTS picks from what tests/vm/inside can run.
-VM_TESTS ?= verify limits landlock
+VM_TESTS ?= verify limits landlock service
 VM_PROGRAMS := $(addprefix $(BUILD)/,wicket wicket-on-older-kernel tests/vm/limits \
-	tests/e2e/linux/landlock_boundary)
+	tests/vm/service tests/e2e/linux/landlock_boundary)
 
 build/vm/system.cpio: tests/vm/make-system
 	@tests/vm/make-system $(@D)

@@ -204,9 +204,10 @@ static int obtain_directly(const struct strings *controllers, struct error *err)
     return open_if_ready(parent, controllers, &(struct error){0});
 }
 
+/* A user manager of systemd 252 sets no mark, so wicket's own groups and units go by name. */
 static bool is_delegated(const char *path)
 {
-    return strcmp(path_name(path), SUPERVISOR_GROUP) == 0 ||
+    return text_starts_with(path_name(path), "wicket-") ||
            getxattr(path, "user.delegate", NULL, 0) > 0 ||
            getxattr(path, "trusted.delegate", NULL, 0) > 0;
 }

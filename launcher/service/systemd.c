@@ -102,6 +102,8 @@ static bool render(const struct unit *unit, struct buffer *text, struct error *e
                           "# Only wicket gets SIGTERM. It passes it on, and serves the daemon to "
                           "its end.\n"
                           "KillMode=mixed\n"
+                          "# So that a limit's cgroup is made within this unit.\n"
+                          "Delegate=yes\n"
                           "TimeoutStopSec=30\n"
                           "SuccessExitStatus=143\n"
                           "Restart=on-failure\n"

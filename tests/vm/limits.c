@@ -77,15 +77,19 @@ static void a_busy_run_is_slowed(void **state)
     assert_says(last_exit(world), "\"limit\":\"cpu\"");
 }
 
-/* Its processes are all taken, and its request is still recorded and answered. */
+/* Its processes are all taken, and its request is still recorded. */
 static void the_host_side_works_while_the_run_is_at_its_limit(void **state)
 {
     struct world *world = *state;
+    struct job *run = job_start(
+        world, "%s",
+        in_sandbox(
+            world, "--limit processes=2",
+            "wicket request --read $X --reason more; sleep 600 & echo full; read x; sleep 1"));
 
-    assert_says(assert_ok(limited(world, backends[0], "processes=1",
-                                  "exec wicket request --read $X --reason more")),
-                "request 1");
-    assert_says(shell(world, "wicket pending"), "more");
+    job_await(run, "full");
+    assert_ok(shell(world, "until wicket pending | grep more; do sleep 1; done"));
+    assert_says(assert_refused(job_finish(run)), "limit of 2 processes");
 }
 
 static void a_fork_bomb_ends_with_the_run(void **state)
