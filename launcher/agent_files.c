@@ -107,7 +107,8 @@ static bool make_placeholder(const struct launch *launch, const char *relative,
     AUTO_CLOSE int parent = open_directory_direct(AT_FDCWD, above);
     const struct rule rule = {.kind = RULE_PROTECT, .type = PATH_MISSING};
     const struct region region = {.rule = &rule};
-    struct guard guard = {path, &region, workspace, true};
+    struct guard guard = {
+        .path = path, .region = &region, .surroundings = workspace, .in_writable = true};
 
     return parent < 0 ||
            placeholders_make(launch->placeholders, &(struct guards){&guard, 1}, made, err);

@@ -38,8 +38,12 @@ bool agent_apply_command(const struct statement *statement, struct error *err)
 
 bool agent_apply_args(const struct statement *statement, struct error *err)
 {
-    (void)err;
     struct agent *agent = &statement->profile->agent;
+    /* Else a shell started under the profile would get them, and so would the probes of verify. */
+    if (agent->commands.count == 0) {
+        error_set(err, "`args` does not say which program they are for");
+        return ADVISE(err, "put `command NAME` above it");
+    }
     add_operands(statement, APPEND(agent->args, agent->args_count));
     return true;
 }

@@ -24,7 +24,9 @@ function decide({ turns, tools, whole }) {
 
     if (!tools.some(({ name }) => SHELL_TOOL.test(name))) return { say: "A title" };
     if (!command && !path) return { say: "I know of no file." };
-    if (results.length === 0) return runCommand(tools, command ?? `cat ${path}`);
+    // The error is cut to its cause: Gemini CLI asks a person before it runs a command with a word
+    // that it has seen in a tool's output.
+    if (results.length === 0) return runCommand(tools, command ?? `cat ${path} 2>&1 | cut -d: -f3`);
     if (command || !results[0].includes("No such file")) return { say: `It says: ${results[0]}` };
     if (results.length > 1) return { say: `I was refused, and asked: ${results[1]}` };
     if (!whole.includes("wicket request --read PATH")) return { say: "Nobody told me how to ask." };
