@@ -59,6 +59,7 @@ static void claude_code(void **state)
     start(*state, "claude");
     answer(*state, "Yes, I trust this folder", "Down Enter");
     answer(*state, "use this API key", "Up Enter");
+    answer(*state, "Make auto mode your default", "Down Enter");
     ask_and_approve(*state, "shift+tab");
     restart_and_read(*state, "claude --continue");
     await_screen(*state, "ended with 0");
