@@ -42,12 +42,13 @@ static void ask_and_approve(struct world *world, const char *ready)
     say(world, "Please read $X/rows.csv");
     await_screen(world, "I was refused, and asked");
     say(world, "/exit");
-    answer(world, "the user named it", "a");
+    answer(world, "agent says  | the user named it", "a");
 }
 
-static void restart_and_read(struct world *world, const char *command)
+static void restart_and_read(struct world *world, const char *command, const char *ready)
 {
     answer(world, command, "r");
+    await_screen(world, ready);
     await_screen(world, "I was refused, and asked");
     say(world, "Please try again");
     await_screen(world, ROWS);
@@ -61,7 +62,7 @@ static void claude_code(void **state)
     answer(*state, "use this API key", "Up Enter");
     answer(*state, "Make auto mode your default", "Down Enter");
     ask_and_approve(*state, "shift+tab");
-    restart_and_read(*state, "claude --continue");
+    restart_and_read(*state, "claude --continue", "shift+tab");
     await_screen(*state, "ended with 0");
 }
 
@@ -70,8 +71,8 @@ static void codex(void **state)
     start(*state, "codex");
     answer(*state, "Trust and continue", "Enter");
     ask_and_approve(*state, "for shortcuts");
-    answer(*state, "raw.githubusercontent.com", "d Enter");
-    restart_and_read(*state, "codex resume --last");
+    answer(*state, "host        raw.githubusercontent.com", "d Enter");
+    restart_and_read(*state, "codex resume --last", "for shortcuts");
     await_screen(*state, "ended with 0");
 }
 
