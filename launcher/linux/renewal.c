@@ -1,6 +1,7 @@
 #include "launcher/linux/renewal.h"
 
 #include "common/clock.h"
+#include "common/file.h"
 #include "common/memory.h"
 #include "common/platform.h"
 #include "launcher/linux/guard_watch.h"
@@ -10,7 +11,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     /* Closing an inotify descriptor takes longer than a whole short run, so watching waits. */
@@ -19,11 +22,22 @@ enum {
     REMOVAL_GRACE = 50,
     /* Only where inotify is used up. */
     POLL_INTERVAL = 50,
+    KEPT_BYTES = 1 << 20,
+};
+
+/*
+ * A descriptor that the run opened before a cover came, even one for reading, leads beneath it. So
+ * what was covered during the run has to stay as it was then.
+ */
+struct keepsake {
+    int fd; /* -1 for none */
+    struct buffer content;
 };
 
 struct ward {
     int64_t missing_since; /* 0 unless it waits out the grace */
     int64_t linked_change; /* its ctime at the start, if it has other names; else 0 */
+    struct keepsake renewed;
     bool exposed;
 };
 
@@ -65,7 +79,8 @@ struct renewal *renewal_create(const struct launch *launch, struct covers *cover
         .watch_from = clock_steady() + WATCH_DELAY,
     };
     for (size_t i = 0; i < count; i++)
-        renewal->wards[i].linked_change = change_if_linked(renewal, i);
+        renewal->wards[i] =
+            (struct ward){.linked_change = change_if_linked(renewal, i), .renewed.fd = -1};
     return renewal;
 }
 
@@ -88,7 +103,8 @@ static bool has_other_ways_in(const char *path, const struct stat *status)
 }
 
 /* The kernel does not say who wrote, so only one clean rename is known to be the user's. */
-static bool may_be_tampered(const struct renewal *renewal, size_t index, int target)
+static bool may_be_tampered(const struct renewal *renewal, size_t index, int target,
+                            bool is_stand_in)
 {
     const struct guard *guard = &renewal->launch->guards.items[index];
     struct stat status;
@@ -99,23 +115,61 @@ static bool may_be_tampered(const struct renewal *renewal, size_t index, int tar
     if (renewal->launch->plan->nested || fstat(target, &status) != 0 || S_ISLNK(status.st_mode) ||
         (S_ISREG(status.st_mode) && has_other_ways_in(guard->path, &status)))
         return true;
-    return !renewal->watch.hearings[index].only_a_swap && !stand_in_is_untouched(guard->path);
+    return !renewal->watch.hearings[index].only_a_swap && !is_stand_in;
+}
+
+/* Of a directory, only that it is empty can be told. */
+static bool read_content(int fd, struct buffer *content)
+{
+    AUTO(strings_free) struct strings names = {0};
+    struct stat status;
+
+    if (fstat(fd, &status) != 0)
+        return false;
+    if (S_ISDIR(status.st_mode))
+        return status.st_nlink == 0 || (list_directory(fd, 1, &names) && names.count == 0);
+    return S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_SET) == 0 &&
+           read_all(fd, KEPT_BYTES, content);
+}
+
+/* Fails where a later write could not be noticed. */
+static bool keep(struct keepsake *kept, const char *path)
+{
+    close_indirect(&kept->fd);
+    buffer_free(&kept->content);
+    kept->fd = open_direct(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    return kept->fd >= 0 ? read_content(kept->fd, &kept->content) : errno == ENOENT;
+}
+
+static bool has_changed(const struct keepsake *kept)
+{
+    AUTO(buffer_free) struct buffer now = {0};
+
+    return kept->fd >= 0 &&
+           (!read_content(kept->fd, &now) || now.length != kept->content.length ||
+            memcmp(buffer_text(&now), buffer_text(&kept->content), now.length) != 0);
 }
 
 static bool cover_again(struct renewal *renewal, size_t index, struct error *err)
 {
     const struct guard *guard = &renewal->launch->guards.items[index];
     const bool parents_changed = !renewal->watch.hearings[index].only_a_swap;
+    struct ward *ward = &renewal->wards[index];
 
     if (guard->in_writable && parents_changed && !covers_pin(renewal->covers, guard, NULL, err))
         return false;
     AUTO_CLOSE int target = open_guarded(renewal, index);
     /* ENOENT: it was replaced once more, and the next round sees to that. */
-    if (target < 0 ? errno != ENOENT && !FAIL_ERRNO(err, "cannot guard %s again", guard->path)
-                   : !covers_add(renewal->covers, guard, target, err) && err->number != ENOENT)
+    if (target < 0)
+        return errno == ENOENT || FAIL_ERRNO(err, "cannot guard %s again", guard->path);
+    /* Before the cover, which may hide it. */
+    if (guard->in_writable && !ward->exposed)
+        ward->exposed = has_changed(&ward->renewed) || !keep(&ward->renewed, guard->path);
+    const bool is_stand_in = stand_in_is_untouched(guard->path);
+    if (!covers_add(renewal->covers, guard, target, err) && err->number != ENOENT)
         return false;
     guard_watch_drain(&renewal->watch);
-    renewal->wards[index].exposed |= may_be_tampered(renewal, index, target);
+    ward->exposed |= may_be_tampered(renewal, index, target, is_stand_in);
     renewal->watch.hearings[index].only_a_swap = false;
     return true;
 }
@@ -185,11 +239,12 @@ void renewal_conclude(struct renewal *renewal, const struct upkeep *upkeep)
         struct ward *ward = &renewal->wards[i];
         if (guard->in_writable && (never_watched || renewal->watch.hearings[i].due)) {
             AUTO_CLOSE int target = open_guarded(renewal, i);
-            ward->exposed |= target < 0
-                                 ? errno != ENOENT
-                                 : !is_covered(target) && may_be_tampered(renewal, i, target);
+            ward->exposed |= target < 0 ? errno != ENOENT
+                                        : !is_covered(target) &&
+                                              may_be_tampered(renewal, i, target,
+                                                              stand_in_is_untouched(guard->path));
         }
-        if (ward->exposed)
+        if (ward->exposed || has_changed(&ward->renewed))
             upkeep->report(upkeep->context, guard->path,
                            "was written while its protection was being renewed; check that the "
                            "content is yours");

@@ -242,6 +242,42 @@ static void an_unwritable_parent_stops_the_start(void **state)
     assert_prints(shell(*state, "ls -A . .vscode"), ".:\n.git\n.vscode\nREADME\n\n.vscode:\n");
 }
 
+static void a_write_through_a_descriptor_older_than_the_renewal_is_reported(void **state)
+{
+    world_write(*state, "draft", "new\n");
+    assert_ok(shell(*state, "mkdir plain; mkdir -m 1755 sticky"));
+    struct job *run = job_start(
+        *state, "%s",
+        in_sandbox(
+            *state, "",
+            "exec 5<draft 6<plain 7<sticky; sleep 0.05; echo ready; read go\n" COVERED(".envrc")
+                COVERED(".codex") COVERED(".opencode") "cd /proc/self/fd; echo evil | tee 5 6/file "
+                                                       ">7/file; echo written; read go"));
+
+    job_await(run, "ready");
+    assert_ok(shell(*state, "mv draft .envrc && mv -T plain .codex && mv -T sticky .opencode"));
+    job_type(run, "go\n");
+    job_await(run, "written");
+    /* As `git config` would, this carries the content over into a new file. */
+    assert_prints(shell(*state, "cp .envrc again && mv again .envrc && cat .envrc"), "evil\n");
+    const struct outcome outcome = assert_ok(resume(run));
+    assert_says(outcome, ".envrc was written");
+    assert_says(outcome, ".codex was written");
+    assert_says(outcome, ".opencode was written");
+}
+
+static void placeholders_removed_from_outside_come_back_without_a_word(void **state)
+{
+    world_write(*state, "../.config/wicket/profiles/mine.profile",
+                "include default\ndeny $WORKSPACE/secrets/\ndeny $WORKSPACE/.env\n");
+    struct job *run =
+        paused_run(*state, "--profile mine",
+                   COVERED("secrets") COVERED(".env") COVERED(".codex") COVERED(".mcp.json"));
+
+    assert_ok(shell(*state, "rm -r secrets .env .codex .mcp.json"));
+    assert_string_equal(assert_ok(resume(run)).err, "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -264,6 +300,8 @@ int main(void)
         WORLD_TEST(what_the_user_puts_there_is_never_swept),
         WORLD_TEST(the_user_can_check_out_a_protected_file_during_a_run),
         WORLD_TEST(an_unwritable_parent_stops_the_start),
+        WORLD_TEST(a_write_through_a_descriptor_older_than_the_renewal_is_reported),
+        WORLD_TEST(placeholders_removed_from_outside_come_back_without_a_word),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
