@@ -39,16 +39,12 @@ static void kill_at_each_step(struct drill *drill, disturbed_part *part, const c
     assert_true(kills > 0);
 }
 
+/* As a workspace's first run, which has the most steps. */
 static void while_asking(struct drill *drill, const char *victim, int step)
 {
+    assert_ok(shell(drill->world, "rm -rf .wicket ~/.local/share ~/.local/state/wicket/*/"));
     light_fuse(drill, victim, step);
     (void)drill_await(drill, drill_start_asking(drill));
-}
-
-static void while_first_asking(struct drill *drill, const char *victim, int step)
-{
-    assert_ok(shell(drill->world, "rm -rf .wicket"));
-    while_asking(drill, victim, step);
 }
 
 static void while_approving(struct drill *drill, const char *victim, int step)
@@ -123,7 +119,7 @@ static void the_reader_dies(void **state)
 
 static void the_asker_dies(void **state)
 {
-    kill_at_each_step(*state, while_first_asking, "request");
+    kill_at_each_step(*state, while_asking, "request");
 }
 
 static void the_approver_dies(void **state)
