@@ -13,7 +13,7 @@
  * Each is recognizable from the instant that it exists, so a kill leaves nothing behind: a
  * directory by its sticky bit, a file by this mode until it is complete, and then by its time.
  */
-#define UNFINISHED_MODE S_ISVTX
+#define UNFINISHED_MODE (S_ISVTX | S_IRUSR)
 #define MARK_SECONDS INT64_C(946771198)
 
 static const char draft[] = "commondir.wicket";
