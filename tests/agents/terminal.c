@@ -7,7 +7,7 @@ static void await_screen(struct world *world, const char *text)
 {
     assert_ok(shell(world,
                     "for try in $(seq 100); do\n"
-                    "    " TMUX "capture-pane -p | grep -qF '%s' && exit; sleep 0.4\n"
+                    "    " TMUX "capture-pane -p 2>&1 | grep -qF '%s' && exit; sleep 0.4\n"
                     "done; " TMUX "capture-pane -p; exit 1",
                     text));
 }
@@ -29,7 +29,7 @@ static void say(struct world *world, const char *text)
 static void start(struct world *world, const char *agent)
 {
     agents_prepare(world, agent);
-    job_start(world, "exec " TMUX "-f /dev/null -D");
+    job_start(world, "SHELL=/bin/sh exec " TMUX "-f /dev/null -D");
     assert_ok(shell(world,
                     "until test -S $ROOT/tmux; do sleep 0.1; done\n" TMUX
                     "new-session -d -x 200 -y 50 'wicket run -- %s; echo ended with $?; read key'",
