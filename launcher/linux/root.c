@@ -3,6 +3,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/platform.h"
+#include "launcher/linux/account.h"
 #include "launcher/linux/fittings.h"
 #include "launcher/linux/grounds.h"
 #include "launcher/linux/mount_calls.h"
@@ -251,7 +252,7 @@ bool root_build(const struct launch *launch, const struct landlock *ruleset, str
     /* Backstage is the directory that the run's /dev is mounted over. */
     if (root < 0 ||
         !covers_begin(root, open_place(root, "dev"), launch->plan->nested, covers, err) ||
-        !place_all(&builder, err) ||
+        !place_all(&builder, err) || !account_fit(covers, launch->plan, ruleset, err) ||
         (ruleset != NULL && !landlock_allow(ruleset, root, LANDLOCK_READ_DIR, err)))
         return false;
     if (!mount_restrict(root, MOUNTED_READ_ONLY) || fchdir(root) != 0 ||

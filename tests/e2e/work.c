@@ -228,6 +228,25 @@ static void tar_unpacks_what_others_owned(void **state)
                   "README\n");
 }
 
+static void the_account_names_the_private_home(void **state)
+{
+    const char *script = "test \"$(getent passwd $(id -u) | cut -d: -f6)\" = \"$HOME\"";
+
+    assert_status(shell(*state, "%s", script), 1);
+    assert_ok(sandboxed(*state, "", script));
+    assert_prints(sandboxed(*state, "", "cut -d: -f1,3 /etc/passwd"),
+                  shell(*state, "cut -d: -f1,3 /etc/passwd").out);
+}
+
+static void an_account_from_a_directory_service_has_a_name(void **state)
+{
+    const char *stranger = "USER=remote bwrap --unshare-user --uid 54321 --dev-bind / /";
+
+    require_program(*state, "bwrap");
+    assert_status(shell(*state, "%s whoami", stranger), 1);
+    assert_prints(shell(*state, "%s wicket run -- whoami", stranger), "remote\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -252,6 +271,8 @@ int main(void)
         WORLD_TEST(a_start_reads_none_of_the_workspaces_tree),
         WORLD_TEST(a_host_laid_out_like_nixos_works),
         WORLD_TEST(tar_unpacks_what_others_owned),
+        WORLD_TEST(the_account_names_the_private_home),
+        WORLD_TEST(an_account_from_a_directory_service_has_a_name),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
