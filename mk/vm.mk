@@ -15,7 +15,7 @@ $(BUILD)/tests/unit/linux/landlock_shortfalls: WRAP = landlock_supported
 
 test-no-userns:
 	@WICKET_TEST_MAY_SKIP=1 bwrap --unshare-user --disable-userns --dev-bind / / \
-		$(MAKE) --no-print-directory demo test
+		sh -c '$(MAKE) --no-print-directory demo && $(MAKE) --no-print-directory test'
 
 # VM_TESTS picks from what tests/vm/inside can run.
 VM_TESTS ?= verify limits landlock service

@@ -208,6 +208,7 @@ struct outcome drill_await(struct drill *drill, struct job *job)
     AUTO_FREE char *lines = xasprintf("%s\n%s", outcome.out, left.out);
     /* On landlock, what a killed monitor leaves running may ask after its key has retired. */
     const bool key_is_valid = strcmp(drill->options, ON_LANDLOCK) != 0 ||
+                              strcmp(lines, "\n") == 0 ||
                               *sql(drill, "SELECT run FROM open_runs") != '\0';
     char *rest = NULL;
 
