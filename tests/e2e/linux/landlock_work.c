@@ -184,6 +184,15 @@ static void wickets_files_in_a_writable_tree_are_refused(void **state)
                 "wicket's binary");
 }
 
+static void verify_passes_and_names_the_gaps(void **state)
+{
+    const struct outcome outcome = assert_ok(shell(*state, "wicket verify " LANDLOCK));
+
+    assert_says(outcome, "passed      read-outside");
+    assert_says(outcome, "known-gap   git-config");
+    assert_says(outcome, "Where the landlock backend falls short");
+}
+
 static void the_first_abi_holds(void **state)
 {
     struct world *world = *state;
@@ -237,6 +246,7 @@ int main(void)
         WORLD_TEST(a_run_leaves_no_litter),
         WORLD_TEST(a_deny_in_a_writable_tree_is_refused),
         WORLD_TEST(wickets_files_in_a_writable_tree_are_refused),
+        WORLD_TEST(verify_passes_and_names_the_gaps),
         WORLD_TEST(the_first_abi_holds),
         WORLD_TEST(a_kernel_without_landlock_is_refused),
         WORLD_TEST(a_host_that_has_the_only_listener_is_refused_and_doctor_says_so),
