@@ -36,7 +36,7 @@ static const char select_by_path[] =
     " WHEN event = 'run.exit' THEN CASE WHEN NOT wicket_passed_over(run) THEN EXISTS("
     "  SELECT 1 FROM events AS began"
     "  WHERE began.run = this.run AND began.event = 'run.start' AND " REACHES("began") ") END"
-    " WHEN event = 'file.changed' THEN"
+    " WHEN event IN ('file.changed', 'path.denied') THEN"
     "  json_valid(detail) AND wicket_near(json_extract(detail, '$.path'))"
     " END ORDER BY seq LIMIT ?5";
 /* clang-format on */
