@@ -44,8 +44,10 @@ SAY = $(if $(V),,@echo '  $(1) $@';)
 
 all: $(BUILD)/wicket
 
+# The tests' packages are many, and are left out when the other goals do not need them.
+OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
 setup:
-	@scripts/setup
+	@scripts/setup $(if $(OTHER_GOALS),$(if $(filter-out all demo install,$(OTHER_GOALS)),,--no-tests))
 
 libraries: | $(filter setup,$(MAKECMDGOALS))
 	@$(PKG_CONFIG) --exists $(LIBRARIES) 2>/dev/null || \

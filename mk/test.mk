@@ -1,6 +1,6 @@
 # `make test` runs every cmocka program; T=WORD picks those with WORD in their name.
 
-.PHONY: test test-programs
+.PHONY: test test-programs cmocka
 
 TEST_SOURCES := $(sort $(wildcard tests/unit/*.c tests/e2e/*.c tests/unit/$(SYSTEM)/*.c \
 	tests/e2e/$(SYSTEM)/*.c))
@@ -12,6 +12,11 @@ TEST_LIBS = $(LIBRARY_LIBS) $(shell $(PKG_CONFIG) --libs cmocka)
 TEST_TOOLS += $(BUILD)/wicket
 
 $(BUILD)/tests/%.o: CPPFLAGS += $(shell $(PKG_CONFIG) --cflags cmocka)
+
+$(TEST_SUPPORT) $(TEST_PROGRAMS:%=%.o): | cmocka
+cmocka: | libraries
+	@$(PKG_CONFIG) --exists cmocka || \
+	{ echo 'the tests need cmocka and more; `make setup test` installs them' >&2; exit 1; }
 
 $(BUILD)/tests/libsupport.a: $(TEST_SUPPORT)
 	@rm -f $@

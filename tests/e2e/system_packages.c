@@ -29,6 +29,15 @@ static void dnf_installs_what_is_missing(void **state)
     assert_says(assert_ok(shell(*state, SETUP)), "\nsudo dnf install -y jansson-devel\n");
 }
 
+static void the_demo_does_without_the_tests_packages(void **state)
+{
+    make_system(*state);
+    stand_in(*state, "rpm", "case $* in *jansson* | *cmocka*) exit 1 ;; esac");
+    stand_in(*state, "dnf", "echo dnf $*");
+    assert_says(assert_ok(shell(*state, SETUP)), "install -y jansson-devel libcmocka-devel\n");
+    assert_says(assert_ok(shell(*state, SETUP " --no-tests")), "install -y jansson-devel\n");
+}
+
 static void pacman_installs_what_is_missing(void **state)
 {
     make_system(*state);
@@ -74,6 +83,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(dnf_installs_what_is_missing),
+        WORLD_TEST(the_demo_does_without_the_tests_packages),
         WORLD_TEST(pacman_installs_what_is_missing),
         WORLD_TEST(brew_installs_without_root),
         WORLD_TEST(apt_is_not_called_when_nothing_is_missing),
