@@ -15,6 +15,8 @@ static const char *const on_every_kernel[] = {
     "files do not",
     "a run has no loopback of its own: it can listen on any of the host's addresses with no port "
     "grant, and talk to whoever connects; with --net none it has no TCP at all",
+    "a run's own servers are told from the host's by a look at the table of sockets, which is not "
+    "atomic; a run that wins that race could reach a port on the host's loopback",
     "/dev/shm is the host's: a run cannot list it, but can use the user's files there by name",
     "if the run's monitor is killed from outside, processes that the command started live on, "
     "still confined",
