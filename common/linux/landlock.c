@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum { CALL_CREATE_RULESET = 444, CALL_ADD_RULE = 445, CALL_RESTRICT_SELF = 446 };
-enum { ASK_VERSION = 1, RULE_PATH_BENEATH = 1, RULE_NET_PORT = 2 };
+enum { ASK_VERSION = 1, RULE_PATH_BENEATH = 1 };
 
 #define RIGHTS_OF_A_FILE                                                                           \
     (LANDLOCK_EXECUTE | LANDLOCK_WRITE_FILE | LANDLOCK_READ_FILE | LANDLOCK_TRUNCATE |             \
@@ -80,19 +80,6 @@ bool landlock_allow(const struct landlock *ruleset, int fd, uint64_t rights, str
         rule.rights &= RIGHTS_OF_A_FILE;
     if (rule.rights != 0 && syscall(CALL_ADD_RULE, ruleset->fd, RULE_PATH_BENEATH, &rule, 0) != 0)
         return FAIL_ERRNO(err, "cannot add a Landlock rule");
-    return true;
-}
-
-bool landlock_allow_port(const struct landlock *ruleset, uint16_t port, uint64_t rights,
-                         struct error *err)
-{
-    const struct {
-        uint64_t rights;
-        uint64_t port;
-    } rule = {rights & ruleset->handled.network, port};
-
-    if (rule.rights != 0 && syscall(CALL_ADD_RULE, ruleset->fd, RULE_NET_PORT, &rule, 0) != 0)
-        return FAIL_ERRNO(err, "cannot add a Landlock rule for port %u", port);
     return true;
 }
 

@@ -52,8 +52,6 @@ MUST_CHECK bool landlock_begin(struct landlock *ruleset, struct landlock_rights 
 /* Allows `rights` at and beneath `fd`, less those that are unhandled or do not fit a file. */
 MUST_CHECK bool landlock_allow(const struct landlock *ruleset, int fd, uint64_t rights,
                                struct error *err);
-MUST_CHECK bool landlock_allow_port(const struct landlock *ruleset, uint16_t port, uint64_t rights,
-                                    struct error *err);
 /* Sets no_new_privs and restricts this thread and its future children for good. */
 MUST_CHECK bool landlock_enforce(const struct landlock *ruleset, struct error *err);
 void landlock_free(struct landlock *ruleset);
