@@ -18,6 +18,7 @@
 #define PATIENCE (60 * SECOND)
 
 #define ON_LANDLOCK "--env FUSE --backend landlock"
+#define FILE_START "wicket-request 1 "
 #define STATE "~/.local/state/wicket"
 #define SURVEY                                                                                     \
     "git status --porcelain; cat .git/info/exclude; "                                              \
@@ -196,6 +197,13 @@ static void note_line(struct drill *drill, const char *line, bool key_is_valid)
             world_text(drill->world, "%s\n", target));
 }
 
+/* On landlock, what a killed monitor leaves running may ask after its key has retired. */
+static bool may_ask(struct drill *drill, const char *run)
+{
+    return strcmp(drill->options, ON_LANDLOCK) != 0 ||
+           *sql(drill, "SELECT run FROM open_runs WHERE run = '%.*s'", RUN_ID_LENGTH, run) != '\0';
+}
+
 struct outcome drill_await(struct drill *drill, struct job *job)
 {
     (void)job_finish(job);
@@ -206,16 +214,16 @@ struct outcome drill_await(struct drill *drill, struct job *job)
                                                     "sed 's/^/run=/; s/.lock$//'; "
                                                     "cat .wicket/inbox/*.req 2>/dev/null");
     AUTO_FREE char *lines = xasprintf("%s\n%s", outcome.out, left.out);
-    /* On landlock, what a killed monitor leaves running may ask after its key has retired. */
-    const bool key_is_valid = strcmp(drill->options, ON_LANDLOCK) != 0 ||
-                              strcmp(lines, "\n") == 0 ||
-                              *sql(drill, "SELECT run FROM open_runs") != '\0';
+    bool key_is_valid = true;
     char *rest = NULL;
 
     assert_string_equal(left.err, "");
     buffer_add_text(&drill->said, outcome.out);
-    for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+    for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+        if (text_starts_with(line, FILE_START))
+            key_is_valid = may_ask(drill, line + strlen(FILE_START));
         note_line(drill, line, key_is_valid);
+    }
     return outcome;
 }
 
