@@ -129,8 +129,12 @@ static bool get_ready(struct attempt *self, const sigset_t *signal_mask, struct 
         !prepare_files(self, err) || !monitor_expect(&self->monitor, NEWS_ENTERED, err))
         return false;
     monitor_order_build(&self->monitor, &self->launch.environment);
-    return record_run(self, err) && monitor_expect(&self->monitor, NEWS_BUILT, err) &&
-           network_listen(self->network, self->loop, take_fd(&self->monitor.socket_source), err);
+    if (!record_run(self, err))
+        return false;
+    /* Asked early, the monitor answers without a sleep. If its build failed, that is the cause. */
+    const bool listening =
+        network_listen(self->network, self->loop, take_fd(&self->monitor.socket_source), err);
+    return monitor_expect(&self->monitor, NEWS_BUILT, err) && listening;
 }
 
 static void explain_ending(const struct attempt *self, struct ending *ending)

@@ -65,7 +65,7 @@ bool run_directory_fill(const struct run_directory *directory, const struct plan
     return (write_key(fd, run) &&
             create_file_at(fd, PLAN_FILE, serialized, strlen(serialized), 0600) &&
             create_file_at(fd, GUIDE_FILE, run_guide, sizeof run_guide - 1, 0600) &&
-            mkdirat(fd, "bin", 0700) == 0 && symlinkat(plan->binary, fd, "bin/wicket") == 0) ||
+            symlinkat(plan->binary, fd, "wicket") == 0) ||
            FAIL_ERRNO(err, "cannot fill %s", directory->path);
 }
 

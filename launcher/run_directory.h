@@ -19,7 +19,7 @@ struct run_directory {
 /* Gives `run` its id, takes its lock and makes the directory. */
 MUST_CHECK bool run_directory_create(const struct places *places, struct run *run,
                                      struct run_directory *directory, struct error *err);
-/* Writes a fresh key, whose public half goes into `run`; the plan; the guide; and bin/wicket. */
+/* Writes a fresh key, whose public half goes into `run`; the plan; the guide; and `wicket`. */
 MUST_CHECK bool run_directory_fill(const struct run_directory *directory, const struct plan *plan,
                                    struct run *run, struct error *err);
 /* With the temp directory, so every process of the run has to be dead. */

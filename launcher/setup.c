@@ -105,7 +105,7 @@ static void build_environment(const struct launch *launch, const char *run,
     if (run == NULL)
         return;
     AUTO_FREE char *path = xasprintf(
-        "%s/bin:%s", plan->run_directory,
+        "%s:%s", plan->run_directory,
         given_path != NULL && given_path[0] != '\0' ? given_path : "/usr/local/bin:/usr/bin:/bin");
     environment_set(environment, "PATH", path);
     environment_set(environment, "WICKET_RUN", run);

@@ -1,27 +1,21 @@
 #include "launcher/linux/account.h"
 
 #include "common/file.h"
+#include "common/text.h"
 #include "launcher/linux/mount_calls.h"
 #include "profiles/environment.h"
 
-#include <pwd.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #define ACCOUNTS "/etc/passwd"
 #define SIZE_LIMIT ((size_t)1 << 20)
 
+enum field { FIELD_UID = 2, FIELD_HOME = 5 };
+
 static bool fits_in_a_field(const char *text)
 {
     return text != NULL && text[0] != '\0' && strpbrk(text, ":\n") == NULL;
-}
-
-static void add_entry(struct buffer *accounts, const struct passwd *entry, const char *home)
-{
-    buffer_printf(accounts, "%s:x:%u:%u:%s:%s:%s\n", entry->pw_name, entry->pw_uid, entry->pw_gid,
-                  entry->pw_gecos != NULL ? entry->pw_gecos : "", home != NULL ? home : "",
-                  entry->pw_shell != NULL ? entry->pw_shell : "");
 }
 
 static void add_missing_entry(struct buffer *accounts, const struct plan *plan)
@@ -33,25 +27,34 @@ static void add_missing_entry(struct buffer *accounts, const struct plan *plan)
                   getgid(), plan->private_home, fits_in_a_field(shell) ? shell : "/bin/sh");
 }
 
-static bool rewrite(const struct buffer *host, const struct plan *plan, struct buffer *accounts)
+/* Where the field starts; the end of the line if there are too few. */
+static const char *find_field(const char *line, enum field field)
 {
-    FILE *stream = fmemopen(host->data, host->length, "r");
-    const uid_t user = getuid();
-    bool found = false;
-
-    if (stream == NULL)
-        return false;
-    for (const struct passwd *entry = NULL; (entry = fgetpwent(stream)) != NULL;) {
-        /* A reference to NIS has no ids, and would be copied as root's. */
-        if (strchr("+-", entry->pw_name[0]) != NULL)
-            continue;
-        add_entry(accounts, entry, entry->pw_uid == user ? plan->private_home : entry->pw_dir);
-        found |= entry->pw_uid == user;
+    for (unsigned i = 0; i < field; i++) {
+        line += strcspn(line, ":\n");
+        line += *line == ':';
     }
-    (void)fclose(stream);
-    if (!found)
+    return line;
+}
+
+static void rewrite(const char *host, const struct plan *plan, struct buffer *accounts)
+{
+    AUTO_FREE char *user = xasprintf("%u:", getuid());
+    const char *line = host;
+
+    while (*line != '\0' && !text_starts_with(find_field(line, FIELD_UID), user)) {
+        line += strcspn(line, "\n");
+        line += *line == '\n';
+    }
+    if (*line == '\0') {
         add_missing_entry(accounts, plan);
-    return true;
+        buffer_add_text(accounts, host);
+        return;
+    }
+    const char *home = find_field(line, FIELD_HOME);
+    buffer_add(accounts, host, (size_t)(home - host));
+    buffer_add_text(accounts, plan->private_home);
+    buffer_add_text(accounts, home + strcspn(home, ":\n"));
 }
 
 bool account_fit(const struct covers *covers, const struct plan *plan,
@@ -61,9 +64,9 @@ bool account_fit(const struct covers *covers, const struct plan *plan,
     AUTO(buffer_free) struct buffer accounts = {0};
 
     if (plan_decide(plan, ACCOUNTS).access != ACCESS_READ || !fits_in_a_field(plan->private_home) ||
-        !read_file_direct(covers->root, &ACCOUNTS[1], SIZE_LIMIT, &host) ||
-        !rewrite(&host, plan, &accounts))
+        !read_file_direct(covers->root, &ACCOUNTS[1], SIZE_LIMIT, &host))
         return true;
+    rewrite(buffer_text(&host), plan, &accounts);
     AUTO_CLOSE int copy =
         create_file_at(covers->backstage, "passwd", accounts.data, accounts.length, 0644)
             ? open_place(covers->backstage, "passwd")
