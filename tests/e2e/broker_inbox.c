@@ -218,9 +218,13 @@ static void an_unreadable_inbox_is_served_once_it_is_readable(void **state)
 static void the_queue_and_the_replies_are_bounded(void **state)
 {
     struct stage *stage = *state;
-    for (int i = 0; i < PENDING_LIMIT + 100; i++)
+    for (int i = 0; i < PENDING_LIMIT + 100; i++) {
+        /* On a slow disk, recording these would use up the sweep's patience with the rest. */
+        if (i == PENDING_LIMIT)
+            assert_true(stage_finish(stage, stage->run));
         stage_drop(stage, stage->run, world_text(stage->world, "%d.req", i),
                    stage_request(stage, stage->run, world_text(stage->world, "/%d", i)));
+    }
     assert_true(stage_finish(stage, stage->run));
     assert_int_equal(stage_count_requests(stage), PENDING_LIMIT);
     assert_int_equal(stage_count_rejections(stage, "queue_full"), 100);
