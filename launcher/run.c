@@ -152,7 +152,7 @@ static void explain_ending(const struct attempt *self, struct ending *ending)
     (void)error_report(&ending->failure);
 }
 
-/* The monitor's mounts are torn down meanwhile, and must be gone before the placeholders go. */
+/* No process of the run is left. Meanwhile the monitor exits, and its mounts are torn down. */
 static void wind_up(struct attempt *self, const struct ending *ending)
 {
     const struct setup *setup = self->setup;
@@ -170,6 +170,8 @@ static void wind_up(struct attempt *self, const struct ending *ending)
         if (self->launch.attempts != NULL)
             trace_report(&self->launch, setup->store, &self->run, !setup->options->no_review);
         changes_report(self->changes, &self->launch, setup->store, &self->run);
+        /* Both wait for the disk. */
+        placeholders_begin_close(self->launch.placeholders);
         record_end(setup, &self->run, ending, detail, swept);
     }
     logins_end(self->logins);

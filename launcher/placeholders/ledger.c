@@ -187,6 +187,9 @@ void ledger_close(struct ledger *ledger)
 {
     struct error err = {0};
 
+    /* The monitor shares this lock, and may not have exited yet. */
+    if (ledger->own >= 0)
+        (void)flock(ledger->own, LOCK_UN);
     close_indirect(&ledger->own);
     if (ledger->directory >= 0 && (!ledger_lock(ledger, &err) || !sweep(ledger->directory, &err)))
         (void)error_report(&err);

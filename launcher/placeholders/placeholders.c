@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,6 +17,8 @@ struct placeholders {
     const struct plan *plan;
     const char *run;
     struct ledger ledger;
+    pthread_t sweeper;
+    bool is_sweeping;
 };
 
 struct missing {
@@ -186,9 +189,24 @@ bool placeholders_restore(const struct placeholders *placeholders, const struct 
     return !add_missing(&work, guard, guard->path) || carry_out(placeholders, &work, err);
 }
 
+static void *sweep(void *ledger)
+{
+    ledger_close(ledger);
+    return NULL;
+}
+
+void placeholders_begin_close(struct placeholders *placeholders)
+{
+    if (placeholders != NULL)
+        placeholders->is_sweeping =
+            pthread_create(&placeholders->sweeper, NULL, sweep, &placeholders->ledger) == 0;
+}
+
 void placeholders_close(struct placeholders **placeholders)
 {
-    if (*placeholders != NULL)
+    if (*placeholders != NULL && (*placeholders)->is_sweeping)
+        (void)pthread_join((*placeholders)->sweeper, NULL);
+    else if (*placeholders != NULL)
         ledger_close(&(*placeholders)->ledger);
     free_indirect(placeholders);
 }

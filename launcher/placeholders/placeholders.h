@@ -22,9 +22,11 @@ MUST_CHECK bool placeholders_make(struct placeholders *placeholders, const struc
 MUST_CHECK bool placeholders_restore(const struct placeholders *placeholders,
                                      const struct guard *guard, struct error *err);
 /*
- * Once the monitor is dead: removes the untouched placeholders of this run, and of killed ones,
+ * Once no process of the run is left: removes the untouched placeholders of this run, and of killed ones,
  * unless a live run relies on them. For AUTO(); accepts a pointer to NULL.
  */
 void placeholders_close(struct placeholders **placeholders);
+/* Optional: starts that in a thread, for placeholders_close() to wait for. Accepts NULL. */
+void placeholders_begin_close(struct placeholders *placeholders);
 
 #endif

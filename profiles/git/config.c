@@ -44,7 +44,7 @@ bool git_setting_among(const struct git_setting *setting, const char *const *pat
     return *patterns != NULL;
 }
 
-bool git_setting_is_include(const struct git_setting *setting)
+static bool git_setting_is_include(const struct git_setting *setting)
 {
     return git_setting_is(setting, "include.path") || git_setting_is(setting, "includeif.*.path");
 }

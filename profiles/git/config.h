@@ -54,7 +54,6 @@ void git_config_free(struct git_config *config);
  */
 bool git_setting_is(const struct git_setting *setting, const char *pattern);
 bool git_setting_among(const struct git_setting *setting, const char *const *patterns);
-bool git_setting_is_include(const struct git_setting *setting);
 bool git_setting_is_true(const struct git_setting *setting);
 /* The last value of the key, or NULL. */
 const char *git_config_value(const struct git_config *config, const char *pattern);
