@@ -135,13 +135,22 @@ static const struct unit {
     {'s', SECOND, 60}, {'m', MINUTE, 60}, {'h', HOUR, 24}, {'d', DAY, INT64_MAX}, {'w', 7 * DAY, 0},
 };
 
+/* Below three of the next unit, rounding would make 90s of a grant or a limit read as 1m or 2m. */
+static bool suits_next_unit(int64_t span, const struct unit *unit)
+{
+    const int64_t count = (span + unit->span / 2) / unit->span;
+
+    return count >= unit->shown_below &&
+           (count / 3 >= unit->shown_below || count % unit->shown_below == 0);
+}
+
 struct time_text span_format(int64_t span)
 {
     const int64_t bounded = span < 0 ? 0 : span > 100 * LONGEST_SPAN ? 100 * LONGEST_SPAN : span;
     const struct unit *unit = units;
     struct time_text result = {{0}};
 
-    while ((bounded + unit->span / 2) / unit->span >= unit->shown_below)
+    while (suits_next_unit(bounded, unit))
         unit++;
     (void)snprintf(result.text, sizeof result.text, "%" PRId64 "%c",
                    (bounded + unit->span / 2) / unit->span, unit->letter);

@@ -96,6 +96,8 @@ static void spans_have_one_unit(void **state)
     assert_true(span_parse("90s", &span) && span == 90 * SECOND);
     assert_false(span_parse("0s", &span) || span_parse("5", &span) || span_parse("1h2m", &span));
     assert_string_equal(span_format(7 * DAY - SECOND).text, "7d");
+    assert_string_equal(span_format(90 * SECOND).text, "90s");
+    assert_string_equal(span_format(36 * HOUR).text, "36h");
     assert_string_equal(span_format(HOUR - SECOND).text, "1h");
 }
 
