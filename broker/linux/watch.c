@@ -6,6 +6,7 @@
 
 #include "broker/exchange.h"
 #include "broker/inbox.h"
+#include "common/linux/close_later.h"
 #include "common/path.h"
 #include "common/platform.h"
 #include "schema/store.h"
@@ -172,7 +173,7 @@ bool watch_sees_all(const struct watch *watch)
 static void on_closed(uv_handle_t *handle)
 {
     struct watch *watch = handle->data;
-    close_indirect(&watch->fd);
+    close_later(&watch->fd);
     free(watch);
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/file.h"
+#include "common/linux/close_later.h"
 #include "common/memory.h"
 #include "common/platform.h"
 #include "launcher/linux/guard_watch.h"
@@ -234,6 +235,7 @@ void renewal_conclude(struct renewal *renewal, const struct upkeep *upkeep)
     const bool never_watched = renewal->watch_from != 0;
 
     guard_watch_drain(&renewal->watch);
+    close_later(&renewal->watch.fd);
     for (size_t i = 0; i < renewal->launch->guards.count; i++) {
         const struct guard *guard = &renewal->launch->guards.items[i];
         struct ward *ward = &renewal->wards[i];

@@ -1,0 +1,23 @@
+#include "common/linux/close_later.h"
+
+#include "common/channel.h"
+#include "common/memory.h"
+#include "common/platform.h"
+
+/*
+ * The descriptor is queued on a socket that only its own queue refers to. The kernel's collector of
+ * such sockets then holds the last reference. Older kernels collect at once, which is no worse.
+ */
+void close_later(int *fd)
+{
+    int ends[2] = {-1, -1};
+
+    if (*fd >= 0 && socket_pair(ends) && channel_send(ends[0], "", 1, *fd)) {
+        const bool queued = channel_send(ends[0], "", 1, ends[1]);
+        (void)queued;
+    }
+    close_indirect(fd);
+    close_indirect(&ends[1]);
+    /* Last, since the release of a socket is what starts the collector. */
+    close_indirect(&ends[0]);
+}
