@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <sched.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -15,6 +16,9 @@ bool bulk_open(struct bulk *bulk, struct error *err)
         return FAIL_ERRNO(err, "cannot make a pipe");
     /* The default size is only slower. */
     (void)fcntl(bulk->pipe[0], F_SETPIPE_SZ, PIPE_SIZE);
+    /* So that a wake-up does not push the sender off its core, and each move is a larger one. */
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        (void)sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
     return true;
 }
 
