@@ -247,6 +247,11 @@ static void an_account_from_a_directory_service_has_a_name(void **state)
     assert_prints(shell(*state, "%s wicket run -- whoami", stranger), "remote\n");
 }
 
+static void the_command_has_every_core(void **state)
+{
+    assert_prints(sandboxed(*state, "", "nproc"), shell(*state, "nproc").out);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -271,6 +276,7 @@ int main(void)
         WORLD_TEST(a_start_reads_none_of_the_workspaces_tree),
         WORLD_TEST(a_host_laid_out_like_nixos_works),
         WORLD_TEST(tar_unpacks_what_others_owned),
+        WORLD_TEST(the_command_has_every_core),
         WORLD_TEST(the_account_names_the_private_home),
         WORLD_TEST(an_account_from_a_directory_service_has_a_name),
     };
