@@ -21,19 +21,18 @@ static char *variable(const char *name)
     return value && value[0] != '\0' ? xstrdup(value) : NULL;
 }
 
-/* Some agents start an MCP server with few variables, but PATH has .../runs/ID/bin. */
+/* Some agents start an MCP server with few variables, but PATH has .../runs/ID. */
 static char *run_directory_from_path(void)
 {
     AUTO_FREE char *path = variable("PATH");
     char *rest = NULL;
     for (char *entry = path ? strtok_r(path, ":", &rest) : NULL; entry;
          entry = strtok_r(NULL, ":", &rest)) {
-        if (!path_is_clean(entry) || !text_ends_with(entry, "/bin"))
+        if (!path_is_clean(entry))
             continue;
-        AUTO_FREE char *directory = path_parent(entry);
-        AUTO_FREE char *runs = path_parent(directory);
-        if (text_ends_with(runs, "/runs") && strlen(path_name(directory)) == REQUEST_RUN_LENGTH)
-            return take_pointer((void *)&directory);
+        AUTO_FREE char *runs = path_parent(entry);
+        if (text_ends_with(runs, "/runs") && strlen(path_name(entry)) == REQUEST_RUN_LENGTH)
+            return xstrdup(entry);
     }
     return NULL;
 }

@@ -78,9 +78,18 @@ static void pending_sweeps_up_after_a_killed_run(void **state)
     assert_prints(shell(world, "ls .wicket/inbox"), "");
 }
 
+/* Codex starts its MCP servers so. */
+static void path_alone_is_enough_to_ask(void **state)
+{
+    assert_says(assert_ok(sandboxed(*state, "",
+                                    "env -i PATH=\"$PATH\" wicket request --read $X --reason x")),
+                "request 1 is pending");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        WORLD_TEST(path_alone_is_enough_to_ask),
         WORLD_TEST(a_run_asks_and_the_next_holds_it),
         WORLD_TEST(asking_for_what_the_run_holds_says_so),
         WORLD_TEST(a_path_in_the_private_home_means_the_real_one),

@@ -155,7 +155,7 @@ static void the_run_is_found_with_nothing_but_path(void **state)
 {
     struct stage *stage = *state;
     stage_watch(stage, stage->run);
-    assert_mentions(exchange_after(stage, "env -i PATH=$WICKET_RUN_DIR/bin:$PATH",
+    assert_mentions(exchange_after(stage, "env -i PATH=$WICKET_RUN_DIR:$PATH",
                                    TOOL("request", "'kind':'read','target':'/a','reason':'r'")),
                     "request 1 is pending");
 }
