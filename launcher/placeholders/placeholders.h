@@ -22,8 +22,8 @@ MUST_CHECK bool placeholders_make(struct placeholders *placeholders, const struc
 MUST_CHECK bool placeholders_restore(const struct placeholders *placeholders,
                                      const struct guard *guard, struct error *err);
 /*
- * Once no process of the run is left: removes the untouched placeholders of this run, and of killed ones,
- * unless a live run relies on them. For AUTO(); accepts a pointer to NULL.
+ * Once no process of the run is left: removes the untouched placeholders of this run, and of killed
+ * ones, unless a live run relies on them. For AUTO(); accepts a pointer to NULL.
  */
 void placeholders_close(struct placeholders **placeholders);
 /* Optional: starts that in a thread, for placeholders_close() to wait for. Accepts NULL. */
