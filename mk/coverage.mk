@@ -2,7 +2,10 @@
 
 .PHONY: coverage
 
+# gcc would have an exec save the counts first, and complain where a sandbox refuses that.
+COUNTING := -Og -g --coverage $(addprefix -fno-builtin-,execv execve execvp execl execlp execle)
+
 coverage: $(BUILD)/tests/tools/quiet_coverage.o
 	@mkdir -p build/coverage && find build/coverage -name '*.gcda' -delete
-	+@$(MAKE) --no-print-directory BUILD=build/coverage CFLAGS='-Og -g --coverage' LDFLAGS=$< test
+	+@$(MAKE) --no-print-directory BUILD=build/coverage CFLAGS='$(COUNTING)' LDFLAGS=$< test
 	@scripts/coverage build/coverage main.c $(SOURCES)

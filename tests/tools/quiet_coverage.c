@@ -1,8 +1,14 @@
 /* Linked into every program of `make coverage`. */
-#include <stdlib.h>
+#include <stdio.h>
 
-/* A confined process cannot write its counts, and gcov's complaint would spoil a test's output. */
+/*
+ * Runs just before gcov saves its counts. A confined process, or another user's, cannot save them,
+ * and the complaint would spoil a test's output. A failure leaves stderr closed, which does as
+ * well.
+ */
 __attribute__((destructor)) static void silence_gcov(void)
 {
-    (void)setenv("GCOV_ERROR_FILE", "/dev/null", 1);
+    const FILE *nowhere = freopen("/dev/null", "w", stderr);
+
+    (void)nowhere;
 }
