@@ -85,6 +85,13 @@ char *path_parent(const char *path)
     return slash == NULL || slash == path ? xstrdup("/") : xstrndup(path, (size_t)(slash - path));
 }
 
+char *path_parent_relative(const char *relative)
+{
+    const char *slash = strrchr(relative, '/');
+
+    return slash != NULL ? xstrndup(relative, (size_t)(slash - relative)) : xstrdup(".");
+}
+
 const char *path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

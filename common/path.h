@@ -10,6 +10,8 @@ bool path_is_clean(const char *path);
 /* `path` made clean by spelling alone, starting from `base` if it is relative. */
 char *path_clean(const char *base, const char *path);
 char *path_join(const char *directory, const char *name);
+/* The directory part of a relative path; "." if it has none. */
+char *path_parent_relative(const char *relative);
 
 /* The rest take clean paths. */
 

@@ -12,35 +12,21 @@
 #include <string.h>
 #include <unistd.h>
 
-static char *parent_of(const char *relative)
-{
-    const char *slash = strrchr(relative, '/');
-
-    return slash != NULL ? xstrndup(relative, (size_t)(slash - relative)) : xstrdup(".");
-}
-
-static const char *name_of(const char *relative)
-{
-    const char *slash = strrchr(relative, '/');
-
-    return slash != NULL ? slash + 1 : relative;
-}
-
 bool agent_file_write(int directory, const char *path, const struct buffer *content)
 {
-    AUTO_FREE char *above = parent_of(path);
+    AUTO_FREE char *above = path_parent_relative(path);
     AUTO_CLOSE int parent = make_directories_direct(directory, above, 0700);
 
     return parent >= 0 &&
-           replace_file_at(parent, name_of(path), buffer_text(content), content->length, 0600);
+           replace_file_at(parent, path_name(path), buffer_text(content), content->length, 0600);
 }
 
 bool agent_file_remove(int directory, const char *path)
 {
-    AUTO_FREE char *above = parent_of(path);
+    AUTO_FREE char *above = path_parent_relative(path);
     AUTO_CLOSE int parent = open_directory_direct(directory, above);
 
-    return (parent >= 0 && unlinkat(parent, name_of(path), 0) == 0) || errno == ENOENT;
+    return (parent >= 0 && unlinkat(parent, path_name(path), 0) == 0) || errno == ENOENT;
 }
 
 static bool status_direct(int directory, const char *path, struct stat *status)

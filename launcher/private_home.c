@@ -66,17 +66,10 @@ static bool is_listed(const struct buffer *list, const char *relative)
     return false;
 }
 
-static char *parent_of_relative(const char *relative)
-{
-    const char *slash = strrchr(relative, '/');
-
-    return slash != NULL ? xstrndup(relative, (size_t)(slash - relative)) : xstrdup(".");
-}
-
 /* Whatever a run has put in the way stays, and the real path still works. */
 static void add_link(int private_home, const char *home, const char *relative)
 {
-    AUTO_FREE char *parent = parent_of_relative(relative);
+    AUTO_FREE char *parent = path_parent_relative(relative);
     AUTO_FREE char *target = path_join(home, relative);
     AUTO_CLOSE int directory = make_directories_direct(private_home, parent, 0700);
 
@@ -88,7 +81,7 @@ static void add_link(int private_home, const char *home, const char *relative)
 
 static void remove_link(int private_home, const char *home, const char *relative)
 {
-    AUTO_FREE char *parent = parent_of_relative(relative);
+    AUTO_FREE char *parent = path_parent_relative(relative);
     AUTO_FREE char *target = path_join(home, relative);
     AUTO_CLOSE int directory = open_directory_direct(private_home, parent);
     char found[PATH_MAX] = {0};
