@@ -1,4 +1,4 @@
-# `make` builds build/wicket. CONTRIBUTING.md lists the other targets; their rules are in mk/.
+# `make` builds build/wicket. CONTRIBUTING.md lists the other targets; their rules are in tests/make/.
 
 VERSION := 0.1.0
 SYSTEM ?= $(if $(filter Darwin,$(shell uname -s)),macos,linux)
@@ -13,9 +13,11 @@ PKG_CONFIG ?= pkg-config
 
 PARTS := common schema profiles broker approve-cli launcher
 OTHER_SYSTEM := $(if $(filter macos,$(SYSTEM)),linux,macos)
+LINUX_FOLDERS := $(addprefix launcher/sandbox/,namespaces landlock seccomp process)
+OTHER_FOLDERS := $(if $(filter macos,$(SYSTEM)),$(LINUX_FOLDERS:%=%/%))
 # A directory named `generate` holds programs that run during the build.
-SOURCES := $(sort $(shell find $(wildcard $(PARTS)) -name '*.c' \
-	! -path '*/$(OTHER_SYSTEM)/*' ! -path '*/generate/*'))
+SOURCES := $(filter-out $(OTHER_FOLDERS),$(sort $(shell find $(wildcard $(PARTS)) -name '*.c' \
+	! -path '*/$(OTHER_SYSTEM)/*' ! -path '*/generate/*')))
 GENERATED := profiles migrations
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(GENERATED:%=$(BUILD)/generated/%.o)
 
@@ -47,7 +49,7 @@ all: $(BUILD)/wicket
 # The tests' packages are many, and are left out when the other goals do not need them.
 OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
 setup:
-	@scripts/setup $(if $(OTHER_GOALS),$(if $(filter-out all demo install,$(OTHER_GOALS)),,--no-tests))
+	@packaging/setup $(if $(OTHER_GOALS),$(if $(filter-out all demo install,$(OTHER_GOALS)),,--no-tests))
 
 libraries: | $(filter setup,$(MAKECMDGOALS))
 	@$(PKG_CONFIG) --exists $(LIBRARIES) 2>/dev/null || \
@@ -66,17 +68,17 @@ $(BUILD)/generated/%.o: $(BUILD)/generated/%.c | libraries
 # The directory is a prerequisite so that a removed file is noticed.
 $(BUILD)/generated/profiles.c: $(sort $(wildcard profiles/builtin/*.profile profiles/builtin))
 $(BUILD)/generated/migrations.c: $(sort $(wildcard schema/migrations/*.sql schema/migrations))
-$(BUILD)/generated/profiles.c $(BUILD)/generated/migrations.c: scripts/embed
+$(BUILD)/generated/profiles.c $(BUILD)/generated/migrations.c: packaging/embed
 	@mkdir -p $(@D)
-	$(call SAY,GEN) scripts/embed embedded_$(basename $(@F)) $(filter %.profile %.sql,$^) >$@
+	$(call SAY,GEN) packaging/embed embedded_$(basename $(@F)) $(filter %.profile %.sql,$^) >$@
 
 demo: $(BUILD)/wicket
-	@scripts/demo $(BUILD)/wicket
+	@packaging/demo $(BUILD)/wicket
 
 clean:
 	rm -rf build
 
-include $(sort $(wildcard mk/*.mk))
+include launcher/sandbox/seccomp/filters.mk packaging/package.mk $(sort $(wildcard tests/make/*.mk))
 
 $(BUILD)/main.o: Makefile
 $(BUILD)/libwicket.a: $(OBJECTS)

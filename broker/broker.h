@@ -2,7 +2,7 @@
 #ifndef WICKET_BROKER_BROKER_H
 #define WICKET_BROKER_BROKER_H
 
-#include "schema/runs.h"
+#include "schema/store/runs.h"
 
 #include <uv.h>
 

@@ -5,7 +5,7 @@
 #include "common/path.h"
 #include "common/platform.h"
 #include "common/text.h"
-#include "profiles/explain.h"
+#include "profiles/explain/explain.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,7 +4,7 @@
 #include "broker/replies.h"
 #include "common/clock.h"
 #include "common/platform.h"
-#include "schema/events.h"
+#include "schema/store/events.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -6,9 +6,9 @@
 #ifndef WICKET_BROKER_RECORDER_H
 #define WICKET_BROKER_RECORDER_H
 
-#include "broker/reader.h"
+#include "broker/reader/reader.h"
 #include "broker/rejections.h"
-#include "schema/runs.h"
+#include "schema/store/runs.h"
 
 /* Requests that were new to the queue. */
 struct arrivals {

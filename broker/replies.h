@@ -2,8 +2,8 @@
 #ifndef WICKET_BROKER_REPLIES_H
 #define WICKET_BROKER_REPLIES_H
 
-#include "schema/requests.h"
-#include "schema/runs.h"
+#include "schema/store/requests.h"
+#include "schema/store/runs.h"
 
 /* A run's directory never has more replies than this; the oldest make room. */
 #define REPLIES_LIMIT 256

@@ -3,7 +3,7 @@
 #include "broker/commands.h"
 #include "broker/watch.h"
 #include "common/memory.h"
-#include "profiles/workspace.h"
+#include "profiles/plan/workspace.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -6,7 +6,7 @@
 #include "common/path.h"
 #include "common/platform.h"
 #include "common/text.h"
-#include "profiles/explain.h"
+#include "profiles/explain/explain.h"
 #include "schema/request_format.h"
 
 #include <errno.h>

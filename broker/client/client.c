@@ -5,7 +5,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "profiles/explain.h"
+#include "profiles/explain/explain.h"
 #include "schema/request_format.h"
 
 #include <fcntl.h>

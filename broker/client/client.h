@@ -4,7 +4,7 @@
 
 #include "common/buffer.h"
 #include "common/json.h"
-#include "profiles/plan.h"
+#include "profiles/plan/plan.h"
 
 struct client {
     char *run;

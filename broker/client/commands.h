@@ -3,7 +3,7 @@
 #define WICKET_BROKER_CLIENT_COMMANDS_H
 
 #include "common/command.h"
-#include "profiles/plan.h"
+#include "profiles/plan/plan.h"
 
 extern const struct command request_command;
 extern const struct command status_command;

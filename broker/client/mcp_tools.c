@@ -2,7 +2,7 @@
 
 #include "broker/client/ask.h"
 #include "broker/client/overview.h"
-#include "profiles/explain.h"
+#include "profiles/explain/explain.h"
 
 #include <stdlib.h>
 #include <string.h>

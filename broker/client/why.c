@@ -1,7 +1,7 @@
 /* `wicket why`. */
 #include "broker/client/client.h"
 #include "broker/client/commands.h"
-#include "profiles/explain.h"
+#include "profiles/explain/explain.h"
 
 int why_answer(const struct plan *plan, const struct arguments *arguments)
 {

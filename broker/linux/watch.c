@@ -9,7 +9,7 @@
 #include "common/linux/close_later.h"
 #include "common/path.h"
 #include "common/platform.h"
-#include "schema/store.h"
+#include "schema/store/store.h"
 
 #include <errno.h>
 #include <fcntl.h>

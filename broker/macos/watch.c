@@ -4,7 +4,7 @@
 #include "broker/exchange.h"
 #include "broker/inbox.h"
 #include "common/path.h"
-#include "schema/store.h"
+#include "schema/store/store.h"
 
 #include <stdlib.h>
 #include <string.h>

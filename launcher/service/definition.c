@@ -2,10 +2,10 @@
 
 #include "common/path.h"
 #include "common/text.h"
-#include "launcher/options.h"
-#include "profiles/compile.h"
-#include "profiles/environment.h"
-#include "schema/redact.h"
+#include "launcher/run/options.h"
+#include "profiles/plan/compile.h"
+#include "profiles/language/environment.h"
+#include "schema/store/redact.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 #include "common/command.h"
 #include "launcher/service/manager.h"
 #include "launcher/service/record.h"
-#include "profiles/plan.h"
+#include "profiles/plan/plan.h"
 
 struct definition {
     struct unit unit;

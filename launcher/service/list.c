@@ -5,7 +5,7 @@
 #include "common/text.h"
 #include "launcher/service/manager.h"
 #include "launcher/service/record.h"
-#include "schema/runs.h"
+#include "schema/store/runs.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "launcher/service/manager.h"
 
 #include "common/text.h"
-#include "launcher/utility.h"
+#include "common/run_program.h"
 
 bool manager_call(const char *const *words, struct error *err)
 {

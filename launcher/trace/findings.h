@@ -2,7 +2,7 @@
 #ifndef WICKET_LAUNCHER_TRACE_FINDINGS_H
 #define WICKET_LAUNCHER_TRACE_FINDINGS_H
 
-#include "launcher/backend.h"
+#include "launcher/sandbox/backend.h"
 
 /* Why a refusal is not offered in the review. */
 enum objection {

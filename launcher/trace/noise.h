@@ -2,7 +2,7 @@
 #ifndef WICKET_LAUNCHER_TRACE_NOISE_H
 #define WICKET_LAUNCHER_TRACE_NOISE_H
 
-#include "profiles/plan.h"
+#include "profiles/plan/plan.h"
 
 /* `path` is in the real home rather than the private one. */
 bool is_noise(const struct plan *plan, const char *path, enum access wanted);

@@ -4,7 +4,7 @@
 #include "common/path.h"
 #include "common/platform.h"
 #include "launcher/trace/noise.h"
-#include "profiles/tree.h"
+#include "profiles/plan/tree.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
 #ifndef WICKET_LAUNCHER_TRACE_OBSERVE_H
 #define WICKET_LAUNCHER_TRACE_OBSERVE_H
 
-#include "launcher/backend.h"
+#include "launcher/sandbox/backend.h"
 #include "launcher/trace/attempts.h"
 
 enum access use_needs(enum use use);

@@ -2,10 +2,10 @@
 
 #include "common/memory.h"
 #include "common/text.h"
-#include "launcher/offers.h"
+#include "broker/queue_refusals.h"
 #include "launcher/trace/findings.h"
-#include "schema/events.h"
-#include "schema/requests.h"
+#include "schema/store/events.h"
+#include "schema/store/requests.h"
 
 #include <inttypes.h>
 

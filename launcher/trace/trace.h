@@ -2,9 +2,9 @@
 #ifndef WICKET_LAUNCHER_TRACE_TRACE_H
 #define WICKET_LAUNCHER_TRACE_TRACE_H
 
-#include "launcher/backend.h"
+#include "launcher/sandbox/backend.h"
 #include "launcher/trace/attempts.h"
-#include "schema/runs.h"
+#include "schema/store/runs.h"
 
 /* Sets launch->attempts, before the monitor's fork. */
 MUST_CHECK bool trace_begin(struct launch *launch, struct error *err);

@@ -5,7 +5,7 @@
 #ifndef WICKET_LAUNCHER_VERIFY_PROBE_H
 #define WICKET_LAUNCHER_VERIFY_PROBE_H
 
-#include "launcher/backend.h"
+#include "launcher/sandbox/backend.h"
 
 enum stage {
     STAGE_FIRST,

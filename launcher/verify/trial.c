@@ -4,7 +4,7 @@
 #include "common/path.h"
 #include "common/platform.h"
 #include "common/text.h"
-#include "launcher/verify/passes.h"
+#include "launcher/verify/last_verified.h"
 #include "launcher/verify/probe.h"
 #include "launcher/verify/subject.h"
 

@@ -3,7 +3,7 @@
 #define WICKET_LAUNCHER_VERIFY_TRIAL_H
 
 #include "common/places.h"
-#include "launcher/backend.h"
+#include "launcher/sandbox/backend.h"
 
 enum verdict_kind {
     VERDICT_PASSED,

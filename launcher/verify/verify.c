@@ -2,9 +2,9 @@
 
 #include "common/file.h"
 #include "common/json.h"
-#include "launcher/verify/passes.h"
+#include "launcher/verify/last_verified.h"
 #include "launcher/verify/trial.h"
-#include "profiles/compile.h"
+#include "profiles/plan/compile.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

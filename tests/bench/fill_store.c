@@ -9,11 +9,11 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "profiles/workspace.h"
-#include "schema/events.h"
-#include "schema/internal.h"
+#include "profiles/plan/workspace.h"
+#include "schema/store/events.h"
+#include "schema/store/internal.h"
 #include "schema/request_format.h"
-#include "schema/runs.h"
+#include "schema/store/runs.h"
 
 #include <inttypes.h>
 #include <sodium.h>

@@ -1,6 +1,6 @@
 /* `wicket log`, on a store that is filled through the store's own functions. */
 #include "common/clock.h"
-#include "schema/events.h"
+#include "schema/store/events.h"
 #include "tests/support/ledger.h"
 
 #include <pwd.h>

@@ -1,7 +1,7 @@
-/* scripts/setup, with stand-ins for the package managers. `make test-fresh` uses the real apt. */
+/* packaging/setup, with stand-ins for the package managers. `make test-fresh` uses the real apt. */
 #include "tests/support/world.h"
 
-#define SETUP "PATH=$X $FIXTURES/source/scripts/setup"
+#define SETUP "PATH=$X $FIXTURES/source/packaging/setup"
 
 static void stand_in(struct world *world, const char *name, const char *script)
 {

@@ -1,5 +1,5 @@
 /* Any bytes parse, and what was parsed reads back the same once wicket has written it out. */
-#include "launcher/git/settings_file.h"
+#include "launcher/home/git_settings_file.h"
 #include "profiles/git/programs.h"
 
 #include <stdlib.h>

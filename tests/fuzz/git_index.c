@@ -1,5 +1,5 @@
 /* Any bytes are read within bounds. The seed of a split index finds its shared part beside it. */
-#include "launcher/git/index.h"
+#include "launcher/inspect/index_format.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Whatever the proxy accepts, the next hop must read as the same request to the same host. */
-#include "launcher/proxy/http.h"
+#include "launcher/network/proxy/http.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef WICKET_TESTS_SUPPORT_GIT_FIXTURES_H
 #define WICKET_TESTS_SUPPORT_GIT_FIXTURES_H
 
-#include "profiles/compile.h"
+#include "profiles/plan/compile.h"
 #include "tests/support/world.h"
 
 /* A script that makes a repository `sub` with one commit, and leaves it out of the index. */

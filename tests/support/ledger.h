@@ -2,9 +2,9 @@
 #ifndef WICKET_TESTS_SUPPORT_LEDGER_H
 #define WICKET_TESTS_SUPPORT_LEDGER_H
 
-#include "schema/requests.h"
-#include "schema/runs.h"
-#include "schema/verify.h"
+#include "schema/store/requests.h"
+#include "schema/store/runs.h"
+#include "schema/audit/verify.h"
 #include "tests/support/world.h"
 
 struct ledger {

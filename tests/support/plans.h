@@ -2,7 +2,7 @@
 #ifndef WICKET_TESTS_SUPPORT_PLANS_H
 #define WICKET_TESTS_SUPPORT_PLANS_H
 
-#include "profiles/compile.h"
+#include "profiles/plan/compile.h"
 #include "tests/support/world.h"
 
 /* `text` with "@W", "@X", "@H" and "@R" as the workspace, outside directory, home and root. */

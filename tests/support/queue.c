@@ -1,9 +1,9 @@
 #include "tests/support/queue.h"
 
 #include "common/clock.h"
-#include "profiles/workspace.h"
-#include "schema/requests.h"
-#include "schema/runs.h"
+#include "profiles/plan/workspace.h"
+#include "schema/store/requests.h"
+#include "schema/store/runs.h"
 
 #include <sodium.h>
 #include <string.h>

@@ -4,8 +4,8 @@
 #include "broker/exchange.h"
 #include "common/clock.h"
 #include "common/file.h"
-#include "profiles/compile.h"
-#include "profiles/explain.h"
+#include "profiles/plan/compile.h"
+#include "profiles/explain/explain.h"
 
 #include <fcntl.h>
 #include <poll.h>

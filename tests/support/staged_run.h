@@ -4,7 +4,7 @@
 
 #include "broker/broker.h"
 #include "schema/request_format.h"
-#include "schema/requests.h"
+#include "schema/store/requests.h"
 #include "tests/support/world.h"
 
 struct staged_run {

@@ -4,13 +4,13 @@
  */
 #include "common/linux/landlock.h"
 #include "common/platform.h"
-#include "launcher/changes/changes.h"
-#include "launcher/execute.h"
-#include "launcher/linux/covers.h"
-#include "launcher/linux/filter.h"
-#include "launcher/linux/mount_calls.h"
-#include "launcher/linux/privileges.h"
-#include "launcher/linux/renewal.h"
+#include "launcher/inspect/changes.h"
+#include "launcher/sandbox/execute.h"
+#include "launcher/sandbox/namespaces/covers.h"
+#include "launcher/sandbox/seccomp/filter.h"
+#include "launcher/sandbox/namespaces/mount_calls.h"
+#include "launcher/sandbox/process/privileges.h"
+#include "launcher/sandbox/namespaces/remount.h"
 
 #include <sched.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 /* The rules that describe a profile's program: their mistakes, and the command lines they make. */
 #include "common/text.h"
-#include "launcher/agent_command.h"
-#include "launcher/run_directory.h"
+#include "launcher/home/agent_command.h"
+#include "launcher/run/run_directory.h"
 #include "tests/support/plans.h"
 
 #include <string.h>

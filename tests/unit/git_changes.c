@@ -1,6 +1,6 @@
 /* The end-of-run report, with a script outside any sandbox in the part of the run. */
 #include "common/path.h"
-#include "launcher/changes/changes.h"
+#include "launcher/inspect/changes.h"
 #include "tests/support/git_fixtures.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The index reader, against `git ls-files` on indexes that real git wrote. */
-#include "launcher/git/index.h"
+#include "launcher/inspect/index_format.h"
 #include "profiles/git/config.h"
 #include "tests/support/git_fixtures.h"
 

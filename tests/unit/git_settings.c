@@ -1,7 +1,7 @@
 /* What real git makes of the settings for a run, given an empty home. */
 #include "common/file.h"
 #include "common/text.h"
-#include "launcher/git/settings.h"
+#include "launcher/home/git_settings.h"
 #include "tests/support/git_fixtures.h"
 
 #include <fcntl.h>

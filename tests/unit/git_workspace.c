@@ -1,5 +1,5 @@
 /* Which directory is the workspace, and whose grants it gets. */
-#include "profiles/workspace.h"
+#include "profiles/plan/workspace.h"
 #include "tests/support/git_fixtures.h"
 
 #include <string.h>

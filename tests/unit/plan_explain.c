@@ -1,5 +1,5 @@
 /* The plan as --dry-run, `why` and a run see it. */
-#include "profiles/explain.h"
+#include "profiles/explain/explain.h"
 #include "tests/support/plans.h"
 
 #include <stdlib.h>

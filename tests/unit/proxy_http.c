@@ -1,4 +1,4 @@
-#include "launcher/proxy/http.h"
+#include "launcher/network/proxy/http.h"
 #include "tests/support/world.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "profiles/risks.h"
+#include "profiles/explain/risks.h"
 
-#include "profiles/compile.h"
+#include "profiles/plan/compile.h"
 #include "tests/support/world.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The SBPL of real profiles, as the evaluator reads it. */
 #include "common/path.h"
-#include "launcher/seatbelt/sbpl.h"
-#include "launcher/seatbelt/spelling.h"
+#include "launcher/sandbox/seatbelt/sbpl.h"
+#include "launcher/sandbox/seatbelt/spelling.h"
 #include "tests/support/plans.h"
 #include "tests/support/sbpl_evaluator.h"
 

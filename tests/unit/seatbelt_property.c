@@ -1,6 +1,6 @@
 /* The generated SBPL against plan_decide(), on seeded random plans. */
 #include "common/path.h"
-#include "launcher/seatbelt/sbpl.h"
+#include "launcher/sandbox/seatbelt/sbpl.h"
 #include "tests/support/plans.h"
 #include "tests/support/sbpl_evaluator.h"
 

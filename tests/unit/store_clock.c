@@ -1,6 +1,6 @@
 /* Expiry, and a clock that jumps. */
 #include "common/clock.h"
-#include "schema/history.h"
+#include "schema/audit/history.h"
 #include "tests/support/ledger.h"
 
 #define START INT64_C(1800000000000)

@@ -1,7 +1,7 @@
 /* A store that is locked, corrupt, full, newer or gone, and a failure at each step of a change. */
 #include "common/clock.h"
-#include "schema/history.h"
-#include "schema/internal.h"
+#include "schema/audit/history.h"
+#include "schema/store/internal.h"
 #include "tests/support/ledger.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* Many processes on one store. */
-#include "schema/chain.h"
+#include "schema/store/chain.h"
 #include "tests/support/ledger.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 #include "common/text.h"
-#include "schema/redact.h"
+#include "schema/store/redact.h"
 #include "tests/support/world.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Asking, deciding and starting, through the store's functions. */
 #include "common/clock.h"
-#include "schema/events.h"
+#include "schema/store/events.h"
 #include "tests/support/ledger.h"
 
 #include <errno.h>

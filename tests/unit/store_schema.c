@@ -1,6 +1,6 @@
 /* What the database itself refuses, whoever sends the SQL. */
-#include "schema/events.h"
-#include "schema/internal.h"
+#include "schema/store/events.h"
+#include "schema/store/internal.h"
 #include "tests/support/ledger.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Each kind of tampering, and the event that is named for it. */
 #include "common/clock.h"
-#include "schema/events.h"
-#include "schema/internal.h"
+#include "schema/store/events.h"
+#include "schema/store/internal.h"
 #include "tests/support/ledger.h"
 
 #include <string.h>

@@ -2,8 +2,8 @@
 
 #include "common/linux/landlock.h"
 #include "common/memory.h"
-#include "launcher/linux/namespaces.h"
-#include "launcher/linux/privileges.h"
+#include "launcher/sandbox/namespaces/namespaces.h"
+#include "launcher/sandbox/process/privileges.h"
 #include "launcher/verify/attempts.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* Limits on any Linux host. Hogs, and all that needs cgroups, are in tests/vm/limits.c. */
-#include "launcher/limits.h"
+#include "launcher/sandbox/limits/limits.h"
 #include "tests/support/world.h"
 
 #include <stdlib.h>

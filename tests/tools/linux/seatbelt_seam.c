@@ -3,7 +3,7 @@
 #include "common/path.h"
 #include "common/platform.h"
 #include "common/text.h"
-#include "launcher/seatbelt/system.h"
+#include "launcher/sandbox/seatbelt/system.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -1,6 +1,6 @@
 /* The reader really is confined, with and without Landlock. */
-#include "broker/confine.h"
-#include "broker/reader.h"
+#include "broker/reader/confine.h"
+#include "broker/reader/reader.h"
 #include "common/linux/landlock.h"
 #include "tests/support/staged_run.h"
 

@@ -1,6 +1,6 @@
 /* `doctor`, `verify` and docs/platforms.md give the same list of what the backend cannot keep. */
 #include "common/linux/landlock.h"
-#include "launcher/linux/landlock/backend.h"
+#include "launcher/sandbox/landlock/backend.h"
 #include "tests/support/world.h"
 
 struct landlock_rights __wrap_landlock_supported(void);

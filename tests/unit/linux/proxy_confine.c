@@ -1,6 +1,6 @@
 /* What the proxy could do if a request took it over. Each act is tried unconfined too. */
 #include "common/path.h"
-#include "launcher/proxy/confine.h"
+#include "launcher/network/proxy/confine.h"
 #include "tests/support/world.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* One connection through the proxy's code, in this process, with both ends on loopback. */
 #include "common/file.h"
-#include "launcher/proxy/connection.h"
-#include "launcher/proxy/sockets.h"
+#include "launcher/network/proxy/connection.h"
+#include "launcher/network/proxy/sockets.h"
 #include "tests/support/internet.h"
 
 #include <errno.h>

@@ -1,0 +1,298 @@
+/* `approve` and `grant`, which differ only in where the requests come from. */
+#include "approve-cli/commands/commands.h"
+#include "approve-cli/review/describe.h"
+#include "approve-cli/terminal/prompt.h"
+#include "approve-cli/review/report.h"
+#include "approve-cli/terminal/terminal.h"
+#include "common/path.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { REASON_LINES = 6 };
+
+struct order {
+    struct ids ids;
+    struct terms terms;
+    struct narrowing narrowing;
+};
+
+static int parse_order(const struct arguments *arguments, struct order *order)
+{
+    const char *span = flag_value(arguments, "for");
+    bool forever = flag_given(arguments, "forever");
+    order->terms = (struct terms){
+        .once = flag_given(arguments, "once"),
+        .everywhere = flag_given(arguments, "everywhere"),
+        .span = forever ? 0 : DEFAULT_SPAN,
+        .note = flag_value(arguments, "note"),
+    };
+    order->narrowing =
+        (struct narrowing){flag_given(arguments, "read-only"), flag_value(arguments, "path")};
+    if (order->terms.once + forever + (span != NULL) > 1)
+        return usage_error(arguments, "give only one of --once, --for and --forever");
+    if (span != NULL && !span_parse(span, &order->terms.span))
+        return usage_error(arguments, "--for takes a time such as 90s, 2h or 3d, not '%s'", span);
+    if (order->narrowing.path != NULL && order->narrowing.path[0] != '/')
+        return usage_error(arguments, "--path takes an absolute path, not '%s'",
+                           order->narrowing.path);
+    return STATUS_OK;
+}
+
+static bool check_one(const struct arguments *arguments, const struct proposal *proposal,
+                      struct error *err)
+{
+    if (!proposal->grantable) {
+        *err = proposal->obstacle;
+        return false;
+    }
+    if (proposal->risks.count > 0 && !flag_given(arguments, "accept-risk")) {
+        error_set(err, "it has a risk: %s", proposal->risks.items[0]);
+        return ADVISE(err, "add --accept-risk if you mean it");
+    }
+    if (proposal_creates(proposal) && flag_given(arguments, "yes") &&
+        !flag_given(arguments, "create")) {
+        error_set(err, "%s does not exist", proposal->target);
+        return ADVISE(err, "add --create to make it as a directory, or create it yourself");
+    }
+    return true;
+}
+
+static bool check_all(const struct arguments *arguments, const struct proposals *proposals,
+                      struct error *err)
+{
+    for (size_t i = 0; i < proposals->count; i++) {
+        const struct request *request = proposals->items[i].request;
+        if (check_one(arguments, &proposals->items[i], err))
+            continue;
+        if (request->id != 0)
+            error_prefix(err, "request %" PRId64, request->id);
+        else
+            error_prefix(err, "%s %s", kind_name(request->kind), request->target);
+        error_prefix(err, "nothing was granted");
+        return false;
+    }
+    return true;
+}
+
+static void show_all(struct desk *desk, const struct proposals *proposals)
+{
+    for (size_t i = 0; i < proposals->count; i++) {
+        int64_t id = proposals->items[i].request->id;
+        if (id != 0)
+            page_heading(&desk->page, "request %" PRId64, id);
+        else
+            page_heading(&desk->page, "new grant");
+        describe_proposal(desk, &proposals->items[i], REASON_LINES);
+    }
+}
+
+static bool confirm(struct desk *desk, const struct proposals *proposals, const struct terms *terms,
+                    struct error *err)
+{
+    bool creates = false;
+    for (size_t i = 0; i < proposals->count; i++)
+        creates = creates || proposal_creates(&proposals->items[i]);
+    AUTO_FREE char *span = describe_terms(terms);
+    AUTO_FREE char *what =
+        proposals->count == 1 ? xstrdup("this") : xasprintf("all %zu", proposals->count);
+    AUTO_FREE char *question = xasprintf(
+        "%s %s %s? [y/N]", creates ? "Create what is missing and grant" : "Grant", what, span);
+    return prompt_confirm(&desk->page, question, false) || FAIL(err, "nothing was granted");
+}
+
+static bool obtain_consent(struct desk *desk, const struct arguments *arguments,
+                           const struct proposals *proposals, const struct terms *terms,
+                           struct error *err)
+{
+    bool yes = flag_given(arguments, "yes");
+    bool asks = !yes && terminal_present();
+    if (asks && !terminal_take(&desk->page, err))
+        return false;
+    if (asks || !flag_given(arguments, "json"))
+        show_all(desk, proposals);
+    if (!check_all(arguments, proposals, err))
+        return false;
+    if (yes)
+        return true;
+    if (!asks) {
+        error_set(err, "nothing was granted: there is no terminal to ask on");
+        return ADVISE(err, "add --yes to grant it without a question");
+    }
+    bool agreed = confirm(desk, proposals, terms, err);
+    terminal_release();
+    page_close(&desk->page);
+    page_open(&desk->page, stdout);
+    return agreed;
+}
+
+/* `setting` is NULL where each request has that of its run. */
+static bool grant_all(struct desk *desk, const struct arguments *arguments,
+                      const struct order *order, const struct requests *requests,
+                      const struct setting *setting, struct error *err)
+{
+    AUTO(proposals_free) struct proposals proposals = {0};
+    for (size_t i = 0; i < requests->count; i++) {
+        const struct request *request = &requests->items[i];
+        struct proposal *proposal = APPEND(proposals.items, proposals.count);
+        proposal_make(request, setting != NULL ? setting : setting_of(desk, request),
+                      &order->narrowing, proposal);
+        proposal_examine(desk, proposal);
+    }
+    AUTO(ids_free) struct ids granted = {0};
+    return obtain_consent(desk, arguments, &proposals, &order->terms, err) &&
+           proposals_commit(desk, &proposals, &order->terms, &granted, err) &&
+           report_decisions(desk, &granted, flag_given(arguments, "json"), err) &&
+           report_effect(desk, &granted, err);
+}
+
+static bool approve(struct desk *desk, const struct arguments *arguments, const void *parsed,
+                    struct error *err)
+{
+    const struct order *order = parsed;
+    AUTO(requests_free) struct requests requests = {0};
+    return desk_get_pending(desk, &order->ids, &requests, err) &&
+           grant_all(desk, arguments, order, &requests, NULL, err);
+}
+
+static int run_approve(const struct arguments *arguments)
+{
+    struct order order = {0};
+    int status = ids_parse(arguments, &order.ids) ? parse_order(arguments, &order) : STATUS_USAGE;
+    if (status == STATUS_OK)
+        status = desk_serve(arguments, approve, &order);
+    ids_free(&order.ids);
+    return status;
+}
+
+/* Adds the request that the person might have made, unless it is there already. */
+static bool add_wish(struct desk *desk, const struct setting *setting, enum kind kind,
+                     const char *typed, struct requests *wishes, struct error *err)
+{
+    AUTO_FREE char *target = NULL;
+    if (!kind_has_path(kind)) {
+        target = xstrdup(typed);
+    } else if (strcmp(typed, "~") == 0 || text_starts_with(typed, "~/")) {
+        AUTO_FREE char *relative = xasprintf(".%s", typed + 1);
+        target = path_clean(desk->places->home, relative);
+    } else {
+        target = target_absolute(typed, err);
+    }
+    if (target == NULL)
+        return false;
+    for (size_t i = 0; i < wishes->count; i++) {
+        if (wishes->items[i].kind == kind && strcmp(wishes->items[i].target, target) == 0)
+            return true;
+    }
+    *APPEND(wishes->items, wishes->count) = (struct request){
+        .origin = ORIGIN_PERSON,
+        .kind = kind,
+        .target = take_pointer(&target),
+        .workspace = xstrdup(setting->workspace.path),
+        .scope = xstrdup(setting->workspace.scope),
+    };
+    return true;
+}
+
+static bool grant(struct desk *desk, const struct arguments *arguments, const void *order,
+                  struct error *err)
+{
+    const struct setting *setting =
+        setting_find(desk, flag_value(arguments, "workspace"), flag_value(arguments, "profile"));
+    if (!setting->known) {
+        *err = setting->trouble;
+        return false;
+    }
+    AUTO(requests_free) struct requests wishes = {0};
+    enum kind kind = KIND_READ;
+    for (size_t i = 0; i < arguments->flag_count; i++) {
+        const struct given_flag *flag = &arguments->flags[i];
+        enum kind named;
+        if (!kind_parse(flag->name, &named))
+            continue;
+        kind = named;
+        if (!add_wish(desk, setting, kind, flag->value, &wishes, err))
+            return false;
+    }
+    for (size_t i = 0; i < arguments->operands.count; i++) {
+        if (!add_wish(desk, setting, kind, arguments->operands.items[i], &wishes, err))
+            return false;
+    }
+    return grant_all(desk, arguments, order, &wishes, setting, err);
+}
+
+static int run_grant(const struct arguments *arguments)
+{
+    unsigned kinds = 0;
+    for (size_t i = 0; i < arguments->flag_count; i++) {
+        enum kind kind;
+        if (!kind_parse(arguments->flags[i].name, &kind))
+            continue;
+        if (arguments->flags[i].value[0] == '\0')
+            return usage_error(arguments, "--%s is empty", kind_name(kind));
+        kinds |= 1U << kind;
+    }
+    if (kinds == 0)
+        return usage_error(arguments, "say what to grant: --read, --write, --host, --port or "
+                                      "--socket");
+    if (arguments->operands.count > 0 && (kinds & (kinds - 1)) != 0)
+        return usage_error(arguments, "with several kinds, '%s' needs a flag of its own",
+                           arguments->operands.items[0]);
+    if (strings_contain(&arguments->operands, ""))
+        return usage_error(arguments, "a target is empty");
+    struct order order = {0};
+    int status = parse_order(arguments, &order);
+    return status == STATUS_OK ? desk_serve(arguments, grant, &order) : status;
+}
+
+/* clang-format off */
+#define GRANTING_FLAGS                                                           \
+    {"once", NULL, "for the next start only"},                                   \
+    {"for", "TIME", "from now: 90s, 2h, 3d (default: 7d)"},                      \
+    {"forever", NULL, "until it is revoked"},                                    \
+    {"read-only", NULL, "grant reading in place of writing"},                    \
+    {"path", "SUBPATH", "grant only this absolute path within the target"},      \
+    {"everywhere", NULL, "in every workspace"},                                  \
+    {"note", "TEXT", "for the agent and the log"},                               \
+    {"create", NULL, "with --yes, make a missing directory for writing"},        \
+    {"accept-risk", NULL, "grant it although it has risks"},                     \
+    {"yes", NULL, "do not ask; needed without a terminal"},                      \
+    {"json", NULL, "print the grants as JSON Lines"}
+/* clang-format on */
+
+const struct command approve_command = {
+    .name = "approve",
+    .operands = "ID...",
+    .summary = "approve requests, all or none, from the next start on",
+    .details = "Shows what each target really leads to, asks, and stores the path that it showed.",
+    .example = "wicket approve 7\n"
+               "wicket approve 7 8 --for 2h\n"
+               "wicket approve 9 --read-only --path /srv/data/2026 --yes",
+    .flags = (const struct flag[]){GRANTING_FLAGS, {0}},
+    .run = run_approve,
+};
+
+const struct command grant_command = {
+    .name = "grant",
+    .operands = "[TARGET...]",
+    .summary = "grant access that nobody asked for, from the next start on",
+    .details = "The flags for targets may be repeated. Where all are of one kind, more targets of\n"
+               "that kind may follow.",
+    .example = "wicket grant --read ~/reference /srv/data --forever\n"
+               "wicket grant --host api.example.com --port 3000 --for 3d",
+    .flags =
+        (const struct flag[]){
+            {"read", "PATH", "a file or directory to read"},
+            {"write", "PATH", "a file or directory to read and write"},
+            {"host", "NAME[:PORT]", "a host to connect to"},
+            {"port", "N", "a port of the run, to publish on loopback"},
+            {"socket", "PATH", "a Unix socket to connect to"},
+            {"workspace", "DIR", "the workspace that gets it (default: the one here)"},
+            {"profile", "NAME", "the profile to judge risks by (default: default)"},
+            GRANTING_FLAGS,
+            {0},
+        },
+    .run = run_grant,
+};

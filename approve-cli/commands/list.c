@@ -1,0 +1,202 @@
+/* `pending` and `grants`: a table for each workspace. */
+#include "approve-cli/commands/commands.h"
+#include "approve-cli/review/describe.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { REASON_LINES = 2 };
+
+struct listing {
+    unsigned states;
+    unsigned all_states; /* with --all; 0 for every one */
+    const char *time_title;
+    struct time_text (*time)(const struct request *request);
+    const char *if_empty;
+};
+
+struct table {
+    const struct listing *listing;
+    bool shows_state;
+    int id_width;
+};
+
+static struct time_text time_asked(const struct request *request)
+{
+    return time_ago(request->asked_at);
+}
+
+static struct time_text time_left(const struct request *grant)
+{
+    struct time_text text = {"-"};
+    if (grant->state != STATE_APPROVED)
+        return text;
+    if (grant->once)
+        return (struct time_text){"on use"};
+    if (grant->expires_at == 0)
+        return (struct time_text){"never"};
+    (void)snprintf(text.text, sizeof text.text, "in %.20s",
+                   span_format(grant->expires_at - clock_now()).text);
+    return text;
+}
+
+static char *format_cells(const struct table *table, const char *id, const char *state,
+                          const char *time, const char *kind)
+{
+    return xasprintf("%*s  %-*s%-8s  %-6s  ", table->id_width, id, table->shows_state ? 10 : 0,
+                     table->shows_state ? state : "", time, kind);
+}
+
+static void print_slot_problem(struct page *page, const struct setting *setting, int64_t id)
+{
+    for (size_t i = 0; i < setting->plan.slot_count; i++) {
+        const struct slot *slot = &setting->plan.slots[i];
+        if (slot->id == id && slot->problem != NULL)
+            page_field(page, "warning", STYLE_WARNING, "the slot stays empty: %s", slot->problem);
+    }
+}
+
+static void print_details(struct desk *desk, const struct request *request)
+{
+    struct page *page = &desk->page;
+    if (request->state == STATE_PENDING) {
+        AUTO(proposal_free) struct proposal proposal = {0};
+        proposal_make(request, setting_of(desk, request), &(struct narrowing){0}, &proposal);
+        describe_reason(page, request, REASON_LINES);
+        if (request->earlier_denial != 0)
+            page_field(page, "earlier", STYLE_WARNING, "request %" PRId64 " was denied",
+                       request->earlier_denial);
+        describe_risks(page, &proposal);
+    }
+    if (request->note != NULL)
+        page_field(page, "note", STYLE_PLAIN, "%s", request->note);
+    if (request->state == STATE_APPROVED) {
+        const struct setting *setting = setting_of(desk, request);
+        print_slot_problem(page, setting, request->id);
+        if (!request->everywhere && !setting_fits(setting, request))
+            page_field(page, "warning", STYLE_WARNING, "that checkout is gone or was replaced");
+    }
+}
+
+static void print_row(struct desk *desk, const struct table *table, const struct request *request)
+{
+    AUTO_FREE char *id = xasprintf("%" PRId64, request->id);
+    AUTO_FREE char *target = text_shell_word(request_final_target(request));
+    AUTO_FREE char *cells =
+        format_cells(table, id, request_state_name(request->state),
+                     table->listing->time(request).text, kind_name(request_final_kind(request)));
+    page_hang(&desk->page, cells, STYLE_STRONG, target);
+    desk->page.indent = (size_t)table->id_width + 2;
+    print_details(desk, request);
+    desk->page.indent = 0;
+}
+
+/* "" for a grant that holds everywhere. */
+static const char *group_of(const struct request *request)
+{
+    return request->everywhere ? "" : request->workspace;
+}
+
+static int compare_rows(const void *left_item, const void *right_item)
+{
+    const struct request *left = left_item;
+    const struct request *right = right_item;
+    int order = strcmp(group_of(left), group_of(right));
+    return order != 0 ? order : (left->id > right->id) - (left->id < right->id);
+}
+
+static void print_group_title(struct desk *desk, const struct table *table, const char *group)
+{
+    AUTO_FREE char *title =
+        *group != '\0' ? path_shown(group, desk->places->home) : xstrdup("every workspace");
+    AUTO_FREE char *cells = format_cells(table, "ID", "STATE", table->listing->time_title, "KIND");
+    page_line(&desk->page, STYLE_STRONG, "in %s", title);
+    page_hang(&desk->page, cells, STYLE_PLAIN, "TARGET");
+}
+
+static void print_tables(struct desk *desk, struct table *table, struct requests *requests)
+{
+    int digits = snprintf(NULL, 0, "%" PRId64, requests->items[requests->count - 1].id);
+    table->id_width = digits > 2 ? digits : 2;
+    qsort(requests->items, requests->count, sizeof *requests->items, compare_rows);
+    for (size_t i = 0; i < requests->count; i++) {
+        const char *group = group_of(&requests->items[i]);
+        if (i == 0 || strcmp(group, group_of(&requests->items[i - 1])) != 0) {
+            if (i > 0)
+                page_end_line(&desk->page);
+            print_group_title(desk, table, group);
+        }
+        print_row(desk, table, &requests->items[i]);
+    }
+}
+
+static bool list(struct desk *desk, const struct arguments *arguments, const void *parsed,
+                 struct error *err)
+{
+    const struct listing *listing = parsed;
+    bool all = flag_given(arguments, "all");
+    AUTO(requests_free) struct requests requests = {0};
+    if (!desk_list(desk, flag_value(arguments, "workspace"),
+                   all ? listing->all_states : listing->states, &requests, err))
+        return false;
+
+    if (flag_given(arguments, "json")) {
+        for (size_t i = 0; i < requests.count; i++)
+            describe_as_json(desk, &requests.items[i]);
+    } else if (requests.count == 0) {
+        remark("%s", listing->if_empty);
+    } else {
+        print_tables(desk, &(struct table){.listing = listing, .shows_state = all}, &requests);
+    }
+    return true;
+}
+
+static int run_pending(const struct arguments *arguments)
+{
+    static const struct listing listing = {
+        .states = STATE_BIT(STATE_PENDING),
+        .time_title = "ASKED",
+        .time = time_asked,
+        .if_empty = "nothing is pending",
+    };
+    return desk_serve(arguments, list, &listing);
+}
+
+static int run_grants(const struct arguments *arguments)
+{
+    static const struct listing listing = {
+        .states = STATE_BIT(STATE_APPROVED),
+        .all_states = STATE_BIT(STATE_APPROVED) | STATE_BIT(STATE_REVOKED) |
+                      STATE_BIT(STATE_EXPIRED) | STATE_BIT(STATE_USED),
+        .time_title = "EXPIRES",
+        .time = time_left,
+        .if_empty = "no grant is in force",
+    };
+    return desk_serve(arguments, list, &listing);
+}
+
+static const struct flag flags[] = {
+    {"workspace", "DIR", "only those of this workspace"},
+    {"all", NULL, "add the finished ones"},
+    {"json", NULL, "print JSON Lines"},
+    {0},
+};
+
+const struct command pending_command = {
+    .name = "pending",
+    .summary = "list the requests that wait for a decision",
+    .example = "wicket pending\n"
+               "wicket pending --workspace . --all --json",
+    .flags = flags,
+    .run = run_pending,
+};
+
+const struct command grants_command = {
+    .name = "grants",
+    .summary = "list the grants that the next start would get",
+    .example = "wicket grants --workspace .",
+    .flags = flags,
+    .run = run_grants,
+};

@@ -1,0 +1,71 @@
+#include "approve-cli/commands/commands.h"
+#include "approve-cli/review/describe.h"
+#include "schema/store/runs.h"
+
+#include <inttypes.h>
+
+static bool show_decision(struct desk *desk, const struct request *request, struct error *err)
+{
+    struct page *page = &desk->page;
+    if (request->state == STATE_PENDING)
+        return true;
+    page_field(page, request->state == STATE_DENIED ? "denied" : "approved", STYLE_PLAIN,
+               "%s by %s (%s)", time_ago(request->decided_at).text,
+               request->decided_by != NULL ? request->decided_by : "someone",
+               instant_format(request->decided_at).text);
+    if (request->note != NULL)
+        page_field(page, "note", STYLE_PLAIN, "%s", request->note);
+    if (request->state == STATE_APPROVED) {
+        AUTO_FREE char *terms = describe_grant_terms(request);
+        page_field(page, "in force", STYLE_GOOD, "%s", terms);
+    }
+
+    AUTO(runs_free) struct runs holders = {0};
+    if (!runs_holding(desk->store, request->id, &holders, err))
+        return false;
+    for (size_t i = 0; i < holders.count; i++)
+        page_field(page, "held by", STYLE_PLAIN, "run %s, started %s", holders.items[i].id,
+                   time_ago(holders.items[i].started_at).text);
+    return true;
+}
+
+static bool show_one(struct desk *desk, const struct request *request, struct error *err)
+{
+    AUTO(proposal_free) struct proposal proposal = {0};
+    proposal_make(request, setting_of(desk, request), &(struct narrowing){0}, &proposal);
+    proposal_examine(desk, &proposal);
+    page_heading(&desk->page, "request %" PRId64 ", %s", request->id,
+                 request_state_name(request->state));
+    describe_proposal(desk, &proposal, SIZE_MAX);
+    return show_decision(desk, request, err);
+}
+
+static bool show(struct desk *desk, const struct arguments *arguments, const void *ids,
+                 struct error *err)
+{
+    AUTO(requests_free) struct requests requests = {0};
+    if (!desk_get(desk, ids, &requests, err))
+        return false;
+    for (size_t i = 0; i < requests.count; i++) {
+        if (flag_given(arguments, "json"))
+            describe_as_json(desk, &requests.items[i]);
+        else if (!show_one(desk, &requests.items[i], err))
+            return false;
+    }
+    return true;
+}
+
+static int run_show(const struct arguments *arguments)
+{
+    AUTO(ids_free) struct ids ids = {0};
+    return ids_parse(arguments, &ids) ? desk_serve(arguments, show, &ids) : STATUS_USAGE;
+}
+
+const struct command show_command = {
+    .name = "show",
+    .operands = "ID...",
+    .summary = "show a request: what it would open, its risks, and who asked",
+    .example = "wicket show 7",
+    .flags = (const struct flag[]){{"json", NULL, "print JSON Lines"}, {0}},
+    .run = run_show,
+};

@@ -1,0 +1,172 @@
+#include "approve-cli/log/log.h"
+
+#include "approve-cli/log/head_watch.h"
+#include "approve-cli/review/target.h"
+#include "common/clock.h"
+#include "common/memory.h"
+#include "schema/store/chain.h"
+#include "schema/audit/history.h"
+
+#include <string.h>
+
+struct listing {
+    struct store *store;
+    const struct places *places;
+    struct history_filter filter;
+    bool json;
+    int64_t position;
+    int64_t shown;
+    struct error err;
+};
+
+static void show(void *context, const json_t *line)
+{
+    struct listing *listing = context;
+
+    if (listing->json) {
+        json_print_line(line, stdout);
+    } else {
+        if (listing->shown == 0)
+            log_print_heading(stdout);
+        log_print_event(line, listing->places->home, stdout);
+    }
+    listing->shown++;
+}
+
+static bool show_new(struct listing *listing)
+{
+    return history_read(listing->store, &listing->filter, &listing->position, show, listing,
+                        &listing->err) &&
+           (fflush(stdout) == 0 || FAIL_ERRNO(&listing->err, "cannot write the log"));
+}
+
+/* Returns only on failure. The watch comes before the first read, so no event falls between. */
+static void follow(struct listing *listing)
+{
+    AUTO(head_watch_stop) struct head_watch watch = {0};
+
+    if (!head_watch_start(&watch, listing->places, &listing->err))
+        return;
+    while (show_new(listing))
+        head_watch_await(&watch);
+}
+
+static int list(const struct arguments *arguments, struct listing *listing)
+{
+    const char *directory = flag_value(arguments, "workspace");
+    AUTO_FREE char *given = directory ? target_absolute(directory, &listing->err) : NULL;
+    AUTO_FREE char *workspace = given ? target_as_recorded(given) : NULL;
+
+    if (directory && !given)
+        return error_report(&listing->err);
+    listing->filter.workspace = workspace;
+    if (flag_given(arguments, "follow"))
+        follow(listing);
+    else if (show_new(listing) && listing->shown == 0 && !listing->json)
+        remark(listing->position == 0 ? "the log is empty" : "no events match");
+    listing->filter.workspace = NULL;
+    return *listing->err.cause ? error_report(&listing->err) : STATUS_OK;
+}
+
+static bool add_paths(const struct arguments *arguments, struct strings *paths, struct error *err)
+{
+    for (size_t i = 0; i < arguments->flag_count; i++) {
+        if (strcmp(arguments->flags[i].name, "path") != 0)
+            continue;
+        char *path = target_absolute(arguments->flags[i].value, err);
+
+        if (!path)
+            return false;
+        strings_adopt(paths, path);
+        strings_adopt(paths, target_as_recorded(path));
+    }
+    return true;
+}
+
+static bool parse_since(const char *text, int64_t *since)
+{
+    int64_t span = 0;
+
+    if (span_parse(text, &span))
+        *since = clock_now() - span;
+    else if (!instant_parse(text, since))
+        return false;
+    if (*since < 0)
+        *since = 0;
+    return true;
+}
+
+static int check_usage(const struct arguments *arguments, int64_t *since)
+{
+    const char *since_text = flag_value(arguments, "since");
+    const char *head = flag_value(arguments, "head");
+
+    for (size_t i = 0; i < arguments->flag_count; i++) {
+        const struct given_flag *flag = &arguments->flags[i];
+
+        if (flag->value && !*flag->value)
+            return usage_error(arguments, "--%s needs a value", flag->name);
+        if ((head || flag_given(arguments, "verify")) && strcmp(flag->name, "verify") != 0 &&
+            strcmp(flag->name, "head") != 0 && strcmp(flag->name, "json") != 0)
+            return usage_error(arguments, "--verify checks the whole log, so it takes no --%s",
+                               flag->name);
+    }
+    if (head && !chain_is_hash(head))
+        return usage_error(arguments, "--head takes the 64 hex digits that --verify printed");
+    if (since_text && !parse_since(since_text, since))
+        return usage_error(arguments,
+                           "--since takes a span such as 90m or 7d, or a time such as 2026-01-31 "
+                           "or 2026-01-31T09:30:00Z, not '%s'",
+                           since_text);
+    return STATUS_OK;
+}
+
+static int run_log(const struct arguments *arguments)
+{
+    AUTO(places_free) struct places places = {0};
+    AUTO(strings_free) struct strings paths = {0};
+    struct listing listing = {.places = &places, .json = flag_given(arguments, "json")};
+    int status = check_usage(arguments, &listing.filter.since);
+
+    if (status != STATUS_OK)
+        return status;
+    if (inside_run()) {
+        remark("the log cannot be read from inside a run");
+        remark("use another terminal; in here, `wicket status` shows this workspace's requests");
+        return STATUS_FAILED;
+    }
+    if (!add_paths(arguments, &paths, &listing.err) || !places_find(&places, &listing.err))
+        return error_report(&listing.err);
+    AUTO(store_close) struct store *store = store_open(&places, STORE_FULL, &listing.err);
+
+    if (!store)
+        return error_report(&listing.err);
+    if (flag_given(arguments, "verify") || flag_given(arguments, "head"))
+        return log_verify(store, flag_value(arguments, "head"), listing.json);
+    listing.store = store;
+    listing.filter.paths = paths;
+    return list(arguments, &listing);
+}
+
+static const struct flag log_flags[] = {
+    {"since", "WHEN", "only from then on: a span such as 2h, a date, or an RFC 3339 time"},
+    {"workspace", "DIR", "only that workspace's events"},
+    {"path", "PATH", "who could reach this path, when, and who said so"},
+    {"follow", NULL, "keep printing events as they happen"},
+    {"json", NULL, "print JSON Lines"},
+    {"verify", NULL, "check the chain, the signatures and the tables; print the head"},
+    {"head", "HASH", "with --verify: this head, kept elsewhere, must be in the chain"},
+    {NULL, NULL, NULL},
+};
+
+const struct command log_command = {
+    .name = "log",
+    .summary = "show or verify the audit trail",
+    .details = "Events are listed oldest first, with times in UTC. Under each start stand its\n"
+               "slots, each with what opened it and who decided.",
+    .example = "wicket log --since 2h\n"
+               "wicket log --path /srv/data\n"
+               "wicket log --verify",
+    .flags = log_flags,
+    .run = run_log,
+};

@@ -1,0 +1,17 @@
+/* `wicket log`. */
+#ifndef WICKET_APPROVE_CLI_LOG_LOG_H
+#define WICKET_APPROVE_CLI_LOG_LOG_H
+
+#include "common/command.h"
+#include "common/json.h"
+#include "schema/store/store.h"
+
+extern const struct command log_command;
+
+/* For people. Paths in `home` are shown with a tilde. */
+void log_print_heading(FILE *stream);
+void log_print_event(const json_t *line, const char *home, FILE *stream);
+/* Prints the verdict and returns the exit status. `anchor` is as for store_verify(). */
+int log_verify(struct store *store, const char *anchor, bool json);
+
+#endif

@@ -1,0 +1,238 @@
+/* Events as people read them. The log is streamed, so the columns have fixed widths. */
+#include "approve-cli/log/log.h"
+
+#include "common/buffer.h"
+#include "common/path.h"
+#include "common/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define ROW_FORMAT "%7s  %-19s  %-16s  %s\n"
+
+/* The last column of one event. Each text in it is made safe when it is printed. */
+struct story {
+    const json_t *line;
+    const char *home;
+    struct buffer text;
+    struct strings below;
+};
+
+static const char *text_or(const json_t *object, const char *key, const char *otherwise)
+{
+    const char *text = json_text_at(object, key);
+
+    return text ? text : otherwise;
+}
+
+static long long number_at(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+/* 2026-01-31T09:30:00.250Z as 2026-01-31 09:30:00. */
+static char *short_time(const char *instant)
+{
+    char *text = xstrndup(instant, strlen("2026-01-31T09:30:00"));
+    char *separator = strchr(text, 'T');
+
+    if (separator)
+        *separator = ' ';
+    return text;
+}
+
+/* Quoted where needed, so that a name cannot pass for the words around it. */
+static void add_word(struct buffer *text, const char *word)
+{
+    AUTO_FREE char *quoted = text_shell_word(word);
+
+    buffer_add_text(text, quoted);
+}
+
+static void add_access(struct buffer *text, const json_t *access)
+{
+    buffer_printf(text, "%s ", text_or(access, "kind", "?"));
+    add_word(text, text_or(access, "target", "?"));
+}
+
+static void add_workspace(struct story *story)
+{
+    const char *workspace = json_text_at(story->line, "workspace");
+
+    if (!workspace)
+        return;
+    const char *rest = path_is_clean(workspace) ? path_beneath(workspace, story->home) : NULL;
+
+    buffer_add_text(&story->text, rest ? " in ~/" : " in ");
+    add_word(&story->text, rest ? rest : workspace);
+}
+
+static void add_person(struct buffer *text, const json_t *line)
+{
+    buffer_printf(text, "by %s", text_or(line, "user", "?"));
+    if (json_text_at(line, "sudo_user"))
+        buffer_printf(text, " (sudo from %s)", json_text_at(line, "sudo_user"));
+    if (json_text_at(line, "terminal"))
+        buffer_printf(text, " on %s", json_text_at(line, "terminal"));
+    else
+        buffer_add_text(text, " with no terminal");
+}
+
+static void add_terms(struct story *story)
+{
+    const char *expiry = json_text_at(story->line, "expires_at");
+    AUTO_FREE char *until = expiry ? short_time(expiry) : NULL;
+    const json_t *risks = json_object_get(story->line, "risks");
+    bool once = json_is_true(json_object_get(story->line, "once"));
+
+    if (once)
+        buffer_add_text(&story->text, ", once");
+    if (until)
+        buffer_printf(&story->text, ", until %s", until);
+    if (!once && !until)
+        buffer_add_text(&story->text, ", for ever");
+    for (size_t i = 0; json_is_string(json_array_get(risks, i)); i++)
+        strings_adopt(&story->below,
+                      xasprintf("accepted risk: %s", json_string_value(json_array_get(risks, i))));
+}
+
+static void tell_request(struct story *story)
+{
+    const json_t *line = story->line;
+    bool from_agent = strcmp(text_or(line, "origin", ""), "agent") == 0;
+
+    buffer_printf(&story->text, "#%lld ", number_at(line, "request"));
+    add_access(&story->text, line);
+    if (json_is_true(json_object_get(line, "everywhere")))
+        buffer_add_text(&story->text, " in every workspace");
+    else
+        add_workspace(story);
+    if (json_object_get(line, "user")) {
+        buffer_add_text(&story->text, ", ");
+        add_person(&story->text, line);
+    } else if (json_text_at(line, "run")) {
+        buffer_printf(&story->text, ", run %s", json_text_at(line, "run"));
+    }
+    if (json_object_get(line, "expires_at"))
+        add_terms(story);
+    if (json_is_true(json_object_get(line, "clock_set_back")))
+        buffer_add_text(&story->text, ", because the clock was set back");
+    if (json_text_at(line, "reason"))
+        strings_adopt(&story->below,
+                      xasprintf("%s: %s", from_agent ? "the agent says" : "queued by wicket",
+                                json_text_at(line, "reason")));
+    if (json_text_at(line, "note"))
+        strings_adopt(&story->below, xasprintf("note: %s", json_text_at(line, "note")));
+}
+
+static void tell_slots(struct story *story)
+{
+    const json_t *grants = json_object_get(story->line, "grants");
+    const json_t *flags = json_object_get(story->line, "flags");
+    AUTO(buffer_free) struct buffer slot = {0};
+
+    for (size_t i = 0; i < json_array_size(grants); i++) {
+        const json_t *grant = json_array_get(grants, i);
+        bool standing = strcmp(text_or(grant, "origin", ""), "person") == 0;
+
+        buffer_printf(&slot, "slot %lld: ", number_at(grant, "id"));
+        add_access(&slot, grant);
+        buffer_printf(&slot, " (%s by %s)", standing ? "standing grant" : "request approved",
+                      text_or(grant, "decided_by", "?"));
+        strings_adopt(&story->below, buffer_take(&slot));
+    }
+    for (size_t i = 0; i < json_array_size(flags); i++) {
+        buffer_add_text(&slot, "slot: ");
+        add_access(&slot, json_array_get(flags, i));
+        buffer_add_text(&slot, " (flag given ");
+        add_person(&slot, story->line);
+        buffer_add_text(&slot, ")");
+        strings_adopt(&story->below, buffer_take(&slot));
+    }
+}
+
+static void tell_start(struct story *story)
+{
+    const json_t *command = json_object_get(story->line, "command");
+    const char *service = json_text_at(story->line, "service");
+
+    buffer_printf(&story->text, "run %s", text_or(story->line, "run", "?"));
+    add_workspace(story);
+    buffer_printf(&story->text, ", profile %s", text_or(story->line, "profile", "?"));
+    if (service)
+        buffer_printf(&story->text, ", service %s", service);
+    if (strcmp(text_or(story->line, "backend", "namespaces"), "namespaces") != 0)
+        buffer_printf(&story->text, ", backend %s", json_text_at(story->line, "backend"));
+    if (strcmp(text_or(story->line, "net", ""), "open") == 0)
+        buffer_add_text(&story->text, ", open network");
+    buffer_add_text(&story->text, ":");
+    for (size_t i = 0; json_is_string(json_array_get(command, i)); i++) {
+        buffer_add_text(&story->text, " ");
+        add_word(&story->text, json_string_value(json_array_get(command, i)));
+    }
+    tell_slots(story);
+}
+
+/* Any other event, one from a later version too: each of its own members as NAME=value. */
+static void tell_members(struct story *story)
+{
+    static const char *const shown_elsewhere[] = {"seq", "at", "event", "workspace", "run", "hash"};
+    json_t *members = json_deep_copy(story->line);
+    const char *key = NULL;
+    json_t *value = NULL;
+
+    if (json_text_at(story->line, "run"))
+        buffer_printf(&story->text, "run %s", json_text_at(story->line, "run"));
+    add_workspace(story);
+    for (size_t i = 0; i < COUNT_OF(shown_elsewhere); i++)
+        json_object_del(members, shown_elsewhere[i]);
+    if (json_object_size(members) > 0)
+        buffer_add_text(&story->text, ":");
+    json_object_foreach (members, key, value) {
+        AUTO_FREE char *encoded = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+
+        buffer_printf(&story->text, " %s=", key);
+        if (json_is_string(value))
+            add_word(&story->text, json_string_value(value));
+        else
+            buffer_add_text(&story->text, encoded ? encoded : "?");
+    }
+    json_decref(members);
+}
+
+static void print_row(const char *seq, const char *at, const char *event, const char *text,
+                      FILE *stream)
+{
+    AUTO_FREE char *safe_at = text_safe(at);
+    AUTO_FREE char *safe_event = text_safe(event);
+    AUTO_FREE char *safe_text = text_safe(text + strspn(text, " "));
+
+    (void)fprintf(stream, ROW_FORMAT, seq, safe_at, safe_event, safe_text);
+}
+
+void log_print_heading(FILE *stream)
+{
+    print_row("SEQ", "TIME (UTC)", "EVENT", "WHAT", stream);
+}
+
+void log_print_event(const json_t *line, const char *home, FILE *stream)
+{
+    struct story story = {.line = line, .home = home};
+    const char *event = text_or(line, "event", "?");
+    AUTO_FREE char *seq = xasprintf("%lld", number_at(line, "seq"));
+    AUTO_FREE char *at = short_time(text_or(line, "at", "?"));
+
+    if (json_object_get(line, "request") && json_object_get(line, "target"))
+        tell_request(&story);
+    else if (strcmp(event, "run.start") == 0 && json_object_get(line, "command"))
+        tell_start(&story);
+    else
+        tell_members(&story);
+    if (strcmp(event, "run.exit") == 0 && number_at(line, "status") == -1)
+        strings_add(&story.below, "its supervisor died; the end was recorded later");
+    print_row(seq, at, event, buffer_text(&story.text), stream);
+    for (size_t i = 0; i < story.below.count; i++)
+        print_row("", "", "", story.below.items[i], stream);
+    buffer_free(&story.text);
+    strings_free(&story.below);
+}

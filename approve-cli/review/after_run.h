@@ -1,0 +1,15 @@
+/* The person's side of the end of a run. */
+#ifndef WICKET_APPROVE_CLI_REVIEW_AFTER_RUN_H
+#define WICKET_APPROVE_CLI_REVIEW_AFTER_RUN_H
+
+#include "common/places.h"
+
+/*
+ * On a terminal, once every process of the run is dead: if the run's workspace has something to
+ * decide, or something approved since the run started, flushes the terminal's input, offers the
+ * review and then a restart with `command_line`, which is only shown. Returns whether to restart.
+ */
+bool offer_review_and_restart(const struct places *places, const char *run,
+                              const char *command_line);
+
+#endif

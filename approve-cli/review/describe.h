@@ -1,0 +1,27 @@
+/* One request in full, the same in `show`, `approve` and `review`. */
+#ifndef WICKET_APPROVE_CLI_REVIEW_DESCRIBE_H
+#define WICKET_APPROVE_CLI_REVIEW_DESCRIBE_H
+
+#include "approve-cli/review/proposal.h"
+
+/*
+ * The agent's words come first, so that what would be granted and its risks are the last thing
+ * before a question. Returns false if `reason_lines` cut the reason short.
+ */
+bool describe_proposal(struct desk *desk, const struct proposal *proposal, size_t reason_lines);
+/* The run that asked, and where. */
+void describe_asker(struct desk *desk, const struct request *request);
+/* Why it is in the queue: the agent's claim, or what wicket saw. Returns as above. */
+bool describe_reason(struct page *page, const struct request *request, size_t most_lines);
+void describe_risks(struct page *page, const struct proposal *proposal);
+/* "read /srv/data", as granted or else as asked. The caller frees it. */
+char *describe_access(const struct request *request);
+/* "for 7d", "for one start, in every workspace". The caller frees it. */
+char *describe_terms(const struct terms *terms);
+/* The same for what is left of a grant. */
+char *describe_grant_terms(const struct request *grant);
+
+/* One line of JSON on stdout, with `risks`. */
+void describe_as_json(struct desk *desk, const struct request *request);
+
+#endif

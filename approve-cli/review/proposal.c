@@ -1,0 +1,257 @@
+#include "approve-cli/review/proposal.h"
+
+#include "common/path.h"
+#include "common/text.h"
+#include "profiles/explain/risks.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool check_setting(const struct proposal *proposal, struct error *err)
+{
+    const struct setting *setting = proposal->setting;
+    if (!setting->known) {
+        *err = setting->trouble;
+        error_prefix(err, "its risks cannot be told");
+        return false;
+    }
+    if (proposal->request->everywhere || setting_fits(setting, proposal->request))
+        return true;
+    error_set(err, "its workspace is gone: %s is now another checkout", setting->workspace.path);
+    return ADVISE(err, "use `wicket grant` in the new one");
+}
+
+static bool narrow_path(struct proposal *proposal, const char *asked, const char *subpath,
+                        struct error *err)
+{
+    AUTO(target_free) struct target whole = proposal->place;
+    AUTO_FREE char *part = path_clean("/", subpath);
+    if (!target_resolve(part, &proposal->place, err))
+        return false;
+    if (path_within(proposal->place.path, whole.path)) {
+        if (proposal->place.link == NULL)
+            proposal->place.link = take_pointer(&whole.link);
+        return true;
+    }
+    if (path_within(part, asked))
+        return FAIL(err, "%s leads out of %s, to %s", part, whole.path, proposal->place.path);
+    return FAIL(err, "%s is not within %s", part, whole.path);
+}
+
+static bool locate_path(struct proposal *proposal, const char *subpath, struct error *err)
+{
+    const struct target *place = &proposal->place;
+    if (!target_resolve(proposal->target, &proposal->place, err) ||
+        (subpath != NULL && !narrow_path(proposal, proposal->target, subpath, err)))
+        return false;
+    free(proposal->target);
+    proposal->target = xstrdup(place->path);
+
+    if (place->link != NULL) {
+        AUTO_FREE char *link = text_shell_word(place->link);
+        AUTO_FREE char *real = text_shell_word(place->path);
+        strings_adopt(
+            &proposal->risks,
+            xasprintf("%s is a link that the agent may have made: it leads to %s", link, real));
+    }
+    if (plan_reserves(&proposal->setting->plan, place->path))
+        return FAIL(err, "%s is wicket's own, and can never be granted", place->path);
+    if (proposal->kind == KIND_SOCKET && place->missing == NULL && !S_ISSOCK(place->status.st_mode))
+        return FAIL(err, "%s is not a socket", place->path);
+    return true;
+}
+
+static bool locate(struct proposal *proposal, const struct narrowing *narrowing, struct error *err)
+{
+    bool is_file_access = proposal->kind == KIND_READ || proposal->kind == KIND_WRITE;
+    if (!is_file_access && (narrowing->read_only || narrowing->path != NULL))
+        return FAIL(err, "a %s cannot be narrowed", kind_name(proposal->kind));
+    if (narrowing->read_only)
+        proposal->kind = KIND_READ;
+    if (kind_has_path(proposal->kind))
+        return locate_path(proposal, narrowing->path, err);
+
+    struct host host;
+    if (proposal->kind == KIND_PORT ? !port_parse(proposal->target, &host.port, err)
+                                    : !host_parse(proposal->target, &host, err))
+        return false;
+    free(proposal->target);
+    proposal->target =
+        proposal->kind == KIND_PORT ? xasprintf("%u", (unsigned)host.port) : host_format(&host);
+    return true;
+}
+
+void proposal_make(const struct request *request, const struct setting *setting,
+                   const struct narrowing *narrowing, struct proposal *proposal)
+{
+    *proposal = (struct proposal){
+        .request = request,
+        .setting = setting,
+        .kind = request_final_kind(request),
+        .target = xstrdup(request_final_target(request)),
+    };
+    proposal->grantable = check_setting(proposal, &proposal->obstacle) &&
+                          locate(proposal, narrowing, &proposal->obstacle);
+    if (proposal->grantable)
+        risks_assess(&setting->plan, proposal->kind, proposal->target, &proposal->risks);
+}
+
+bool proposal_creates(const struct proposal *proposal)
+{
+    return proposal->kind == KIND_WRITE && proposal->place.missing != NULL &&
+           proposal->request->state == STATE_PENDING;
+}
+
+static void find_exceptions(struct proposal *proposal, const struct plan *plan)
+{
+    AUTO(regions_free) struct regions regions = {0};
+    plan_regions(plan, &regions);
+    for (size_t i = 0; i < regions.count; i++) {
+        const struct region *region = &regions.items[i];
+        const char *beneath = path_beneath(region->rule->path, proposal->target);
+        if (beneath == NULL || *beneath == '\0' || region->access >= region->outer ||
+            region->rule->type == PATH_MISSING)
+            continue;
+        if (region->access == ACCESS_NONE)
+            strings_add(&proposal->hidden, beneath);
+        else if (proposal->kind == KIND_WRITE)
+            strings_add(&proposal->read_only, beneath);
+    }
+}
+
+/* A start walks no trees, so it protects only the repository at the top of a slot. */
+static void find_open_repository(struct proposal *proposal, const struct plan *plan)
+{
+    AUTO(strings_free) struct strings repositories = {0};
+    target_list_repositories(&proposal->place, &repositories);
+    for (size_t i = 0; i < repositories.count; i++) {
+        AUTO_FREE char *repository = path_join(proposal->target, repositories.items[i]);
+        AUTO_FREE char *config = path_join(repository, ".git/config");
+        if (plan_decide(plan, config).access != ACCESS_WRITE)
+            continue;
+        AUTO_FREE char *name = text_shell_word(repositories.items[i]);
+        strings_adopt(&proposal->warnings,
+                      xasprintf("the git hooks and settings of repositories in it, such as %s, "
+                                "can be rewritten; a grant for one repository protects them",
+                                name));
+        return;
+    }
+}
+
+static void find_warnings(struct proposal *proposal)
+{
+    const struct target *place = &proposal->place;
+    if (proposal_creates(proposal)) {
+        strings_add(&proposal->warnings, "approving creates it, as a directory");
+    } else if (place->missing != NULL) {
+        strings_add(&proposal->warnings, "the slot stays empty until a start at which it exists");
+    } else if (S_ISREG(place->status.st_mode)) {
+        strings_add(&proposal->warnings,
+                    proposal->kind == KIND_WRITE
+                        ? "a single file cannot be saved by rename inside, and if it is replaced "
+                          "by rename outside, a live run loses track of it; granting its "
+                          "directory avoids both"
+                        : "if this single file is replaced by rename, as editors do, a live run "
+                          "does not see the new content; granting its directory avoids that");
+    }
+    enum access wanted = proposal->kind == KIND_WRITE ? ACCESS_WRITE : ACCESS_READ;
+    if (proposal->kind != KIND_SOCKET && proposal->request->state == STATE_PENDING &&
+        plan_decide(&proposal->setting->plan, proposal->target).access >= wanted)
+        strings_add(&proposal->warnings, "the next start has this access already");
+}
+
+void proposal_examine(const struct desk *desk, struct proposal *proposal)
+{
+    if (!proposal->grantable || !kind_has_path(proposal->kind))
+        return;
+    find_warnings(proposal);
+    if (proposal->place.missing != NULL)
+        return;
+
+    AUTO(plan_free) struct plan plan = {0};
+    proposal->grantable = setting_try(desk, proposal->setting, proposal->kind, proposal->target,
+                                      &plan, &proposal->obstacle);
+    if (!proposal->grantable)
+        return;
+    const char *problem = plan.slots[plan.slot_count - 1].problem;
+    if (problem != NULL) {
+        proposal->grantable = FAIL(&proposal->obstacle, "the slot would stay empty: %s", problem);
+        return;
+    }
+    find_exceptions(proposal, &plan);
+    if (proposal->kind == KIND_WRITE)
+        find_open_repository(proposal, &plan);
+}
+
+void proposal_free(struct proposal *proposal)
+{
+    free(proposal->target);
+    target_free(&proposal->place);
+    strings_free(&proposal->risks);
+    strings_free(&proposal->hidden);
+    strings_free(&proposal->read_only);
+    strings_free(&proposal->warnings);
+    *proposal = (struct proposal){0};
+}
+
+void proposals_free(struct proposals *proposals)
+{
+    for (size_t i = 0; i < proposals->count; i++)
+        proposal_free(&proposals->items[i]);
+    free(proposals->items);
+    *proposals = (struct proposals){0};
+}
+
+/* The person may have looked at the screen for hours. */
+static bool check_current(struct desk *desk, const struct proposal *proposal, struct error *err)
+{
+    AUTO(request_free) struct request now = {0};
+    if (proposal->request->id != 0 &&
+        !(request_get(desk->store, proposal->request->id, &now, err) &&
+          request_check_pending(&now, err)))
+        return false;
+    return !kind_has_path(proposal->kind) || target_check_unmoved(&proposal->place, err);
+}
+
+static bool store_grants(struct desk *desk, const struct proposals *proposals,
+                         const struct terms *terms, struct ids *ids, struct error *err)
+{
+    size_t count = proposals->count;
+    AUTO_FREE struct approval *approvals = xcalloc(count, sizeof *approvals);
+    for (size_t i = 0; i < count; i++) {
+        const struct proposal *proposal = &proposals->items[i];
+        approvals[i] = (struct approval){proposal->request->id, proposal->kind, proposal->target,
+                                         &proposal->risks};
+    }
+    const struct request *first = proposals->items[0].request;
+    if (first->id != 0 ? !requests_approve(desk->store, approvals, count, terms, err)
+                       : !grants_create(desk->store, first->workspace, first->scope, approvals,
+                                        count, terms, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        *APPEND(ids->items, ids->count) = approvals[i].id;
+    return true;
+}
+
+bool proposals_commit(struct desk *desk, const struct proposals *proposals,
+                      const struct terms *terms, struct ids *ids, struct error *err)
+{
+    for (size_t i = 0; i < proposals->count; i++) {
+        if (!check_current(desk, &proposals->items[i], err))
+            return false;
+    }
+    bool fine = true;
+    size_t begun = 0;
+    while (fine && begun < proposals->count) {
+        const struct proposal *proposal = &proposals->items[begun++];
+        fine = !proposal_creates(proposal) || target_create(&proposal->place, err);
+    }
+    if (fine && store_grants(desk, proposals, terms, ids, err))
+        return true;
+    while (begun-- > 0) {
+        if (proposal_creates(&proposals->items[begun]))
+            target_uncreate(&proposals->items[begun].place);
+    }
+    return false;
+}

@@ -1,0 +1,50 @@
+/* A grant that might be made: exactly what would be stored, and what speaks against it. */
+#ifndef WICKET_APPROVE_CLI_REVIEW_PROPOSAL_H
+#define WICKET_APPROVE_CLI_REVIEW_PROPOSAL_H
+
+#include "approve-cli/review/workspace_plan.h"
+#include "approve-cli/review/target.h"
+
+#define DEFAULT_SPAN (7 * DAY)
+
+struct narrowing {
+    bool read_only;
+    const char *path; /* absolute; NULL for the whole target */
+};
+
+struct proposal {
+    const struct request *request; /* with id 0 for a grant that nobody asked for */
+    const struct setting *setting;
+    enum kind kind;
+    char *target;
+    struct target place; /* for a path */
+    struct strings risks;
+    bool grantable; /* else `obstacle` says why not */
+    struct error obstacle;
+
+    /* From proposal_examine(). */
+    struct strings hidden;    /* beneath the target, and still out of reach */
+    struct strings read_only; /* beneath a target for writing, and still protected */
+    struct strings warnings;
+};
+
+struct proposals {
+    struct proposal *items;
+    size_t count;
+};
+
+/* A request that was approved is assessed as it was granted. The arguments must outlive it. */
+void proposal_make(const struct request *request, const struct setting *setting,
+                   const struct narrowing *narrowing, struct proposal *proposal);
+/* Tries it in a plan of its own, which lists can do without but a decision cannot. */
+void proposal_examine(const struct desk *desk, struct proposal *proposal);
+void proposal_free(struct proposal *proposal);
+void proposals_free(struct proposals *proposals);
+/* Whether it is for writing to a directory that has to be made first. */
+bool proposal_creates(const struct proposal *proposal);
+
+/* Grants all or none, making the missing directories, and adds the grants' ids to `ids`. */
+MUST_CHECK bool proposals_commit(struct desk *desk, const struct proposals *proposals,
+                                 const struct terms *terms, struct ids *ids, struct error *err);
+
+#endif

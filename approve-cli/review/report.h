@@ -1,0 +1,16 @@
+/* What a decision did, and when it will be felt. */
+#ifndef WICKET_APPROVE_CLI_REVIEW_REPORT_H
+#define WICKET_APPROVE_CLI_REVIEW_REPORT_H
+
+#include "approve-cli/review/approver.h"
+
+/* One line for each request as it now stands, on the page or as JSON. */
+MUST_CHECK bool report_decisions(struct desk *desk, const struct ids *ids, bool json,
+                                 struct error *err);
+/* Remarks that new grants wait for the next start, and on the runs and services to restart. */
+MUST_CHECK bool report_effect(struct desk *desk, const struct ids *ids, struct error *err);
+
+/* In linux/ and macos/. The caller frees it. */
+char *service_restart_command(const char *name);
+
+#endif

@@ -1,0 +1,163 @@
+#include "approve-cli/review/review.h"
+
+#include "approve-cli/commands/commands.h"
+#include "approve-cli/review/report.h"
+#include "approve-cli/review/screen.h"
+#include "approve-cli/terminal/terminal.h"
+#include "common/memory.h"
+
+#include <string.h>
+
+/* Rows of a batch's screen that are not its requests, and the least that a batch may hold. */
+enum { BATCH_FRAME = 10, LEAST_BATCH_LIMIT = 4 };
+
+void review_free(struct review *review)
+{
+    ids_free(&review->seen);
+}
+
+static bool has_seen(const struct review *review, int64_t id)
+{
+    for (size_t i = 0; i < review->seen.count; i++) {
+        if (review->seen.items[i] == id)
+            return true;
+    }
+    return false;
+}
+
+bool review_unseen(struct desk *desk, const struct review *review, struct requests *unseen,
+                   struct error *err)
+{
+    struct request_filter filter = {.states = STATE_BIT(STATE_PENDING), .scope = review->scope};
+    if (!requests_list(desk->store, &filter, unseen, err))
+        return false;
+    for (size_t i = unseen->count; i-- > 0;) {
+        if (has_seen(review, unseen->items[i].id))
+            requests_drop(unseen, i);
+    }
+    return true;
+}
+
+/* Adds the request if there is nothing to say about it that a line in a batch would leave out. */
+static bool add_if_plain(struct desk *desk, const struct request *request, struct proposals *batch)
+{
+    if (request->origin != ORIGIN_REFUSAL || request->earlier_denial != 0)
+        return false;
+    struct proposal proposal;
+    proposal_make(request, setting_of(desk, request), &(struct narrowing){0}, &proposal);
+    proposal_examine(desk, &proposal);
+    bool plain = proposal.grantable && proposal.risks.count == 0 &&
+                 proposal.place.missing == NULL &&
+                 (!kind_has_path(request->kind) || strcmp(proposal.target, request->target) == 0);
+    if (plain)
+        *APPEND(batch->items, batch->count) = proposal;
+    else
+        proposal_free(&proposal);
+    return plain;
+}
+
+/* The first request, and as many like it from the same run as the window shows at once. */
+static void gather_batch(struct desk *desk, const struct requests *unseen, struct proposals *batch)
+{
+    page_measure(&desk->page);
+    size_t rows = desk->page.rows;
+    size_t limit = rows > BATCH_FRAME + LEAST_BATCH_LIMIT ? rows - BATCH_FRAME : LEAST_BATCH_LIMIT;
+    if (!add_if_plain(desk, &unseen->items[0], batch))
+        return;
+    for (size_t i = 1; i < unseen->count && batch->count < limit; i++) {
+        const struct request *request = &unseen->items[i];
+        if (request->run != NULL && strcmp(request->run, unseen->items[0].run) == 0)
+            add_if_plain(desk, request, batch);
+    }
+}
+
+static void note_result(struct review *review, int64_t id, enum screen_result result)
+{
+    *APPEND(review->seen.items, review->seen.count) = id;
+    review->decided += result == SCREEN_DECIDED;
+    review->quit = result == SCREEN_QUIT;
+}
+
+static void review_next(struct desk *desk, struct review *review, const struct requests *unseen,
+                        struct ids *approved)
+{
+    AUTO(proposals_free) struct proposals batch = {0};
+    gather_batch(desk, unseen, &batch);
+    if (batch.count < 2) {
+        const struct request *request = &unseen->items[0];
+        note_result(review, request->id,
+                    screen_request(desk, request, unseen->count - 1, approved));
+        return;
+    }
+    enum screen_result result = screen_batch(desk, &batch, approved);
+    for (size_t i = 0; i < batch.count && !review->quit; i++) {
+        const struct request *request = batch.items[i].request;
+        note_result(review, request->id,
+                    result == SCREEN_SPLIT
+                        ? screen_request(desk, request, unseen->count - 1 - i, approved)
+                        : result);
+    }
+}
+
+bool review_queue(struct desk *desk, struct review *review, struct error *err)
+{
+    AUTO(ids_free) struct ids approved = {0};
+    while (!review->quit) {
+        AUTO(requests_free) struct requests unseen = {0};
+        if (!review_unseen(desk, review, &unseen, err))
+            return false;
+        if (unseen.count == 0)
+            break;
+        /* The last decision, or an edit to the profile, may have changed the plan. */
+        settings_forget(desk);
+        review_next(desk, review, &unseen, &approved);
+    }
+    page_flush(&desk->page);
+    return approved.count == 0 || review->restart_follows || report_effect(desk, &approved, err);
+}
+
+static bool review_all(struct desk *desk, const struct arguments *arguments, const void *parsed,
+                       struct error *err)
+{
+    (void)parsed;
+    const char *directory = flag_value(arguments, "workspace");
+    AUTO(workspace_free) struct workspace workspace = {0};
+    if (directory != NULL && !workspace_find(desk->places, directory, &workspace, err))
+        return false;
+    if (!terminal_present()) {
+        error_set(err, "`wicket review` needs a terminal");
+        return ADVISE(err, "in a script, use `wicket pending --json` and `wicket approve --yes`");
+    }
+    if (!terminal_take(&desk->page, err))
+        return false;
+
+    AUTO(review_free) struct review review = {.scope = workspace.scope};
+    if (flag_given(arguments, "watch"))
+        return review_watch(desk, &review, err);
+    if (!review_queue(desk, &review, err))
+        return false;
+    if (review.seen.count == 0)
+        remark("nothing is pending; `wicket review --watch` waits for requests");
+    return true;
+}
+
+static int run_review(const struct arguments *arguments)
+{
+    return desk_serve(arguments, review_all, NULL);
+}
+
+const struct command review_command = {
+    .name = "review",
+    .summary = "go through the pending requests, one key at a time",
+    .details = "Each screen shows what a request would really open, and lists its keys. A request\n"
+               "with a risk also takes a typed \"yes\".",
+    .example = "wicket review\n"
+               "wicket review --watch",
+    .flags =
+        (const struct flag[]){
+            {"watch", NULL, "wait for more, and ring the bell when one arrives"},
+            {"workspace", "DIR", "only those of this workspace"},
+            {0},
+        },
+    .run = run_review,
+};

@@ -1,0 +1,216 @@
+#include "approve-cli/review/target.h"
+
+#include "approve-cli/terminal/page.h"
+#include "common/file.h"
+#include "common/path.h"
+#include "common/platform.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { LINK_LIMIT = 40, GLIMPSE_ENTRIES = 1000 };
+
+struct walk {
+    struct target *target; /* its path is where the walk stands */
+    char *rest;
+    unsigned links;
+};
+
+static void replace(char **text, char *with)
+{
+    free(*text);
+    *text = with;
+}
+
+char *target_absolute(const char *typed, struct error *err)
+{
+    AUTO_FREE char *here = realpath(typed[0] == '/' ? "/" : ".", NULL);
+    if (here != NULL)
+        return path_clean(here, typed);
+    error_set_errno(err, "cannot tell where %s is", typed);
+    return NULL;
+}
+
+char *target_as_recorded(const char *path)
+{
+    AUTO_FREE char *existing = xstrdup(path);
+    for (;; replace(&existing, path_parent(existing))) {
+        AUTO_FREE char *real = realpath(existing, NULL);
+        if (real != NULL)
+            return path_clean(real, path_beneath(path, existing));
+        if (strcmp(existing, "/") == 0)
+            return xstrdup(path);
+    }
+}
+
+static bool follow(struct walk *walk, const char *link, struct error *err)
+{
+    struct target *target = walk->target;
+    char content[PATH_MAX];
+    if (++walk->links > LINK_LIMIT)
+        return FAIL(err, "%s is part of a loop of links", link);
+    ssize_t length = readlink(link, content, sizeof content);
+    if (length <= 0 || (size_t)length == sizeof content)
+        return FAIL_ERRNO(err, "cannot read the link %s", link);
+
+    /* Only root's links are the system's own, and not even those when the user is root. */
+    if (target->link == NULL && (target->status.st_uid != 0 || geteuid() == 0))
+        target->link = xstrdup(link);
+    if (content[0] == '/')
+        replace(&target->path, xstrdup("/"));
+    replace(&walk->rest, xasprintf("%.*s/%s", (int)length, content, walk->rest));
+    return true;
+}
+
+static bool descend(struct walk *walk, const char *name, struct error *err)
+{
+    struct target *target = walk->target;
+    if (strcmp(name, "..") == 0 && target->missing != NULL)
+        return FAIL(err, "it leads through %s, which does not exist", target->missing);
+    AUTO_FREE char *next = path_clean(target->path, name);
+    if (target->missing == NULL && lstat(next, &target->status) != 0) {
+        if (errno != ENOENT)
+            return FAIL_ERRNO(err, "cannot look at %s", next);
+        target->missing = xstrdup(next);
+        target->status = (struct stat){0};
+    }
+    if (S_ISLNK(target->status.st_mode))
+        return follow(walk, next, err);
+    replace(&target->path, take_pointer(&next));
+    return true;
+}
+
+bool target_resolve(const char *path, struct target *target, struct error *err)
+{
+    *target = (struct target){.path = xstrdup("/")};
+    /* The final dot makes the last step one that looks at the result itself. */
+    struct walk walk = {.target = target, .rest = xasprintf("%s/.", path)};
+    bool fine = true;
+    while (fine && walk.rest[0] != '\0') {
+        const char *start = walk.rest + strspn(walk.rest, "/");
+        size_t length = strcspn(start, "/");
+        AUTO_FREE char *name = xstrndup(start, length);
+        replace(&walk.rest, xstrdup(start + length));
+        fine = descend(&walk, name, err);
+    }
+    free(walk.rest);
+    return fine;
+}
+
+void target_free(struct target *target)
+{
+    free(target->path);
+    free(target->link);
+    free(target->missing);
+    *target = (struct target){0};
+}
+
+bool target_check_unmoved(const struct target *target, struct error *err)
+{
+    AUTO(target_free) struct target now = {0};
+    if (!target_resolve(target->path, &now, err))
+        return false;
+    if (strcmp(now.path, target->path) != 0)
+        return FAIL(err, "%s has changed since it was shown: it now leads to %s", target->path,
+                    now.path);
+    return true;
+}
+
+bool target_create(const struct target *target, struct error *err)
+{
+    AUTO_FREE char *parent = path_parent(target->missing);
+    AUTO_CLOSE int above = open_directory_direct(AT_FDCWD, parent);
+    AUTO_CLOSE int made =
+        above < 0 ? -1 : make_directories_direct(above, path_beneath(target->path, parent), 0777);
+    return made >= 0 || FAIL_ERRNO(err, "cannot create %s", target->path);
+}
+
+void target_uncreate(const struct target *target)
+{
+    AUTO_FREE char *path = xstrdup(target->path);
+    while (path_within(path, target->missing)) {
+        char *parent = path_parent(path);
+        AUTO_CLOSE int above = open_directory_direct(AT_FDCWD, parent);
+        if (above >= 0)
+            unlinkat(above, path_name(path), AT_REMOVEDIR);
+        replace(&path, parent);
+    }
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+static char *glimpse_directory(const char *path, size_t most_bytes)
+{
+    AUTO(strings_free) struct strings names = {0};
+    AUTO_CLOSE int fd = open_direct(AT_FDCWD, path, O_RDONLY | O_DIRECTORY);
+    if (fd < 0 || !list_directory(fd, GLIMPSE_ENTRIES, &names))
+        return xasprintf("a directory that cannot be listed: %s", strerror(errno));
+    if (names.count == 0)
+        return xstrdup("an empty directory");
+
+    struct buffer text = {0};
+    buffer_printf(&text, "a directory of %zu%s %s", names.count,
+                  names.count == GLIMPSE_ENTRIES ? " or more" : "",
+                  names.count == 1 ? "entry" : "entries");
+    qsort(names.items, names.count, sizeof *names.items, compare_names);
+    for (size_t i = 0; most_bytes > 0 && i < names.count; i++) {
+        struct stat status;
+        bool directory = fstatat(fd, names.items[i], &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+                         S_ISDIR(status.st_mode);
+        AUTO_FREE char *word = text_shell_word(names.items[i]);
+        buffer_add_text(&text, i == 0 ? ": " : " ");
+        if (text.length + strlen(word) > most_bytes) {
+            buffer_add_text(&text, "...");
+            break;
+        }
+        buffer_printf(&text, "%s%s", word, directory ? "/" : "");
+    }
+    return buffer_take(&text);
+}
+
+static char *glimpse_file(const struct stat *status)
+{
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
+    double size = (double)status->st_size;
+    size_t unit = 0;
+    for (; size >= 1024 && unit < COUNT_OF(units) - 1; unit++)
+        size /= 1024;
+    return xasprintf("a file of %.*f %s, changed %s", unit == 0 ? 0 : 1, size, units[unit],
+                     time_ago(stat_modified(status) / 1000000).text);
+}
+
+char *target_glimpse(const struct target *target, size_t most_bytes)
+{
+    mode_t mode = target->status.st_mode;
+    if (target->missing != NULL)
+        return xstrdup("not there");
+    if (S_ISDIR(mode))
+        return glimpse_directory(target->path, most_bytes);
+    if (S_ISREG(mode))
+        return glimpse_file(&target->status);
+    if (S_ISSOCK(mode))
+        return xstrdup("a socket");
+    return xstrdup(S_ISFIFO(mode) ? "a named pipe" : "a device");
+}
+
+void target_list_repositories(const struct target *target, struct strings *repositories)
+{
+    AUTO(strings_free) struct strings names = {0};
+    AUTO_CLOSE int fd = open_direct(AT_FDCWD, target->path, O_RDONLY | O_DIRECTORY);
+    if (fd < 0 || !list_directory(fd, GLIMPSE_ENTRIES, &names))
+        return;
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = path_join(names.items[i], ".git");
+        AUTO_CLOSE int git = open_directory_direct(fd, path);
+        if (git >= 0)
+            strings_add(repositories, names.items[i]);
+    }
+}

@@ -1,0 +1,54 @@
+/*
+ * Text laid out for a person. All text is escaped here, and a line that wraps goes on behind a
+ * margin, so nothing that a stranger wrote can stand where wicket's own labels do.
+ */
+#ifndef WICKET_APPROVE_CLI_TERMINAL_PAGE_H
+#define WICKET_APPROVE_CLI_TERMINAL_PAGE_H
+
+#include "common/clock.h"
+#include "common/error.h"
+
+#include <locale.h>
+#include <stdio.h>
+
+enum style { STYLE_PLAIN, STYLE_STRONG, STYLE_FAINT, STYLE_GOOD, STYLE_WARNING, STYLE_RISK };
+
+struct page {
+    FILE *stream;
+    size_t columns; /* SIZE_MAX unless the stream is a terminal */
+    size_t rows;
+    size_t indent; /* of labels */
+    bool escapes;  /* a terminal that understands escape sequences */
+    bool colour;
+    locale_t utf8; /* for widths; loaded at the first character beyond ASCII */
+};
+
+void page_open(struct page *page, FILE *stream);
+void page_close(struct page *page);
+/* Reads the window's size again. */
+void page_measure(struct page *page);
+/* In terminal cells, for text that is already safe. */
+size_t page_width(struct page *page, const char *text);
+
+/* Control characters of wicket's own, sent as they are. */
+void page_control(struct page *page, const char *sequence);
+void page_flush(struct page *page);
+/* Part of a line, not wrapped. */
+void page_put(struct page *page, enum style style, const char *text);
+void page_end_line(struct page *page);
+/* `lead`, and then `text` wrapped in the room to its right. */
+void page_hang(struct page *page, const char *lead, enum style style, const char *text);
+void page_line(struct page *page, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
+/* A title in a rule across the window. */
+void page_heading(struct page *page, const char *format, ...) PRINTF_LIKE(2, 3);
+void page_field(struct page *page, const char *label, enum style style, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+/* The agent's words, with a bar before each line. Returns false if `most_lines` cut them short. */
+bool page_claim(struct page *page, const char *text, size_t most_lines);
+
+/* "just now", "5m ago". */
+struct time_text time_ago(int64_t instant);
+/* A path as one shell word, with ~ for the home. The caller frees it. */
+char *path_shown(const char *path, const char *home);
+
+#endif

@@ -1,0 +1,136 @@
+#include "approve-cli/terminal/terminal.h"
+
+#include "common/memory.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <termios.h>
+#include <unistd.h>
+
+/* While this is on, the terminal marks pasted text. */
+#define MARK_PASTES "\033[?2004h"
+#define UNMARK_PASTES "\033[?2004l"
+
+static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+/* Global, since the signal handler needs it. */
+static struct {
+    bool taken;
+    int output;
+    bool escapes;
+    struct termios modes;
+    struct sigaction actions[COUNT_OF(fatal_signals)];
+} held;
+
+bool terminal_present(void)
+{
+    return isatty(STDIN_FILENO) && (isatty(STDOUT_FILENO) || isatty(STDERR_FILENO));
+}
+
+bool terminal_is_ours(void)
+{
+    return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO) &&
+           tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
+static bool send_mode(const char *sequence)
+{
+    return !held.escapes || write(held.output, sequence, strlen(sequence)) >= 0;
+}
+
+/* Failure is ignored: it means that the terminal is gone. Unread input must not reach the shell. */
+static void restore_modes(void)
+{
+    send_mode(UNMARK_PASTES);
+    tcflush(STDIN_FILENO, TCIFLUSH);
+    tcsetattr(STDIN_FILENO, TCSANOW, &held.modes);
+}
+
+static void on_fatal_signal(int number)
+{
+    restore_modes();
+    (void)raise(number);
+}
+
+/* Every flag that matters is set, since the modes that were found may be an agent's. */
+static bool set_modes(void)
+{
+    struct termios modes = held.modes;
+    modes.c_iflag = ICRNL;
+    modes.c_oflag = OPOST | ONLCR;
+    modes.c_lflag = 0;
+    modes.c_cc[VMIN] = 1;
+    modes.c_cc[VTIME] = 0;
+    return tcsetattr(STDIN_FILENO, TCSANOW, &modes) == 0 && tcflow(held.output, TCOON) == 0 &&
+           send_mode(MARK_PASTES);
+}
+
+static bool make_blocking(int fd)
+{
+    int flags = fcntl(fd, F_GETFL);
+    return flags >= 0 && fcntl(fd, F_SETFL, flags & ~O_NONBLOCK) == 0;
+}
+
+bool terminal_take(struct page *page, struct error *err)
+{
+    page_flush(page);
+    page_close(page);
+    page_open(page, isatty(STDOUT_FILENO) ? stdout : stderr);
+    held.output = fileno(page->stream);
+    held.escapes = page->escapes;
+    if (tcgetattr(STDIN_FILENO, &held.modes) != 0)
+        return FAIL_ERRNO(err, "cannot read the terminal's modes");
+
+    struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = (int)SA_RESETHAND};
+    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
+        sigaction(fatal_signals[i], NULL, &held.actions[i]);
+        if (held.actions[i].sa_handler != SIG_IGN)
+            sigaction(fatal_signals[i], &action, NULL);
+    }
+    held.taken = true;
+    if (make_blocking(STDIN_FILENO) && make_blocking(held.output) && set_modes())
+        return true;
+    error_set_errno(err, "cannot set the terminal's modes");
+    terminal_release();
+    return false;
+}
+
+void terminal_release(void)
+{
+    if (!held.taken)
+        return;
+    (void)fflush(stdout);
+    restore_modes();
+    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
+        sigaction(fatal_signals[i], &held.actions[i], NULL);
+    held.taken = false;
+}
+
+void terminal_suspend(void)
+{
+    restore_modes();
+    kill(0, SIGTSTP);
+    set_modes();
+}
+
+void terminal_reset(struct page *page)
+{
+    static const char sequences[] =
+        "\030\033\\\033<\033[4i"          /* an unfinished sequence, VT52 and printer modes */
+        "\033[?2026l\033[?1047l"          /* frozen drawing, the alternate screen */
+        "\0337\033[?69l\033[r\0338"       /* margins, keeping the cursor where it is */
+        "\033[0m\033(B\017\033]8;;\033\\" /* attributes, character sets, an open hyperlink */
+        "\033]104\033\\\033]110\033\\\033]111\033\\" /* redefined colours */
+        "\033[?25h\033[?7h\033[4l"                   /* the cursor, wrapping, insertion */
+        "\033[?9;1000;1002;1003;1004;1006l"          /* reports of the mouse and the focus */
+        "\033[<99u\033[>4;0m\033[?1l\033>"           /* other encodings of keys */
+        "\n\033[J" MARK_PASTES;
+    page_control(page, page->escapes ? sequences : "\n");
+    page_flush(page);
+
+    /* Nor should the next start, or the shell, get back an agent's raw mode. */
+    held.modes.c_iflag = (held.modes.c_iflag & ~(tcflag_t)(IGNCR | INLCR)) | ICRNL;
+    held.modes.c_oflag |= OPOST | ONLCR;
+    held.modes.c_lflag |= ICANON | ECHO | ISIG | IEXTEN;
+}

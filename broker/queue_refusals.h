@@ -1,0 +1,22 @@
+/* Puts what a run was refused in the queue, though its agent did not ask. */
+#ifndef WICKET_BROKER_QUEUE_REFUSALS_H
+#define WICKET_BROKER_QUEUE_REFUSALS_H
+
+#include "common/kind.h"
+#include "schema/store/runs.h"
+
+struct offers {
+    struct store *store;
+    const struct run *run;
+    size_t pending; /* before the first was added */
+    size_t added;
+};
+
+/* Traced paths take no room from hosts, since a run could notice that. */
+MUST_CHECK bool offers_begin(struct offers *offers, struct store *store, const struct run *run,
+                             bool of_paths, struct error *err);
+/* Adds nothing if a person has denied the target before. */
+MUST_CHECK bool offers_add(struct offers *offers, enum kind kind, const char *target,
+                           const char *reason, struct error *err);
+
+#endif

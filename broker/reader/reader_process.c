@@ -1,0 +1,72 @@
+/* The reader itself. Its standard input is its channel, in both directions. */
+#include "broker/commands.h"
+#include "broker/reader/confine.h"
+#include "broker/reader/reader.h"
+#include "common/file.h"
+#include "common/platform.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static bool receive_question(struct reader_question *question)
+{
+    for (size_t have = 0; have < sizeof *question;) {
+        ssize_t count = read(STDIN_FILENO, (char *)question + have, sizeof *question - have);
+        if (count == 0 || (count < 0 && errno != EINTR))
+            return false;
+        if (count > 0)
+            have += (size_t)count;
+    }
+    return true;
+}
+
+static bool send_answer(struct reader_answer *answer, enum reader_verdict verdict,
+                        const struct error *err)
+{
+    answer->verdict = verdict;
+    memcpy(answer->problem, err->cause, strnlen(err->cause, sizeof answer->problem - 1));
+    return write_all(STDIN_FILENO, answer, sizeof *answer);
+}
+
+static bool give_up_everything(struct error *err)
+{
+    /* Leaving the session also keeps the terminal's signals away. It fails only for a leader. */
+    (void)setsid();
+    /* jansson would otherwise look for its entropy after the door has closed. */
+    json_object_seed(0);
+    const struct rlimit no_core = {0};
+    if (!close_descriptors_except(NULL, 0) || chdir("/") != 0 ||
+        setrlimit(RLIMIT_CORE, &no_core) != 0)
+        return FAIL_ERRNO(err, "cannot shed what it inherited");
+    return confine_reader(err);
+}
+
+static bool answer_one(void)
+{
+    struct reader_question question;
+    if (!receive_question(&question))
+        return false;
+    struct reader_answer answer = {0};
+    struct error err = {0};
+    if (request_file_parse(question.file, question.length, &answer.body, &err))
+        return send_answer(&answer, READER_PARSED, &err);
+    return send_answer(&answer, err.number == E2BIG ? READER_TOO_LONG : READER_MALFORMED, &err);
+}
+
+static int run_reader(const struct arguments *arguments)
+{
+    (void)arguments;
+    struct reader_answer greeting = {0};
+    struct error err = {0};
+    bool confined = give_up_everything(&err);
+    if (!send_answer(&greeting, confined ? READER_READY : READER_MALFORMED, &err) || !confined)
+        _exit(STATUS_FAILED);
+    while (answer_one())
+        continue;
+    _exit(STATUS_OK);
+}
+
+const struct command reader_command = {.name = READER_COMMAND_NAME, .run = run_reader};

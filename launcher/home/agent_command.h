@@ -1,0 +1,15 @@
+/* The command line of a profile's program: its `args`, and how it resumes. */
+#ifndef WICKET_LAUNCHER_HOME_AGENT_COMMAND_H
+#define WICKET_LAUNCHER_HOME_AGENT_COMMAND_H
+
+#include "profiles/plan/plan.h"
+
+/* `text` with $GUIDE and $GUIDE_FILE filled in. The caller frees it. */
+char *agent_expand(const struct plan *plan, const char *text);
+/* What to execute for the command that the user `typed`. */
+void agent_command(const struct plan *plan, const struct strings *typed, struct strings *command);
+/* What the user would type to go on where `typed` ended. */
+void agent_resume_command(const struct plan *plan, const struct strings *typed,
+                          struct strings *command);
+
+#endif

@@ -1,0 +1,284 @@
+#include "launcher/home/git_settings.h"
+
+#include "common/file.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "launcher/home/git_settings_file.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define CONFIG_NAME "gitconfig"
+
+static const char fixed_settings[] =
+    "# .git/config is read-only here, so a new branch cannot be given an upstream.\n"
+    "[push] default = current\n"
+    "[push] autoSetupRemote = false\n"
+    "[branch] autoSetupMerge = false\n"
+    "# Git rewrites a submodule's config and .git whenever it moves one.\n"
+    "[submodule] recurse = false\n"
+    "# Worktrees that cannot be seen from here still exist.\n"
+    "[gc] worktreePruneExpire = never\n"
+    "# What is in the background is killed when the run ends, and would leave its locks.\n"
+    "[gc] autoDetach = false\n"
+    "[maintenance] autoDetach = false\n";
+
+/* What the settings that hold in the workspace say of signing. */
+struct signing {
+    bool commits;
+    bool tags;
+    bool by_ssh;
+    const char *key;
+};
+
+/* Close enough to choose a remark; it is git that chooses the settings. */
+static bool may_hold(const struct plan *plan, const struct git_config *config,
+                     const struct git_setting *include)
+{
+    if (!text_starts_with(include->subsection, "gitdir:"))
+        return true;
+    const char *git_dir = plan->root_count > 0 ? plan->roots[0].git_dir : NULL;
+    AUTO_FREE char *condition = git_condition(plan, config, include);
+    const char *pattern = condition + strlen("gitdir:");
+    AUTO_FREE char *glob = xasprintf("%s%s%s", pattern[0] == '/' ? "" : "*", pattern,
+                                     text_ends_with(pattern, "/") ? "*" : "");
+    AUTO_FREE char *future = path_join(plan->workspace, ".git");
+    return fnmatch(glob, git_dir ? git_dir : future, 0) == 0;
+}
+
+static void read_signing(const struct plan *plan, const struct git_config *config,
+                         struct signing *signing)
+{
+    for (size_t i = 0; i < config->count; i++) {
+        const struct git_setting *setting = &config->settings[i];
+        if (git_setting_is(setting, "includeif.*.path") && !may_hold(plan, config, setting))
+            i += setting->brought;
+        else if (git_setting_is(setting, "commit.gpgsign"))
+            signing->commits = git_setting_is_true(setting);
+        else if (git_setting_is(setting, "tag.gpgsign"))
+            signing->tags = git_setting_is_true(setting);
+        else if (git_setting_is(setting, "gpg.format"))
+            signing->by_ssh = setting->value && strcmp(setting->value, "ssh") == 0;
+        else if (git_setting_is(setting, "user.signingkey"))
+            signing->key = setting->value;
+    }
+}
+
+/* Points the run at the user's ssh-agent, if its socket was granted. */
+static bool pass_agent(const struct plan *plan, struct strings *environment)
+{
+    const char *socket = environment_get(environment, "SSH_AUTH_SOCK");
+    if (!socket)
+        socket = getenv("SSH_AUTH_SOCK");
+    AUTO_FREE char *real = socket && plan->sockets.count > 0 ? realpath(socket, NULL) : NULL;
+    if (!real || !strings_contain(&plan->sockets, real))
+        return false;
+    environment_set(environment, "SSH_AUTH_SOCK", real);
+    return true;
+}
+
+/* Only the environment outranks a repository's own config. */
+static void override(struct strings *environment, const char *key, const char *value)
+{
+    const char *counted = environment_get(environment, "GIT_CONFIG_COUNT");
+    int64_t count = 0;
+    if (counted && !text_to_number(counted, 0, INT32_MAX, &count))
+        count = 0;
+    AUTO_FREE char *key_name = xasprintf("GIT_CONFIG_KEY_%lld", (long long)count);
+    AUTO_FREE char *value_name = xasprintf("GIT_CONFIG_VALUE_%lld", (long long)count);
+    AUTO_FREE char *total = xasprintf("%lld", (long long)count + 1);
+    environment_set(environment, key_name, key);
+    environment_set(environment, value_name, value);
+    environment_set(environment, "GIT_CONFIG_COUNT", total);
+}
+
+static char *unsigned_remark(const struct signing *signing, bool has_agent)
+{
+    const char *agent = getenv("SSH_AUTH_SOCK");
+    if (!signing->by_ssh)
+        return xstrdup("git will not sign in this run: your keys stay outside. Only SSH signing "
+                       "(gpg.format=ssh) can be granted, with: wicket grant --socket "
+                       "\"$SSH_AUTH_SOCK\"");
+    if (has_agent)
+        return xstrdup("git will not sign in this run: user.signingKey has to name a key whose "
+                       ".pub file exists");
+    AUTO_FREE char *socket = agent ? text_shell_word(agent) : xstrdup("\"$SSH_AUTH_SOCK\"");
+    return xasprintf("git will not sign in this run: it needs your ssh-agent. To allow that%s: "
+                     "wicket grant --socket %s",
+                     agent ? "" : ", start one, then", socket);
+}
+
+struct configs {
+    struct git_config system;
+    struct git_config user;
+    struct git_config repository;
+};
+
+static void configs_free(struct configs *configs)
+{
+    git_config_free(&configs->system);
+    git_config_free(&configs->user);
+    git_config_free(&configs->repository);
+}
+
+static bool configs_load(const struct places *places, const struct plan *plan,
+                         struct configs *configs, struct error *err)
+{
+    const char *common_dir = plan->root_count > 0 ? plan->roots[0].common_dir : NULL;
+    AUTO_FREE char *path = common_dir ? path_join(common_dir, "config") : NULL;
+    return git_config_load_system(&configs->system, places, err) &&
+           git_config_load_user(&configs->user, places, err) &&
+           (!path || git_config_load(&configs->repository, places->home, path, err));
+}
+
+static void settle_signing(const struct git_copier *copier, const struct configs *configs,
+                           struct buffer *text, struct strings *environment,
+                           struct strings *remarks)
+{
+    const struct plan *plan = copier->plan;
+    struct signing signing = {0};
+    struct signing local = {0};
+    read_signing(plan, &configs->system, &signing);
+    read_signing(plan, &configs->user, &signing);
+    read_signing(plan, &configs->repository, &signing);
+    read_signing(plan, &configs->repository, &local);
+
+    AUTO_FREE char *key =
+        copier->has_agent && signing.by_ssh ? git_public_key(plan, signing.key) : NULL;
+    if (key) {
+        if (local.key)
+            override(environment, "user.signingKey", key);
+        return;
+    }
+    buffer_add_text(text, "[commit] gpgSign = false\n[tag] gpgSign = false\n"
+                          "[tag] forceSignAnnotated = false\n");
+    if (local.commits)
+        override(environment, "commit.gpgSign", "false");
+    if (local.tags)
+        override(environment, "tag.gpgSign", "false");
+    if (signing.commits || signing.tags)
+        strings_adopt(remarks, unsigned_remark(&signing, copier->has_agent));
+}
+
+/* Where `git credential-store` keeps the user's logins; NULL if that is not the helper. */
+static char *credential_store(const struct plan *plan, const struct git_config *user)
+{
+    const char *helper = git_config_value(user, "credential.helper");
+    if (!helper || !text_starts_with(helper, "store"))
+        return NULL;
+    const char *option = strstr(helper, "--file");
+    const char *file = option ? option + strlen("--file") : "~/.git-credentials";
+    return git_config_path(plan->home, NULL, file + strspn(file, "= "));
+}
+
+/* Stands in for the user's helpers: it explains their absence, unless the run has set up its own.
+ */
+static void add_credential_helper(const struct plan *plan, const struct git_config *user,
+                                  struct buffer *text)
+{
+    AUTO_FREE char *store = credential_store(plan, user);
+    AUTO_FREE char *file = store ? text_shell_word(store) : NULL;
+    AUTO(buffer_free) struct buffer message = {0};
+    AUTO(buffer_free) struct buffer script = {0};
+    buffer_add_text(&message, "wicket: git credentials stay outside the sandbox. Have the user run "
+                              "this outside, or ");
+    buffer_add_text(&script, "!f() { test \"$1\" = get || return 0; ");
+    if (file) {
+        buffer_printf(&message, "ask for them: wicket request --read %s --reason ...", file);
+        buffer_printf(&script, "true 2>&- <%s && exec git credential-store --file %s get; ", file,
+                      file);
+    } else {
+        buffer_add_text(&message, "pass a token in (wicket run --env NAME) and set a helper that "
+                                  "uses it (git config --global credential.helper ...)");
+    }
+    AUTO_FREE char *quoted = text_shell_word(buffer_text(&message));
+    buffer_printf(&script,
+                  "test -n \"$GIT_ASKPASS\" && return; "
+                  "git config --show-scope --get-regexp '^credential.*helper$' | "
+                  "grep -qv ^system && return; printf '%%s\\n' %s >&2; echo quit=1; }; f",
+                  quoted);
+    git_text_add(text, "credential", NULL, "helper", "");
+    git_text_add(text, "credential", NULL, "helper", buffer_text(&script));
+}
+
+static void add_pattern(struct buffer *patterns, const char *path)
+{
+    buffer_add_text(patterns, "/");
+    for (; *path; path++)
+        buffer_printf(patterns, "%s%c", strchr("\\*?[ ", *path) ? "\\" : "",
+                      *path == '\n' ? '?' : *path);
+    buffer_add_text(patterns, "\n");
+}
+
+/* A repository that exists has them in info/exclude; these patterns apply to every other. */
+static void ignore_placeholders(const struct plan *plan, const struct strings *placeholders,
+                                struct buffer *patterns)
+{
+    for (size_t i = 0; i < plan->root_count; i++) {
+        const struct plan_root *root = &plan->roots[i];
+        if (root->git_dir && (!root->work_tree || strcmp(root->work_tree, root->path) == 0))
+            continue;
+        for (size_t j = 0; j < placeholders->count; j++) {
+            const char *relative = path_beneath(placeholders->items[j], root->path);
+            if (relative && relative[0])
+                add_pattern(patterns, relative);
+        }
+    }
+}
+
+static bool is_readable_inside(const struct plan *plan, const struct git_config_file *file)
+{
+    AUTO_FREE char *real = file->linked ? realpath(file->path, NULL) : xstrdup(file->path);
+    return real && plan_decide(plan, file->path).access != ACCESS_NONE &&
+           plan_decide(plan, real).access != ACCESS_NONE;
+}
+
+/* The system's files are included as they are; if the run cannot read them, they are copied. */
+static bool add_system(struct git_copier *copier, const struct git_config *system,
+                       struct buffer *text)
+{
+    for (size_t i = 0; i < system->count; i++)
+        if (!is_readable_inside(copier->plan, &system->files[system->settings[i].file]))
+            return git_copy_settings(copier, system, text);
+    for (size_t i = 0, last = SIZE_MAX; i < system->count; i += 1 + system->settings[i].brought) {
+        if (system->settings[i].file == last)
+            continue;
+        last = system->settings[i].file;
+        git_text_add(text, "include", NULL, "path", system->files[last].path);
+    }
+    return true;
+}
+
+bool git_settings_prepare(const struct places *places, const struct plan *plan, int run_directory,
+                          const struct strings *placeholders, struct strings *environment,
+                          struct strings *remarks, struct error *err)
+{
+    AUTO(configs_free) struct configs configs = {0};
+    AUTO(buffer_free) struct buffer ignored = {0};
+    AUTO(buffer_free) struct buffer text = {0};
+    AUTO_FREE char *ignore = git_user_file(places, "ignore");
+    AUTO_FREE char *attributes = git_user_file(places, "attributes");
+    ignore_placeholders(plan, placeholders, &ignored);
+    struct git_copier copier = {.plan = plan,
+                                .run_directory = run_directory,
+                                .ignored = buffer_text(&ignored),
+                                .has_agent = pass_agent(plan, environment),
+                                .err = err};
+    if (!configs_load(places, plan, &configs, err) ||
+        !add_system(&copier, &configs.system, &text) ||
+        !git_copy_default(&copier, "excludesfile", ignore, &text) ||
+        !git_copy_default(&copier, "attributesfile", attributes, &text) ||
+        !git_copy_settings(&copier, &configs.user, &text))
+        return false;
+    buffer_add_text(&text, fixed_settings);
+    settle_signing(&copier, &configs, &text, environment, remarks);
+    add_credential_helper(plan, &configs.user, &text);
+
+    AUTO_FREE char *path = path_join(plan->run_directory, CONFIG_NAME);
+    if (!create_file_at(run_directory, CONFIG_NAME, text.data, text.length, 0400))
+        return FAIL_ERRNO(err, "cannot write %s", path);
+    environment_set(environment, "GIT_CONFIG_SYSTEM", path);
+    return true;
+}

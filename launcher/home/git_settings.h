@@ -1,0 +1,18 @@
+/* Gives git inside a run the user's identity and habits, and none of the user's credentials. */
+#ifndef WICKET_LAUNCHER_HOME_GIT_SETTINGS_H
+#define WICKET_LAUNCHER_HOME_GIT_SETTINGS_H
+
+#include "common/places.h"
+#include "profiles/plan/plan.h"
+
+/*
+ * Writes what git needs into `run_directory` and points `environment` at it. `placeholders` are
+ * the paths of the placeholder files, which a repository made during the run must ignore too.
+ * What the user should know goes to `remarks`.
+ */
+MUST_CHECK bool git_settings_prepare(const struct places *places, const struct plan *plan,
+                                     int run_directory, const struct strings *placeholders,
+                                     struct strings *environment, struct strings *remarks,
+                                     struct error *err);
+
+#endif

@@ -1,0 +1,134 @@
+#include "launcher/home/private_home.h"
+
+#include "common/file.h"
+#include "common/path.h"
+#include "common/platform.h"
+#include "launcher/home/agent_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+/* A list is paths relative to the home, each ended by a NUL. */
+#define FOR_EACH_LISTED(name, list)                                                                \
+    for (const char *(name) = buffer_text(list); (name) < buffer_text(list) + (list)->length;      \
+         (name) += strlen(name) + 1)
+
+static void list_path(struct buffer *list, const char *relative)
+{
+    buffer_add(list, relative, strlen(relative) + 1);
+}
+
+/* The dotfiles stay the run's own, or every tool would find its cache read-only. */
+static void list_whole_home(const char *home, struct buffer *wanted)
+{
+    AUTO_CLOSE int directory = open_directory_direct(AT_FDCWD, home);
+    AUTO(strings_free) struct strings names = {0};
+
+    if (directory < 0 || !list_directory(directory, 1000, &names))
+        return;
+    for (size_t i = 0; i < names.count; i++) {
+        if (names.items[i][0] != '.')
+            list_path(wanted, names.items[i]);
+    }
+}
+
+static void list_wanted(const struct plan *plan, struct buffer *wanted)
+{
+    for (size_t i = 0; i < plan->rule_count; i++) {
+        const struct rule *rule = &plan->rules[i];
+        const char *relative = path_beneath(rule->path, plan->home);
+        if (!rule_allows(rule->kind) || rule->source == SOURCE_WICKET || rule->type == PATH_MISSING)
+            continue;
+        if (path_within(plan->home, rule->path))
+            list_whole_home(plan->home, wanted);
+        else if (relative != NULL && !path_within(rule->path, plan->private_home) &&
+                 !path_within(plan->private_home, rule->path))
+            list_path(wanted, relative);
+    }
+    for (size_t i = 0; i < plan->link_count; i++) {
+        const char *relative = path_beneath(plan->links[i].path, plan->home);
+        if (relative != NULL && relative[0] != '\0')
+            list_path(wanted, relative);
+    }
+}
+
+static bool is_listed(const struct buffer *list, const char *relative)
+{
+    FOR_EACH_LISTED(name, list)
+    {
+        if (strcmp(name, relative) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Whatever a run has put in the way stays, and the real path still works. */
+static void add_link(int private_home, const char *home, const char *relative)
+{
+    AUTO_FREE char *parent = path_parent_relative(relative);
+    AUTO_FREE char *target = path_join(home, relative);
+    AUTO_CLOSE int directory = make_directories_direct(private_home, parent, 0700);
+
+    if (directory >= 0) {
+        const int made = symlinkat(target, directory, path_name(relative));
+        (void)made;
+    }
+}
+
+static void remove_link(int private_home, const char *home, const char *relative)
+{
+    AUTO_FREE char *parent = path_parent_relative(relative);
+    AUTO_FREE char *target = path_join(home, relative);
+    AUTO_CLOSE int directory = open_directory_direct(private_home, parent);
+    char found[PATH_MAX] = {0};
+
+    if (directory >= 0 && readlinkat(directory, path_name(relative), found, sizeof found - 1) > 0 &&
+        strcmp(found, target) == 0)
+        (void)unlinkat(directory, path_name(relative), 0);
+}
+
+/* Each run holds a shared lock on the record, so an exclusive one means that there is no other. */
+static bool update_record(int record, int private_home, const char *home,
+                          const struct buffer *wanted)
+{
+    const bool alone = flock(record, LOCK_EX | LOCK_NB) == 0;
+    AUTO(buffer_free) struct buffer before = {0};
+
+    if (!read_all(record, SIZE_MAX, &before))
+        return false;
+    if (before.length == wanted->length &&
+        memcmp(buffer_text(&before), buffer_text(wanted), wanted->length) == 0)
+        return true;
+    FOR_EACH_LISTED(name, &before)
+    {
+        if (alone && !is_listed(wanted, name))
+            remove_link(private_home, home, name);
+    }
+    return (!alone || ftruncate(record, 0) == 0) && write_all(record, wanted->data, wanted->length);
+}
+
+int private_home_link(const struct launch *launch, struct error *err)
+{
+    const struct plan *plan = launch->plan;
+    AUTO_FREE char *record_path = xasprintf("%s.links", plan->private_home);
+    AUTO_CLOSE int record = open(record_path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+    AUTO_CLOSE int private_home =
+        record >= 0 ? open_directory_direct(AT_FDCWD, plan->private_home) : -1;
+    AUTO(buffer_free) struct buffer wanted = {0};
+
+    list_wanted(plan, &wanted);
+    if (private_home < 0 || !update_record(record, private_home, plan->home, &wanted) ||
+        flock(record, LOCK_SH) != 0) {
+        error_set_errno(err, "cannot prepare the private home %s", plan->private_home);
+        return -1;
+    }
+    /* First, so that a copy stands where a link to its original would. */
+    agent_files_prepare(plan, private_home);
+    FOR_EACH_LISTED(name, &wanted)
+    add_link(private_home, plan->home, name);
+    return take_fd(&record);
+}

@@ -1,0 +1,170 @@
+#include "launcher/network/listeners.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+#include "launcher/network/proxy/sockets.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Below the kernel's ephemeral range, and no well-known server's default. */
+#define FIRST_PROXY_PORT 31280
+
+static bool is_forwarded(const struct plan *plan, uint16_t port)
+{
+    for (size_t i = 0; i < plan->host_count; i++) {
+        const struct host *rule = &plan->hosts[i];
+        if (host_rule_has_port(rule, port) && host_is_loopback(rule))
+            return true;
+    }
+    return false;
+}
+
+static bool is_published(const struct plan *plan, uint16_t port)
+{
+    for (size_t i = 0; i < plan->port_count; i++)
+        if (plan->ports[i] == port)
+            return true;
+    return false;
+}
+
+uint16_t listeners_spare_port(const struct plan *plan)
+{
+    uint16_t port = FIRST_PROXY_PORT;
+    while (port < UINT16_MAX && (is_forwarded(plan, port) || is_published(plan, port)))
+        port++;
+    return port;
+}
+
+/* Two rules may need the same socket; the first has it. Sets errno. */
+static bool add(struct listeners *listeners, int source, const struct host *address,
+                const struct listener_settings *settings)
+{
+    for (size_t i = 0; i < listeners->count; i++) {
+        const struct open_listener *other = &listeners->items[i];
+        if (other->settings.role == settings->role && other->address.port == address->port &&
+            strcmp(other->address.name, address->name) == 0)
+            return true;
+    }
+    int fd = socket_listen(source, address);
+    if (fd < 0)
+        return false;
+    *APPEND(listeners->items, listeners->count) = (struct open_listener){fd, *address, *settings};
+    return true;
+}
+
+/* Clients take "localhost" for either address, so it is both or neither, where there is IPv6. */
+static bool add_on_localhost(struct listeners *listeners, int source,
+                             const struct listener_settings *settings)
+{
+    const struct host ipv4 = {"127.0.0.1", settings->target.port};
+    const struct host ipv6 = {"::1", settings->target.port};
+    size_t before = listeners->count;
+    if (!add(listeners, source, &ipv4, settings))
+        return false;
+    if (add(listeners, source, &ipv6, settings) || errno == EAFNOSUPPORT || errno == EADDRNOTAVAIL)
+        return true;
+    if (listeners->count > before)
+        close_indirect(&listeners->items[--listeners->count].fd);
+    return false;
+}
+
+bool listeners_add_proxy(struct listeners *listeners, int source, uint16_t *port, struct error *err)
+{
+    struct host address = {"127.0.0.1", *port};
+    if (!add(listeners, source, &address, &(struct listener_settings){.role = LISTEN_PROXY}))
+        return FAIL_ERRNO(err, "cannot listen for the run's proxy");
+    if (*port != 0)
+        return true;
+    struct sockaddr_storage bound = {0};
+    socklen_t size = sizeof bound;
+    int fd = listeners->items[listeners->count - 1].fd;
+    if (getsockname(fd, (struct sockaddr *)&bound, &size) != 0 ||
+        !socket_address_to_host((struct sockaddr *)&bound, &address))
+        return FAIL_ERRNO(err, "cannot learn the proxy's port");
+    *port = address.port;
+    return true;
+}
+
+static bool add_forward(struct listeners *listeners, int source, const struct host *rule,
+                        uint16_t port, struct error *err)
+{
+    struct listener_settings settings = {LISTEN_FORWARD, *rule};
+    settings.target.port = port;
+    bool has_own_address = host_is_address(rule) && text_starts_with(rule->name, "127.") &&
+                           strcmp(rule->name, "127.0.0.1") != 0;
+    if (has_own_address ? add(listeners, source, &settings.target, &settings)
+                        : add_on_localhost(listeners, source, &settings))
+        return true;
+    return FAIL_ERRNO(err, "cannot forward port %u of the host into the run", (unsigned)port);
+}
+
+bool listeners_add_forwards(struct listeners *listeners, int source, const struct plan *plan,
+                            struct error *err)
+{
+    for (size_t i = 0; i < plan->host_count; i++) {
+        const struct host *rule = &plan->hosts[i];
+        if (!host_is_loopback(rule))
+            continue;
+        bool added = rule->port != 0 ? add_forward(listeners, source, rule, rule->port, err)
+                                     : add_forward(listeners, source, rule, HTTP_PORT, err) &&
+                                           add_forward(listeners, source, rule, HTTPS_PORT, err);
+        if (!added)
+            return false;
+    }
+    return true;
+}
+
+static bool is_from_flag(const struct plan *plan, uint16_t port)
+{
+    for (size_t i = 0; i < plan->slot_count; i++) {
+        const struct slot *slot = &plan->slots[i];
+        int64_t same = 0;
+        if (slot->kind == KIND_PORT && slot->id == 0 &&
+            text_to_number(slot->target, port, port, &same))
+            return true;
+    }
+    return false;
+}
+
+static bool publish(struct listeners *listeners, const struct plan *plan, uint16_t port,
+                    struct error *err)
+{
+    /* The two would pass each connection round in a circle. */
+    if (is_forwarded(plan, port))
+        return FAIL(err, "cannot publish port %u: localhost:%u of the host is forwarded in",
+                    (unsigned)port, (unsigned)port);
+    const struct listener_settings settings = {LISTEN_PUBLISH, {"localhost", port}};
+    if (add_on_localhost(listeners, OWN_NETWORK, &settings))
+        return true;
+    error_set_errno(err, "cannot publish port %u on the host's loopback", (unsigned)port);
+    return ADVISE(err, "%s",
+                  err->number == EADDRINUSE ? "stop what listens there, or use another port"
+                                            : "use another port, from 1024 up");
+}
+
+bool listeners_add_published(struct listeners *listeners, const struct plan *plan,
+                             struct error *err)
+{
+    for (size_t i = 0; i < plan->port_count; i++) {
+        struct error problem = {0};
+        if (publish(listeners, plan, plan->ports[i], &problem))
+            continue;
+        if (is_from_flag(plan, plan->ports[i])) {
+            *err = problem;
+            return false;
+        }
+        /* A grant is held by every run of the workspace, and the second must still start. */
+        remark("%s; this run goes without it", problem.cause);
+    }
+    return true;
+}
+
+void listeners_close(struct listeners *listeners)
+{
+    for (size_t i = 0; i < listeners->count; i++)
+        close_indirect(&listeners->items[i].fd);
+    free(listeners->items);
+    *listeners = (struct listeners){0};
+}

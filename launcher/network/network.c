@@ -1,0 +1,295 @@
+#include "launcher/network/network.h"
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "launcher/network/child.h"
+#include "launcher/network/refusals.h"
+#include "launcher/network/proxy/sockets.h"
+#include "launcher/network/proxy/upstream.h"
+#include "launcher/network/variables.h"
+#include "schema/store/events.h"
+
+#include <errno.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define SECRET_SIZE 16
+/* Refusals are audited after this long, then ever more rarely: a flood cannot fill the store. */
+#define FIRST_AUDIT_DELAY MINUTE
+#define LONGEST_AUDIT_DELAY HOUR
+/* Then the supervisor's other duties get their turn. */
+#define REPORTS_PER_TURN 256
+
+struct network {
+    const struct plan *plan;
+    struct store *store;
+    const struct run *run;
+    uint16_t port;
+    struct upstream own; /* the proxy as the run is told of it, where it has a credential */
+    int socket_source;
+    struct listeners listeners; /* until the proxy has them */
+
+    struct child child;
+    struct proxy_report report;
+    size_t report_length; /* how much of it has arrived */
+    struct refusals refusals;
+    int64_t audit_delay;
+    char *trouble; /* the first, kept for the end */
+    char *failure; /* why the run has no network */
+
+    uv_loop_t *loop;
+    uv_poll_t *listener_polls;
+    size_t listener_poll_count;
+    uv_poll_t channel_poll;
+    uv_timer_t audit_timer;
+    size_t references; /* one for each open handle, and the caller's */
+};
+
+static void release(struct network *network)
+{
+    if (--network->references > 0)
+        return;
+    refusals_free(&network->refusals);
+    free(network->listener_polls);
+    free(network->trouble);
+    free(network->failure);
+    free(network);
+}
+
+static void on_handle_closed(uv_handle_t *handle)
+{
+    release(handle->data);
+}
+
+/* A handle has `data` from when it is opened. */
+static void close_handle(uv_handle_t *handle)
+{
+    if (handle->data && !uv_is_closing(handle))
+        uv_close(handle, on_handle_closed);
+}
+
+static bool watch(struct network *network, uv_poll_t *poll, int fd, uv_poll_cb callback,
+                  struct error *err)
+{
+    int status = uv_poll_init(network->loop, poll, fd);
+    if (status == 0) {
+        poll->data = network;
+        network->references++;
+        status = uv_poll_start(poll, UV_READABLE, callback);
+    }
+    return status == 0 || FAIL(err, "cannot watch a socket: %s", uv_strerror(status));
+}
+
+/* With the proxy as their only holder, its death makes connections fail rather than hang. */
+static void let_go_of_listeners(struct network *network)
+{
+    for (size_t i = 0; i < network->listener_poll_count; i++)
+        close_handle((uv_handle_t *)&network->listener_polls[i]);
+    listeners_close(&network->listeners);
+}
+
+static void keep_first(char **kept, const char *text)
+{
+    if (!*kept)
+        *kept = xstrdup(text);
+}
+
+static void on_audit_due(uv_timer_t *timer)
+{
+    struct network *network = timer->data;
+    struct error err = {0};
+    if (!refusals_audit(&network->refusals, network->store, network->run, &err))
+        keep_first(&network->trouble, err.cause);
+    network->audit_delay *= 2;
+    if (network->audit_delay > LONGEST_AUDIT_DELAY)
+        network->audit_delay = LONGEST_AUDIT_DELAY;
+}
+
+static bool take_report(struct network *network)
+{
+    struct proxy_report *report = &network->report;
+    report->problem[sizeof report->problem - 1] = '\0';
+    if (report->kind == REPORT_REFUSAL)
+        return refusals_add(&network->refusals, report);
+    keep_first(report->kind == REPORT_TROUBLE ? &network->trouble : &network->failure,
+               report->problem);
+    return report->kind == REPORT_TROUBLE;
+}
+
+/* Never blocks. Returns false once the proxy is gone, or no longer makes sense. */
+static bool read_reports(struct network *network, size_t most)
+{
+    for (size_t i = 0; i < most; i++) {
+        ssize_t count =
+            recv(network->child.channel, (char *)&network->report + network->report_length,
+                 sizeof network->report - network->report_length, MSG_DONTWAIT);
+        if (count <= 0)
+            return count < 0 && (errno == EAGAIN || errno == EINTR);
+        network->report_length = (network->report_length + (size_t)count) % sizeof network->report;
+        if (network->report_length == 0 && !take_report(network))
+            return false;
+    }
+    return true;
+}
+
+static void stop_proxy(struct network *network)
+{
+    child_stop(&network->child);
+    if (network->child.channel >= 0)
+        (void)read_reports(network, SIZE_MAX);
+    close_handle((uv_handle_t *)&network->channel_poll);
+    close_indirect(&network->child.channel);
+}
+
+/* It is not started again: whatever killed it may have been the run's doing. */
+static void lose_proxy(struct network *network, const char *why)
+{
+    stop_proxy(network);
+    keep_first(&network->failure, why);
+    remark("the proxy failed (%s), so this run has no network; start it again", network->failure);
+
+    json_t *detail = json_object();
+    json_put(detail, "problem", json_from_text(network->failure));
+    json_auto_t *details = json_array();
+    json_push(details, detail);
+    const struct run *run = network->run;
+    struct error err = {0};
+    if (!events_record(network->store, "net.failed", run->workspace, run->id, details, &err))
+        keep_first(&network->trouble, err.cause);
+}
+
+static void on_report(uv_poll_t *poll, int status, int events)
+{
+    (void)events;
+    struct network *network = poll->data;
+    bool lives = read_reports(network, REPORTS_PER_TURN) && status == 0;
+    if (network->refusals.count > 0) {
+        struct error err = {0};
+        if (!refusals_publish(&network->refusals, network->plan->run_directory, &err))
+            keep_first(&network->trouble, err.cause);
+        if (!uv_is_active((uv_handle_t *)&network->audit_timer))
+            uv_timer_start(&network->audit_timer, on_audit_due, (uint64_t)network->audit_delay, 0);
+    }
+    if (!lives)
+        lose_proxy(network, "it died");
+}
+
+static void on_first_connection(uv_poll_t *poll, int status, int events)
+{
+    (void)status, (void)events;
+    struct network *network = poll->data;
+    struct error err = {0};
+    bool started = child_start(&network->child, network->plan, network->own.authorization,
+                               &network->listeners, network->socket_source, &err) &&
+                   watch(network, &network->channel_poll, network->child.channel, on_report, &err);
+    let_go_of_listeners(network);
+    if (!started)
+        lose_proxy(network, err.cause);
+}
+
+/* Every process on the machine can reach the host's loopback, so the URL has a password. */
+static char *listen_on_host(struct network *network, struct error *err)
+{
+    if (!listeners_add_proxy(&network->listeners, OWN_NETWORK, &network->port, err))
+        return NULL;
+    uint8_t secret[SECRET_SIZE];
+    char password[2 * SECRET_SIZE + 1];
+    randombytes_buf(secret, sizeof secret);
+    sodium_bin2hex(password, sizeof password, secret, sizeof secret);
+    AUTO_FREE char *url =
+        xasprintf("http://wicket:%s@127.0.0.1:%u", password, (unsigned)network->port);
+    return upstream_parse(url, &network->own, err) ? take_pointer(&url) : NULL;
+}
+
+static char *plan_to_listen_in_run(struct network *network)
+{
+    network->port = listeners_spare_port(network->plan);
+    return xasprintf("http://127.0.0.1:%u", (unsigned)network->port);
+}
+
+struct network *network_create(const struct plan *plan, struct store *store, const struct run *run,
+                               bool own_loopback, struct strings *environment, struct error *err)
+{
+    struct network *network = xcalloc(1, sizeof *network);
+    *network = (struct network){
+        .plan = plan,
+        .store = store,
+        .run = run,
+        .socket_source = -1,
+        .child.channel = -1,
+        .audit_delay = FIRST_AUDIT_DELAY,
+        .references = 1,
+    };
+    variables_add_ssh_agent(environment, &plan->sockets);
+    if (plan->net != NET_ALLOWLIST)
+        return network;
+    AUTO_FREE char *url =
+        own_loopback ? plan_to_listen_in_run(network) : listen_on_host(network, err);
+    if (!url) {
+        network_finish(network, false);
+        return NULL;
+    }
+    variables_add_proxy(environment, url);
+    return network;
+}
+
+uint16_t network_proxy_port(const struct network *network)
+{
+    return network->port;
+}
+
+bool network_listen(struct network *network, uv_loop_t *loop, int socket_source, struct error *err)
+{
+    struct listeners *listeners = &network->listeners;
+    network->loop = loop;
+    network->socket_source = socket_source;
+    if (network->plan->net != NET_ALLOWLIST)
+        return true;
+    if (socket_source >= 0 &&
+        !(listeners_add_proxy(listeners, socket_source, &network->port, err) &&
+          listeners_add_forwards(listeners, socket_source, network->plan, err) &&
+          listeners_add_published(listeners, network->plan, err)))
+        return false;
+
+    uv_timer_init(loop, &network->audit_timer);
+    network->audit_timer.data = network;
+    network->references++;
+    network->listener_polls = xcalloc(listeners->count, sizeof *network->listener_polls);
+    network->listener_poll_count = listeners->count;
+    for (size_t i = 0; i < listeners->count; i++)
+        if (!watch(network, &network->listener_polls[i], listeners->items[i].fd,
+                   on_first_connection, err))
+            return false;
+    return true;
+}
+
+static void settle_refusals(struct network *network, bool offer)
+{
+    struct refusals *refusals = &network->refusals;
+    struct error err = {0};
+    refusals_remark(refusals);
+    if (!refusals_audit(refusals, network->store, network->run, &err) ||
+        (offer && !refusals_queue(refusals, network->store, network->run, &err)))
+        (void)error_report(&err);
+}
+
+void network_finish(struct network *network, bool offer)
+{
+    if (!network)
+        return;
+    /* Said once already, but a full-screen program will have drawn over that. */
+    if (network->failure && isatty(STDERR_FILENO))
+        remark("the run lost its network when the proxy failed (%s)", network->failure);
+    /* A command that fails for want of the proxy may end before the proxy's end is noticed. */
+    if (network->child.channel >= 0 && !read_reports(network, REPORTS_PER_TURN))
+        lose_proxy(network, "it died");
+    stop_proxy(network);
+    let_go_of_listeners(network);
+    close_indirect(&network->socket_source);
+    close_handle((uv_handle_t *)&network->audit_timer);
+    settle_refusals(network, offer);
+    if (network->trouble)
+        remark("%s", network->trouble);
+    release(network);
+}

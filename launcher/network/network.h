@@ -1,0 +1,36 @@
+/* The supervisor's side of a run's network: its listeners, and the proxy that serves them. */
+#ifndef WICKET_LAUNCHER_NETWORK_NETWORK_H
+#define WICKET_LAUNCHER_NETWORK_NETWORK_H
+
+#include "profiles/plan/plan.h"
+#include "schema/store/runs.h"
+
+#include <uv.h>
+
+struct network;
+
+/*
+ * Before the sandbox is made: picks the proxy's port and adds the proxy variables to
+ * `environment`. Where the run has no loopback of its own, the proxy listens on the host's and
+ * demands a credential made for this run. The arguments must outlive it. NULL on failure.
+ */
+struct network *network_create(const struct plan *plan, struct store *store, const struct run *run,
+                               bool own_loopback, struct strings *environment, struct error *err);
+/* 0 unless the mode is NET_ALLOWLIST. */
+uint16_t network_proxy_port(const struct network *network);
+/*
+ * Once the monitor has its order to build, before the command starts: opens the listeners. The
+ * proxy process starts with the first connection. It takes `socket_source`, a channel on which each
+ * byte sent, 4 or 6, is answered by a byte with a new TCP socket of that IP version in the run's
+ * network, or with none on failure; -1 where the run has no loopback of its own.
+ */
+MUST_CHECK bool network_listen(struct network *network, uv_loop_t *loop, int socket_source,
+                               struct error *err);
+/*
+ * At any point after network_create(): ends the proxy, audits what it refused, queues those
+ * hosts for review if `offer`, remarks on them and on any trouble, and frees the network as the
+ * loop next runs.
+ */
+void network_finish(struct network *network, bool offer);
+
+#endif

@@ -1,0 +1,45 @@
+/*
+ * One direction of a connection, between two non-blocking sockets. It reads only when all that it
+ * read before has been written, so a slow receiver slows the sender and memory stays bounded.
+ */
+#ifndef WICKET_LAUNCHER_NETWORK_PROXY_FLOW_H
+#define WICKET_LAUNCHER_NETWORK_PROXY_FLOW_H
+
+#include "common/buffer.h"
+#include "launcher/network/proxy/body.h"
+#include "launcher/network/proxy/bulk.h"
+
+enum flow_mode {
+    FLOW_PAUSED,
+    FLOW_COLLECTING, /* into `held`, a piece at a time */
+    FLOW_PASSING,    /* until `body` ends; then it pauses, with any surplus in `held` */
+    FLOW_DISCARDING,
+};
+
+struct flow {
+    int from;
+    int to; /* either may be -1 while it is not needed */
+    enum flow_mode mode;
+    struct body body;
+    struct buffer held;   /* read, and not cleared to go on */
+    struct buffer queued; /* to be written; anyone may add to it */
+    size_t written;       /* of `queued` */
+    bool busy;            /* the last read was large, so the next is worth a bulk move */
+    bool ended;           /* `from` has no more */
+    bool failed;          /* and that is because it was reset */
+    bool closed;          /* `to` takes no more: it was told of the end, or it went away */
+};
+
+/* Moves what can be moved without blocking, and passes a proper end on as a half-close. */
+void flow_pump(struct flow *flow, const struct bulk *bulk);
+/* Starts passing, with what is held. */
+void flow_pass(struct flow *flow, struct body body);
+/* Drops the first `length` bytes of what is held. */
+void flow_consume(struct flow *flow, size_t length);
+/* Tells `to` of the end now. */
+void flow_close(struct flow *flow);
+bool flow_wants_input(const struct flow *flow);
+bool flow_has_output(const struct flow *flow);
+void flow_free(struct flow *flow);
+
+#endif

@@ -1,0 +1,95 @@
+#include "launcher/network/proxy/phases.h"
+
+/* Returns whether there was a whole head. If there never can be one, the client is told. */
+static bool take_response(struct connection *connection, const char *method,
+                          struct http_response *response)
+{
+    struct flow *down = &connection->link.down;
+    size_t length = head_length(buffer_text(&down->held), down->held.length);
+    struct error err = {0};
+    if (length > 0 && http_response_parse(down->held.data, length, method, response, &err)) {
+        flow_consume(down, length);
+        return true;
+    }
+    if (length > 0)
+        connection_answer(connection, BAD_GATEWAY, "the server's answer is malformed: %s",
+                          err.cause);
+    else if (down->held.length >= HEAD_SIZE_LIMIT)
+        connection_answer(connection, BAD_GATEWAY, "the server's head is over %d bytes",
+                          HEAD_SIZE_LIMIT);
+    else if (down->ended)
+        connection_answer(connection, BAD_GATEWAY,
+                          "the server closed the connection without an answer");
+    return false;
+}
+
+/* Only the status goes on: a proxy's error page may quote the request, credentials and all. */
+static void answer_for_upstream(struct connection *connection, int status)
+{
+    connection_answer(connection, BAD_GATEWAY, "the upstream proxy answered with status %d",
+                      status);
+}
+
+void phase_read_upstream_answer(struct connection *connection)
+{
+    AUTO(http_response_free) struct http_response response = {0};
+    if (!take_response(connection, "CONNECT", &response))
+        return;
+    link_set_deadline(&connection->link, 0);
+    if (response.status / 100 == 2)
+        phase_reach_target(connection);
+    else
+        answer_for_upstream(connection, response.status);
+}
+
+/* Returns whether another head follows, as after 100 Continue. */
+static bool read_one_response(struct connection *connection)
+{
+    AUTO(http_response_free) struct http_response response = {0};
+    struct flow *down = &connection->link.down;
+    if (!take_response(connection, connection->request.method, &response))
+        return false;
+    if (connection_has_upstream(connection) &&
+        (response.status == 407 || head_value(&response.head, "X-Squid-Error"))) {
+        answer_for_upstream(connection, response.status);
+    } else if (response.status == 101 && !connection->request.upgrade) {
+        connection_answer(connection, BAD_GATEWAY, "the server switched protocols unasked");
+    } else {
+        http_write_response(&response, &down->queued);
+        if (response.status == 101) {
+            connection_tunnel(connection);
+        } else if (response.status >= 200) {
+            flow_pass(down, response.body);
+            connection->phase = PASSING_RESPONSE;
+        }
+    }
+    return connection->phase == READING_RESPONSE;
+}
+
+/* What follows the request is dropped, but still read, to notice that the client has left. */
+static void drop_surplus(struct connection *connection)
+{
+    if (connection->link.up.mode == FLOW_PAUSED)
+        connection->link.up.mode = FLOW_DISCARDING;
+}
+
+void phase_read_response(struct connection *connection)
+{
+    const struct flow *up = &connection->link.up;
+    if (up->body.state == BODY_MALFORMED) {
+        connection_answer(connection, "400 Bad Request", "the chunked body is malformed");
+        return;
+    }
+    if (!connection->request.upgrade)
+        drop_surplus(connection);
+    while (read_one_response(connection))
+        continue;
+}
+
+void phase_pass_response(struct connection *connection)
+{
+    struct flow *down = &connection->link.down;
+    drop_surplus(connection);
+    if (!flow_has_output(down) && (down->mode != FLOW_PASSING || down->closed))
+        connection_part(connection);
+}

@@ -1,0 +1,47 @@
+#include "launcher/network/proxy/policy.h"
+
+bool policy_admits(const struct policy *policy, const struct host *wanted)
+{
+    for (size_t i = 0; i < policy->count; i++)
+        if (host_matches(&policy->rules[i], wanted))
+            return true;
+    return false;
+}
+
+bool policy_names(const struct policy *policy, const struct host *wanted)
+{
+    for (size_t i = 0; i < policy->count; i++)
+        if (!host_is_wildcard(&policy->rules[i]) && host_matches(&policy->rules[i], wanted))
+            return true;
+    return false;
+}
+
+/* Whoever granted a name such as db.internal or localhost could see where it leads. */
+static bool name_announces(const struct policy *policy, const struct host *wanted,
+                           enum host_scope scope)
+{
+    for (size_t i = 0; i < policy->count; i++) {
+        const struct host *rule = &policy->rules[i];
+        if (!host_is_address(rule) && host_scope(rule) == scope && host_matches(rule, wanted))
+            return true;
+    }
+    return false;
+}
+
+bool policy_admits_address(const struct policy *policy, const struct host *wanted,
+                           const struct host *address, bool own)
+{
+    if (policy_names(policy, address))
+        return true;
+    switch (host_scope(address)) {
+    case SCOPE_PUBLIC:
+        return !own;
+    case SCOPE_PRIVATE:
+        return !own && name_announces(policy, wanted, SCOPE_PRIVATE);
+    case SCOPE_LOOPBACK:
+        return name_announces(policy, wanted, SCOPE_LOOPBACK);
+    case SCOPE_RESERVED:
+        break;
+    }
+    return false;
+}

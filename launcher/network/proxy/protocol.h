@@ -1,0 +1,51 @@
+/*
+ * All that passes between the supervisor and the proxy, on the proxy's standard input. The
+ * supervisor sends one proxy_settings, then that many hosts, then that many listeners. From then on
+ * only proxy_reports travel, the other way, and the channel's end tells the proxy to exit.
+ */
+#ifndef WICKET_LAUNCHER_NETWORK_PROXY_PROTOCOL_H
+#define WICKET_LAUNCHER_NETWORK_PROXY_PROTOCOL_H
+
+#include "common/host.h"
+
+#include <stddef.h>
+
+#define AUTHORIZATION_SIZE 1024
+
+/* Comes with the socket source, if any listener is a LISTEN_PUBLISH. */
+struct proxy_settings {
+    char authorization[AUTHORIZATION_SIZE]; /* the Proxy-Authorization to demand; "" for none */
+    size_t host_count;
+    size_t listener_count;
+};
+
+enum listener_role {
+    LISTEN_PROXY,   /* speaks HTTP to the run */
+    LISTEN_FORWARD, /* in the run; leads to `target` on the host */
+    LISTEN_PUBLISH, /* on the host; leads to `target` in the run */
+};
+
+/* Comes with the listening socket. */
+struct listener_settings {
+    enum listener_role role;
+    struct host target;
+};
+
+enum report_kind {
+    REPORT_REFUSAL,
+    REPORT_TROUBLE, /* something that the user has to mend; the proxy goes on */
+    REPORT_FAILURE, /* why it is about to exit */
+};
+
+/* The proxy reads hostile bytes, so the supervisor trusts nothing in this. */
+struct proxy_report {
+    enum report_kind kind;
+    char problem[256];
+    struct host host;   /* what would have to be granted */
+    struct host wanted; /* what was asked for: the same, or a name that resolved to `host` */
+};
+
+/* Sends a REPORT_TROUBLE or REPORT_FAILURE. If that fails, there is nobody left to tell. */
+void report_problem(int supervisor, enum report_kind kind, const char *problem);
+
+#endif

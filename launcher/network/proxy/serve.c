@@ -1,0 +1,132 @@
+/* The proxy process: takes its settings and listeners, confines itself, and accepts. */
+#include "launcher/network/commands.h"
+
+#include "common/channel.h"
+#include "common/memory.h"
+#include "common/platform.h"
+#include "launcher/network/proxy/confine.h"
+#include "launcher/network/proxy/connection.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* For the loop, the resolver and the like. */
+#define SPARE_DESCRIPTORS 64
+
+struct listener {
+    struct proxy *proxy;
+    struct listener_settings settings;
+    int fd;
+    uv_poll_t poll;
+};
+
+static void on_connection(uv_poll_t *poll, int status, int events)
+{
+    (void)status, (void)events;
+    const struct listener *listener = poll->data;
+    int fd = accept(listener->fd, NULL, NULL);
+    if (fd >= 0)
+        connection_start(listener->proxy, &listener->settings, fd);
+}
+
+/* It sends nothing after the settings, so this is its end, however that came about. */
+static void on_supervisor_gone(uv_poll_t *poll, int status, int events)
+{
+    (void)poll, (void)status, (void)events;
+    _exit(STATUS_OK);
+}
+
+/* What this allocates lasts as long as the process. */
+static bool receive_settings(struct proxy *proxy, struct listener **listeners)
+{
+    const struct proxy_settings *settings = &proxy->settings;
+    if (!channel_receive(proxy->supervisor, &proxy->settings, sizeof *settings,
+                         &proxy->socket_source))
+        return false;
+    struct host *rules = xcalloc(settings->host_count + 1, sizeof *rules);
+    proxy->policy = (struct policy){rules, settings->host_count};
+    for (size_t i = 0; i < settings->host_count; i++)
+        if (!channel_receive(proxy->supervisor, &rules[i], sizeof *rules, NULL))
+            return false;
+
+    *listeners = xcalloc(settings->listener_count, sizeof **listeners);
+    for (size_t i = 0; i < settings->listener_count; i++) {
+        struct listener *listener = &(*listeners)[i];
+        listener->proxy = proxy;
+        listener->poll.data = listener;
+        if (!channel_receive(proxy->supervisor, &listener->settings, sizeof listener->settings,
+                             &listener->fd))
+            return false;
+    }
+    return true;
+}
+
+/* Out of descriptors, accept() would fail for ever on a listener that stays readable. */
+static bool set_connection_limit(struct proxy *proxy, struct error *err)
+{
+    const rlim_t fixed = SPARE_DESCRIPTORS + CONNECTION_SURPLUS + proxy->settings.listener_count;
+    const rlim_t wanted = fixed + (rlim_t)2 * CONNECTION_LIMIT;
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0)
+        return FAIL_ERRNO(err, "cannot read the limit on open files");
+    files.rlim_cur = files.rlim_max < wanted ? files.rlim_max : wanted;
+    if (files.rlim_cur < fixed + 2 || setrlimit(RLIMIT_NOFILE, &files) != 0)
+        return FAIL(err, "the limit on open files (ulimit -n) is too low");
+    proxy->connection_limit = (size_t)(files.rlim_cur - fixed) / 2;
+    return true;
+}
+
+static bool watch(uv_loop_t *loop, uv_poll_t *poll, int fd, uv_poll_cb callback, struct error *err)
+{
+    int status = uv_poll_init(loop, poll, fd);
+    if (status == 0)
+        status = uv_poll_start(poll, UV_READABLE, callback);
+    return status == 0 || FAIL(err, "cannot watch a socket: %s", uv_strerror(status));
+}
+
+static bool serve(struct proxy *proxy, struct listener *listeners, struct error *err)
+{
+    uv_poll_t supervisor;
+    /* First: from 1.45, libuv's loop takes an io_uring if it can, and aborts if it then loses it.
+     */
+    if (!bulk_open(&proxy->bulk, err) || !set_connection_limit(proxy, err) || !proxy_confine(err))
+        return false;
+    proxy->loop = uv_default_loop();
+    if (!proxy->loop)
+        return FAIL(err, "cannot make an event loop");
+    if (!watch(proxy->loop, &supervisor, proxy->supervisor, on_supervisor_gone, err))
+        return false;
+    /* Reports must wait for room rather than be lost, and libuv has just turned that off. */
+    if (fcntl(proxy->supervisor, F_SETFL, 0) != 0)
+        return FAIL_ERRNO(err, "cannot set up the channel");
+    for (size_t i = 0; i < proxy->settings.listener_count; i++)
+        if (!watch(proxy->loop, &listeners[i].poll, listeners[i].fd, on_connection, err))
+            return false;
+    uv_run(proxy->loop, UV_RUN_DEFAULT);
+    return FAIL(err, "its event loop ended");
+}
+
+static int run_proxy(const struct arguments *arguments)
+{
+    struct stat input;
+    if (fstat(STDIN_FILENO, &input) != 0 || !S_ISSOCK(input.st_mode))
+        return usage_error(arguments, "only `wicket run` starts the proxy");
+
+    struct proxy proxy = {.supervisor = STDIN_FILENO};
+    struct listener *listeners = NULL;
+    struct error err = {0};
+    if (signal(SIGPIPE, SIG_IGN) == SIG_ERR || !close_descriptors_except(NULL, 0) ||
+        !receive_settings(&proxy, &listeners))
+        error_set_errno(&err, "cannot take its settings");
+    else
+        (void)serve(&proxy, listeners, &err);
+
+    /* It holds no terminal, so the supervisor speaks for it. */
+    report_problem(proxy.supervisor, REPORT_FAILURE, err.cause);
+    _exit(STATUS_FAILED);
+}
+
+const struct command proxy_command = {.name = "proxy", .run = run_proxy};

@@ -1,0 +1,128 @@
+#include "launcher/network/proxy/sockets.h"
+
+#include "common/channel.h"
+#include "common/memory.h"
+#include "launcher/network/proxy/bulk.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <string.h>
+
+/* A client's own keep-alives end at the proxy, and a NAT forgets a quiet stream within minutes. */
+#define KEEP_ALIVE_SECONDS 60
+#ifndef TCP_KEEPIDLE
+#define TCP_KEEPIDLE TCP_KEEPALIVE
+#endif
+
+union endpoint {
+    struct sockaddr any;
+    struct sockaddr_in ipv4;
+    struct sockaddr_in6 ipv6;
+};
+
+/* Returns the endpoint's size, or 0. */
+static socklen_t to_endpoint(const struct host *address, union endpoint *endpoint)
+{
+    memset(endpoint, 0, sizeof *endpoint);
+    if (inet_pton(AF_INET, address->name, &endpoint->ipv4.sin_addr) == 1) {
+        endpoint->ipv4.sin_family = AF_INET;
+        endpoint->ipv4.sin_port = htons(address->port);
+        return sizeof endpoint->ipv4;
+    }
+    if (inet_pton(AF_INET6, address->name, &endpoint->ipv6.sin6_addr) == 1) {
+        endpoint->ipv6.sin6_family = AF_INET6;
+        endpoint->ipv6.sin6_port = htons(address->port);
+        return sizeof endpoint->ipv6;
+    }
+    return 0;
+}
+
+bool socket_address_to_host(const struct sockaddr *address, struct host *host)
+{
+    union endpoint endpoint;
+    if (address->sa_family == AF_INET) {
+        memcpy(&endpoint, address, sizeof endpoint.ipv4);
+        *host = host_from_address(AF_INET, &endpoint.ipv4.sin_addr, ntohs(endpoint.ipv4.sin_port));
+        return true;
+    }
+    if (address->sa_family == AF_INET6) {
+        memcpy(&endpoint, address, sizeof endpoint.ipv6);
+        *host =
+            host_from_address(AF_INET6, &endpoint.ipv6.sin6_addr, ntohs(endpoint.ipv6.sin6_port));
+        return true;
+    }
+    return false;
+}
+
+static int open_socket(int source, int family)
+{
+    if (source == OWN_NETWORK)
+        return socket(family, SOCK_STREAM, 0);
+    char version = family == AF_INET6 ? 6 : 4;
+    int fd = -1;
+    if (!channel_send(source, &version, 1, -1) || !channel_receive(source, &version, 1, &fd))
+        return -1;
+    if (fd < 0)
+        errno = EAFNOSUPPORT;
+    return fd;
+}
+
+static bool set_descriptor_flags(int fd)
+{
+    return fcntl(fd, F_SETFD, FD_CLOEXEC) == 0 && fcntl(fd, F_SETFL, O_NONBLOCK) == 0;
+}
+
+static bool set_option(int fd, int level, int option, int value)
+{
+    return setsockopt(fd, level, option, &value, sizeof value) == 0;
+}
+
+bool socket_prepare(int fd)
+{
+    /* The two ends choose their own batching. */
+    return set_descriptor_flags(fd) && set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1) &&
+           set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1) &&
+           set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, KEEP_ALIVE_SECONDS);
+}
+
+int socket_listen(int source, const struct host *address)
+{
+    union endpoint endpoint;
+    socklen_t size = to_endpoint(address, &endpoint);
+    AUTO_CLOSE int fd = open_socket(source, endpoint.any.sa_family);
+    if (fd < 0 || !set_descriptor_flags(fd) || !set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1) ||
+        bind(fd, &endpoint.any, size) != 0 || listen(fd, SOMAXCONN) != 0)
+        return -1;
+    bulk_tune_listener(fd);
+    return take_fd(&fd);
+}
+
+int socket_connect(int source, const struct host *address)
+{
+    union endpoint endpoint;
+    socklen_t size = to_endpoint(address, &endpoint);
+    AUTO_CLOSE int fd = open_socket(source, endpoint.any.sa_family);
+    if (fd < 0 || !socket_prepare(fd) ||
+        (connect(fd, &endpoint.any, size) != 0 && errno != EINPROGRESS))
+        return -1;
+    return take_fd(&fd);
+}
+
+bool socket_connected(int fd)
+{
+    int problem = 0;
+    socklen_t size = sizeof problem;
+    if (getsockopt(fd, SOL_SOCKET, SO_ERROR, &problem, &size) != 0)
+        return false;
+    errno = problem;
+    return problem == 0;
+}
+
+void socket_mark_failed(int fd)
+{
+    const struct linger at_once = {.l_onoff = 1, .l_linger = 0};
+    (void)setsockopt(fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+}

@@ -1,0 +1,24 @@
+/* TCP sockets on the host or in a run. All set errno on failure. */
+#ifndef WICKET_LAUNCHER_NETWORK_PROXY_SOCKETS_H
+#define WICKET_LAUNCHER_NETWORK_PROXY_SOCKETS_H
+
+#include "common/host.h"
+
+#include <sys/socket.h>
+
+/* For a `source`: this process's own network. Any other is a channel, as in network_listen(). */
+#define OWN_NETWORK (-1)
+
+/* An `address` is a host for which host_is_address() holds. Both return a descriptor, or -1. */
+int socket_listen(int source, const struct host *address);
+/* The connection is only begun: once the socket is writable, ask socket_connected(). */
+int socket_connect(int source, const struct host *address);
+MUST_CHECK bool socket_connected(int fd);
+/* Makes a connected socket close-on-exec, non-blocking, and fit for passing on others' bytes. */
+MUST_CHECK bool socket_prepare(int fd);
+/* Makes the coming close() show as a reset, so that the peer cannot take it for a proper end. */
+void socket_mark_failed(int fd);
+/* False for anything but IPv4 and IPv6. */
+bool socket_address_to_host(const struct sockaddr *address, struct host *host);
+
+#endif

@@ -1,0 +1,39 @@
+/* The hosts that a run was refused: counted, shown to the run, audited, and offered for review. */
+#ifndef WICKET_LAUNCHER_NETWORK_REFUSALS_H
+#define WICKET_LAUNCHER_NETWORK_REFUSALS_H
+
+#include "launcher/network/proxy/protocol.h"
+#include "schema/store/runs.h"
+
+/* Different hosts that are kept by name. Refusals of any others are only counted. */
+#define REFUSED_HOST_LIMIT 64
+
+struct refusal {
+    char *host;
+    char *resolved_from; /* where `host` is an address that an allowed name led to */
+    int64_t count;
+    int64_t audited; /* of `count` */
+};
+
+/* Start from {0}. */
+struct refusals {
+    struct refusal named[REFUSED_HOST_LIMIT];
+    size_t count;
+    struct refusal others;
+};
+
+/* False if the report is not one that an honest proxy sends. */
+MUST_CHECK bool refusals_add(struct refusals *refusals, const struct proxy_report *report);
+/* Replaces refused.json, which `wicket status` reads. */
+MUST_CHECK bool refusals_publish(const struct refusals *refusals, const char *run_directory,
+                                 struct error *err);
+/* Records a `net.denied` for each host that was refused since the last call. */
+MUST_CHECK bool refusals_audit(struct refusals *refusals, struct store *store,
+                               const struct run *run, struct error *err);
+/* Puts a request in the queue for each host, unless a person has denied that before. */
+MUST_CHECK bool refusals_queue(const struct refusals *refusals, struct store *store,
+                               const struct run *run, struct error *err);
+void refusals_remark(const struct refusals *refusals);
+void refusals_free(struct refusals *refusals);
+
+#endif

@@ -1,0 +1,36 @@
+#include "launcher/run/run.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+#include "launcher/run/setup.h"
+#include "profiles/explain/explain.h"
+
+static bool describe(const struct run_options *options, struct error *err)
+{
+    const struct backend *backend = options->backend;
+    AUTO(setup_free) struct setup setup = {0};
+    AUTO(launch_free) struct launch launch = {0};
+    AUTO(strings_free) struct strings shortfalls = {0};
+
+    if (!setup_begin(options, &setup, err) || !setup_plan(&setup, NULL, err) ||
+        !setup_launch(&setup, NULL, &launch, err))
+        return false;
+    for (size_t i = 0; i < setup.plan.remarks.count; i++)
+        remark("%s", setup.plan.remarks.items[i]);
+    plan_print(&setup.plan, stdout);
+    (void)printf("\nbackend %s\n", backend->name);
+    backend->shortfalls(&shortfalls);
+    for (size_t i = 0; i < shortfalls.count; i++)
+        (void)printf("  %s\n", shortfalls.items[i]);
+    return backend->describe == NULL || backend->describe(&launch, stdout, err);
+}
+
+int launcher_describe(const struct run_options *options)
+{
+    struct error err = {0};
+
+    if (describe(options, &err))
+        return STATUS_OK;
+    (void)error_report(&err);
+    return STATUS_RUN_FAILED;
+}

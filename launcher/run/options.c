@@ -1,0 +1,108 @@
+#include "launcher/run/options.h"
+
+#include "common/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct flag flags[] = {
+    {"workspace", "DIR", "default: the enclosing git work tree, else here"},
+    {"profile", "NAME", "default: the one that matches COMMAND, else `default`"},
+    {"read", "PATH", "allow reading, for this run only"},
+    {"write", "PATH", "allow reading and writing, for this run only"},
+    {"host", "NAME[:PORT]", "allow connecting to a host, for this run only"},
+    {"port", "N", "publish a port on this machine's loopback"},
+    {"socket", "PATH", "allow connecting to one Unix socket"},
+    {"env", "NAME[=VALUE]", "pass a variable in, or set it"},
+    {"net", "MODE", "none, allowlist (the default) or open"},
+    {"limit", "NAME=VALUE", "memory=2G, cpu=150%, processes=500, time=1h or tmp=1G"},
+    {"backend", "NAME", "namespaces, landlock or seatbelt"},
+    {"trace", NULL, "at the end, list the paths that were refused"},
+    {"dry-run", NULL, "print the plan and start nothing"},
+    {"no-review", NULL, "offer no review or restart at the end"},
+    {"quiet", NULL, "announce no slots; warnings still show"},
+    {"service", "NAME", "record that this service started the run"},
+    {0},
+};
+
+const struct command run_command = {
+    .name = "run",
+    .operands = "[--] COMMAND [ARG...]",
+    .summary = "run a command in the sandbox",
+    .details = "The command can read the system and write the workspace. It gets a private home\n"
+               "and /tmp, the hosts that its profile lists, and what was granted before this\n"
+               "start. Nothing widens a run once it has started.\n"
+               "\n"
+               "The exit status is the command's (128+N for signal N), 124 at a time limit, 125\n"
+               "if wicket failed, 126 if the command cannot be run and 127 if it is not found.",
+    .example = "wicket run -- claude\n"
+               "wicket run --read /srv/data --host api.example.com -- make test",
+    .flags = flags,
+    .wraps_command = true,
+};
+
+static bool read_net_mode(const char *name, enum net_mode *mode, struct error *err)
+{
+    static const enum net_mode modes[] = {NET_ALLOWLIST, NET_NONE, NET_OPEN};
+
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        *mode = modes[i];
+        if (name == NULL || strcmp(name, net_mode_name(*mode)) == 0)
+            return true;
+    }
+    return FAIL(err, "--net takes none, allowlist or open, not '%s'", name);
+}
+
+static bool check_trace(const struct run_options *options, struct error *err)
+{
+    if (!options->trace || options->backend->can_trace)
+        return true;
+    error_set(err, "the %s backend cannot trace: --trace needs Linux's seccomp notification",
+              options->backend->name);
+    return ADVISE(err, "leave it out; `wicket why PATH` tells whether a path is refused");
+}
+
+bool run_options_read(const struct arguments *arguments, struct run_options *options,
+                      struct error *err)
+{
+    *options = (struct run_options){
+        .workspace = flag_value(arguments, "workspace"),
+        .profile = flag_value(arguments, "profile"),
+        .service = flag_value(arguments, "service"),
+        .backend = backend_find(flag_value(arguments, "backend"), err),
+        .trace = flag_given(arguments, "trace"),
+        .dry_run = flag_given(arguments, "dry-run"),
+        .no_review = flag_given(arguments, "no-review"),
+        .quiet = flag_given(arguments, "quiet"),
+    };
+    strings_add_all(&options->command, &arguments->operands);
+    for (size_t i = 0; i < arguments->flag_count; i++) {
+        const struct given_flag *flag = &arguments->flags[i];
+        enum kind kind = KIND_READ;
+        if (flag->value == NULL)
+            continue;
+        /* An unset variable in a script must not come to mean the current directory. */
+        if (flag->value[0] == '\0')
+            return FAIL(err, "--%s was given an empty value", flag->name);
+        if (kind_parse(flag->name, &kind))
+            *APPEND(options->slots, options->slot_count) =
+                (struct slot){.kind = kind, .target = xstrdup(flag->value)};
+        else if (strcmp(flag->name, "env") == 0)
+            strings_add(&options->env, flag->value);
+        else if (strcmp(flag->name, "limit") == 0)
+            strings_add(&options->limits, flag->value);
+    }
+    return options->backend != NULL && check_trace(options, err) &&
+           read_net_mode(flag_value(arguments, "net"), &options->net, err);
+}
+
+void run_options_free(struct run_options *options)
+{
+    for (size_t i = 0; i < options->slot_count; i++)
+        free(options->slots[i].target);
+    free(options->slots);
+    strings_free(&options->env);
+    strings_free(&options->limits);
+    strings_free(&options->command);
+    *options = (struct run_options){0};
+}

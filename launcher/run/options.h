@@ -1,0 +1,34 @@
+/* What the user asks of `wicket run`. */
+#ifndef WICKET_LAUNCHER_RUN_OPTIONS_H
+#define WICKET_LAUNCHER_RUN_OPTIONS_H
+
+#include "common/command.h"
+#include "launcher/sandbox/backend.h"
+
+/* Texts that were not given are NULL; those that are const belong to the arguments. */
+struct run_options {
+    const char *workspace;
+    const char *profile;
+    const char *service;
+    const struct backend *backend;
+    struct slot *slots;
+    size_t slot_count;
+    struct strings env;
+    struct strings limits;
+    enum net_mode net;
+    struct strings command;
+    bool trace;
+    bool dry_run;
+    bool no_review;
+    bool quiet;
+};
+
+/* Its `run` is NULL: main.c joins the launcher with the review. */
+extern const struct command run_command;
+
+/* Takes those of run's flags that `arguments` has, and its operands as the command. */
+MUST_CHECK bool run_options_read(const struct arguments *arguments, struct run_options *options,
+                                 struct error *err);
+void run_options_free(struct run_options *options);
+
+#endif

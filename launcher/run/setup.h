@@ -1,0 +1,32 @@
+/* From the options, the store and the disk to the plan of the next run. */
+#ifndef WICKET_LAUNCHER_RUN_SETUP_H
+#define WICKET_LAUNCHER_RUN_SETUP_H
+
+#include "launcher/run/options.h"
+#include "profiles/plan/workspace.h"
+#include "schema/store/requests.h"
+
+/* Start from {0}. */
+struct setup {
+    const struct run_options *options;
+    struct places places;
+    struct workspace workspace;
+    struct store *store;
+    struct plan plan;
+    struct requests expired; /* grants whose expiry this start recorded */
+};
+
+/* Finds the places and the workspace, and opens the store. `options` must outlive it. */
+MUST_CHECK bool setup_begin(const struct run_options *options, struct setup *setup,
+                            struct error *err);
+/* Makes the plan, anew if there is one. With a NULL `run` it only reads. */
+MUST_CHECK bool setup_plan(struct setup *setup, const char *run, struct error *err);
+/* What a backend needs, as far as it follows from the plan. */
+MUST_CHECK bool setup_launch(const struct setup *setup, const char *run, struct launch *launch,
+                             struct error *err);
+void launch_free(struct launch *launch);
+/* Says on stderr which slots are filled, which stay empty, and what else the user should know. */
+void setup_announce(const struct setup *setup);
+void setup_free(struct setup *setup);
+
+#endif

@@ -1,0 +1,262 @@
+#include "launcher/run/supervisor.h"
+
+#include "common/channel.h"
+#include "common/clock.h"
+#include "common/memory.h"
+#include "launcher/run/job_control.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    /* A shorter run never pays for the broker's watches; its inbox is swept at the end. */
+    BROKER_DELAY = 10,
+    /* Between SIGTERM and SIGKILL. */
+    LAST_WORDS = 2000,
+};
+
+static const int handled_signals[] = {SIGINT,  SIGQUIT, SIGHUP,  SIGTERM,  SIGUSR1,
+                                      SIGTSTP, SIGTTIN, SIGTTOU, SIGWINCH, RUN_STOP_SIGNAL};
+
+struct supervisor {
+    const struct supervision *given;
+    struct ending *ending;
+    struct job_control control;
+    uv_poll_t news;
+    uv_timer_t broker_timer;
+    uv_timer_t end_timer;
+    uv_signal_t signals[COUNT_OF(handled_signals)];
+    bool over;
+    bool interrupted;
+    bool told_to_stop;
+    size_t closing;
+};
+
+static bool fill_handled(sigset_t *set)
+{
+    bool filled = sigemptyset(set) == 0;
+
+    for (size_t i = 0; i < COUNT_OF(handled_signals); i++)
+        filled = filled && sigaddset(set, handled_signals[i]) == 0;
+    return filled;
+}
+
+static void mask_handled(int how)
+{
+    sigset_t handled;
+
+    if (fill_handled(&handled))
+        (void)pthread_sigmask(how, &handled, NULL);
+}
+
+bool signals_hold(struct signal_state *before, struct error *err)
+{
+    const struct sigaction standard = {.sa_handler = SIG_DFL};
+    sigset_t handled;
+
+    /* With SIGCHLD ignored, as a parent may have left it, no status could be collected. */
+    return (fill_handled(&handled) && sigprocmask(SIG_BLOCK, &handled, &before->mask) == 0 &&
+            sigaction(SIGPIPE, NULL, &before->pipe) == 0 &&
+            sigaction(SIGCHLD, &standard, NULL) == 0) ||
+           FAIL_ERRNO(err, "cannot handle signals");
+}
+
+void signals_release(const struct signal_state *before)
+{
+    /* Ignoring discards an order to stop that came too late to matter. */
+    (void)signal(RUN_STOP_SIGNAL, SIG_IGN);
+    (void)signal(RUN_STOP_SIGNAL, SIG_DFL);
+    (void)sigaction(SIGPIPE, &before->pipe, NULL);
+    (void)sigprocmask(SIG_SETMASK, &before->mask, NULL);
+}
+
+static void order(const struct supervisor *self, enum order_kind kind, int number)
+{
+    monitor_order(self->given->monitor, kind, number);
+}
+
+static void on_last_words_over(uv_timer_t *timer)
+{
+    order(timer->data, ORDER_END, 0);
+}
+
+static void end_early(struct supervisor *self, enum end_cause cause)
+{
+    if (self->ending->cause != END_BY_ITSELF && self->ending->cause != END_BY_SIGNAL)
+        return;
+    self->ending->cause = cause;
+    order(self, ORDER_SIGNAL_ALL, SIGTERM);
+    order(self, ORDER_SIGNAL_ALL, SIGCONT);
+    uv_update_time(self->given->loop);
+    if (uv_timer_start(&self->end_timer, on_last_words_over, LAST_WORDS, 0) != 0)
+        order(self, ORDER_END, 0);
+}
+
+static void on_time_limit(uv_timer_t *timer)
+{
+    end_early(timer->data, END_BY_TIME);
+}
+
+static void on_broker_due(uv_timer_t *timer)
+{
+    const struct supervisor *self = timer->data;
+
+    broker_watch(self->given->broker, self->given->loop);
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    struct supervisor *self = handle->data;
+
+    if (number == RUN_STOP_SIGNAL) {
+        end_early(self, END_BY_REVOKE);
+    } else if (number == SIGTTIN || number == SIGTTOU) {
+        /* Another process of this job, such as a pager, wants the terminal. */
+        if (job_control_take_back(&self->control))
+            job_control_relay(SIGCONT);
+    } else if (number == SIGTERM || number == SIGUSR1) {
+        order(self, ORDER_SIGNAL_COMMAND, number);
+    } else {
+        order(self, ORDER_SIGNAL_GROUP, number);
+    }
+    if (number == SIGTERM || number == SIGHUP) {
+        order(self, ORDER_SIGNAL_GROUP, SIGCONT);
+        if (self->ending->cause == END_BY_ITSELF)
+            self->ending->cause = END_BY_SIGNAL;
+    }
+    self->told_to_stop |= number == SIGTSTP;
+    self->interrupted |= number == SIGINT && self->control.has_modes;
+}
+
+static void on_command_stopped(struct supervisor *self, int number)
+{
+    const bool wants_terminal = number == SIGTTIN || number == SIGTTOU;
+
+    if (wants_terminal && job_control_lend(&self->control)) {
+        order(self, ORDER_SIGNAL_GROUP, SIGCONT);
+        return;
+    }
+    /* With no shell to continue this process, it stays awake to keep the time limit. */
+    if (self->control.terminal < 0 && !self->told_to_stop)
+        return;
+    /* All of them, so that none reads what the user types at the shell. */
+    order(self, ORDER_SIGNAL_ALL, SIGSTOP);
+    job_control_suspend(&self->control, number);
+    self->told_to_stop = false;
+    order(self, ORDER_SIGNAL_ALL, SIGCONT);
+}
+
+static void on_ended(struct supervisor *self, int wait_status)
+{
+    struct ending *ending = self->ending;
+    const int killer = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+
+    if (ending->cause == END_BY_TIME)
+        ending->status = STATUS_TIME_LIMIT;
+    else if (ending->cause != END_BY_FAILURE)
+        ending->status = killer != 0 ? STATUS_SIGNAL_BASE + killer : WEXITSTATUS(wait_status);
+    if (ending->cause == END_BY_ITSELF && killer == SIGINT && self->interrupted)
+        ending->cause = END_BY_KEY;
+    self->over = true;
+}
+
+static void give_up(struct supervisor *self, const char *cause)
+{
+    *self->ending = (struct ending){.cause = END_BY_FAILURE, .status = STATUS_RUN_FAILED};
+    error_set(&self->ending->failure, "%s", cause);
+    self->over = true;
+}
+
+static void on_news(uv_poll_t *handle, int status, int events)
+{
+    struct supervisor *self = handle->data;
+    struct news news;
+
+    (void)status;
+    (void)events;
+    if (!channel_receive(self->given->monitor->channel, &news, sizeof news, NULL)) {
+        give_up(self, "the sandbox's first process was killed, and the run ended with it");
+    } else if (news.kind == NEWS_STOPPED) {
+        on_command_stopped(self, news.number);
+    } else if (news.kind == NEWS_INTERRUPTED && self->control.lent) {
+        self->interrupted = true;
+        job_control_relay(news.number);
+    } else if (news.kind == NEWS_FINDING) {
+        changes_add(self->given->changes, news.text.cause, news.text.advice);
+    } else if (news.kind == NEWS_FAILED) {
+        *self->ending = (struct ending){END_BY_FAILURE, news.number, news.text};
+    } else if (news.kind == NEWS_ENDED) {
+        on_ended(self, news.number);
+    }
+}
+
+/* What was ignored, as under nohup, stays ignored. */
+static bool hear_signal(struct supervisor *self, size_t index)
+{
+    const int number = handled_signals[index];
+    struct sigaction before;
+
+    if (sigaction(number, NULL, &before) != 0 ||
+        uv_signal_init(self->given->loop, &self->signals[index]) != 0)
+        return false;
+    self->signals[index].data = self;
+    return (before.sa_handler == SIG_IGN && number != RUN_STOP_SIGNAL) ||
+           uv_signal_start(&self->signals[index], on_signal, number) == 0;
+}
+
+static bool start_timer(struct supervisor *self, uv_timer_t *timer, uv_timer_cb due, int64_t delay)
+{
+    if (uv_timer_init(self->given->loop, timer) != 0)
+        return false;
+    timer->data = self;
+    return delay == 0 || uv_timer_start(timer, due, (uint64_t)delay, 0) == 0;
+}
+
+/* A handle has its `data` once it needs closing. */
+static bool open_handles(struct supervisor *self)
+{
+    uv_update_time(self->given->loop);
+    if (uv_poll_init(self->given->loop, &self->news, self->given->monitor->channel) != 0)
+        return false;
+    self->news.data = self;
+    bool opened = uv_poll_start(&self->news, UV_READABLE, on_news) == 0 &&
+                  start_timer(self, &self->broker_timer, on_broker_due, BROKER_DELAY) &&
+                  start_timer(self, &self->end_timer, on_time_limit, self->given->time_limit);
+    for (size_t i = 0; i < COUNT_OF(handled_signals); i++)
+        opened = opened && hear_signal(self, i);
+    return opened;
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    ((struct supervisor *)handle->data)->closing--;
+}
+
+static void close_if_ours(uv_handle_t *handle, void *context)
+{
+    struct supervisor *self = context;
+
+    if (handle->data == self) {
+        self->closing++;
+        uv_close(handle, on_closed);
+    }
+}
+
+void supervise(const struct supervision *supervision, struct ending *ending)
+{
+    struct supervisor self = {.given = supervision, .ending = ending};
+
+    *ending = (struct ending){0};
+    job_control_begin(&self.control, supervision->monitor->pid);
+    order(&self, ORDER_START, 0);
+    if (signal(SIGPIPE, SIG_IGN) == SIG_ERR || !open_handles(&self))
+        give_up(&self, "cannot supervise the run: out of descriptors or memory");
+    mask_handled(SIG_UNBLOCK);
+    while (!self.over)
+        (void)uv_run(supervision->loop, UV_RUN_ONCE);
+    mask_handled(SIG_BLOCK);
+    uv_walk(supervision->loop, close_if_ours, &self);
+    while (self.closing > 0)
+        (void)uv_run(supervision->loop, UV_RUN_NOWAIT);
+    job_control_end(&self.control, ending->status >= STATUS_TIME_LIMIT);
+}

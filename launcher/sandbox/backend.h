@@ -1,0 +1,95 @@
+/*
+ * A backend enforces a plan. Three processes take part: the supervisor stays outside, its child
+ * the monitor builds the sandbox and outlives all in it, and the monitor's child becomes the
+ * command. A function marked optional may be NULL.
+ */
+#ifndef WICKET_LAUNCHER_SANDBOX_BACKEND_H
+#define WICKET_LAUNCHER_SANDBOX_BACKEND_H
+
+#include "launcher/sandbox/guards.h"
+#include "profiles/plan/plan.h"
+
+#include <stdio.h>
+#include <sys/types.h>
+
+struct attempts;
+struct limiter;
+struct placeholders;
+
+/* All that the monitor knows of a run. */
+struct launch {
+    const struct backend *backend;
+    const struct plan *plan;
+    struct regions regions;
+    struct guards guards;
+    uid_t user; /* outside */
+    gid_t group;
+    struct strings command;
+    struct strings environment;        /* complete only from build() on */
+    char *directory;                   /* where the command starts */
+    char *store_path;                  /* a real path that exists, and that no run may open */
+    uint16_t proxy_port;               /* 0 without a proxy */
+    struct placeholders *placeholders; /* NULL unless the backend has its own root */
+    struct limiter *limiter;
+    struct attempts *attempts; /* NULL without --trace */
+};
+
+/* Tells the user and the log of something that could not be prevented, as changes_add() does. */
+typedef void finding_reporter(void *context, const char *path, const char *what);
+
+/* What the monitor waits for before it calls tend() again; -1 for neither. */
+struct upkeep {
+    int fd;
+    int milliseconds;
+    finding_reporter *report;
+    void *context;
+};
+
+struct backend {
+    const char *name;
+    /* It has a /tmp and a loopback of its own, and needs placeholders to mount over. */
+    bool own_root;
+    /* It tells trace_observe() of the paths that the run tries. */
+    bool can_trace;
+    /* It has never run on its system, so no run starts before `verify` has passed there. */
+    bool untried;
+
+    /* In the supervisor. */
+
+    /* One sentence for each way in which it falls short of the promises on this host. */
+    void (*shortfalls)(struct strings *sentences);
+    /* Optional: fits the plan to what can be enforced, or refuses it. */
+    bool (*adapt)(struct plan *plan, struct strings *remarks, struct error *err);
+    /* Optional: its own part of --dry-run. */
+    bool (*describe)(const struct launch *launch, FILE *stream, struct error *err);
+    /* Optional: in place of fork(). */
+    pid_t (*fork_monitor)(const struct launch *launch, struct error *err);
+
+    /* In the monitor. */
+
+    /* Optional: what needs none of the run's files. A host that lacks something fails here. */
+    bool (*enter)(const struct launch *launch, struct error *err);
+    /* `sandbox` is the backend's own, and is never freed. */
+    bool (*build)(const struct launch *launch, void **sandbox, struct error *err);
+    /* Optional, right after the command's fork: fails if execute() ended and could not say why. */
+    bool (*await_start)(void *sandbox, struct error *err);
+    /* Optional: keeps the boundary up while the command runs. A failure ends the run. */
+    bool (*tend)(void *sandbox, struct upkeep *upkeep, struct error *err);
+    /* Optional: a last look, once every process is dead. */
+    void (*conclude)(void *sandbox, const struct upkeep *upkeep);
+    /* Signals every process of the run but the monitor. */
+    void (*signal_all)(int number);
+
+    /* In the command's process, after which it can never do more than the plan says. */
+
+    /* Confines this process, checks that with canary_check(), and executes the command. */
+    int (*execute)(const struct launch *launch, void *sandbox, struct error *err);
+};
+
+/* This system's backends, the default first, ended by NULL. */
+extern const struct backend *const system_backends[];
+
+/* By name; the default for NULL. */
+const struct backend *backend_find(const char *name, struct error *err);
+
+#endif

@@ -1,0 +1,48 @@
+#include "launcher/sandbox/execute.h"
+
+#include "common/memory.h"
+#include "common/path.h"
+#include "common/platform.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+bool canary_died(struct error *err, const char *what)
+{
+    error_set(err, "the sandbox does not hold: a check from inside could %s", what);
+    return ADVISE(err, "the command was not started; see `wicket doctor` and `wicket verify`");
+}
+
+bool canary_check(const char *store_path, const char *run_directory, struct error *err)
+{
+    AUTO_CLOSE int store = open(store_path, O_RDONLY | O_CLOEXEC);
+    AUTO_FREE char *key_path = path_join(run_directory, "key");
+    AUTO_CLOSE int key = open(key_path, O_WRONLY | O_CLOEXEC);
+
+    if (store >= 0)
+        return canary_died(err, "open wicket's store");
+    if (key >= 0)
+        return canary_died(err, "write to the run's own directory");
+    /* The control: refusals prove nothing if nothing at all can be opened. */
+    key = open(key_path, O_RDONLY | O_CLOEXEC);
+    return key >= 0 || FAIL_ERRNO(err, "cannot read %s from inside the sandbox", key_path);
+}
+
+int execute_command(const struct strings *command, const struct strings *environment,
+                    const char *directory, struct error *err)
+{
+    if (chdir(directory) != 0) {
+        error_set_errno(err, "cannot enter %s in the sandbox", directory);
+        error_advise(err, "start from a directory that the profile allows");
+        return STATUS_RUN_FAILED;
+    }
+    environ = environment->items;
+    (void)execvp(command->items[0], command->items);
+    if (errno == ENOENT || errno == ENOTDIR) {
+        error_set(err, "%s: command not found in the sandbox", command->items[0]);
+        return STATUS_NOT_FOUND;
+    }
+    error_set_errno(err, "cannot run %s", command->items[0]);
+    return STATUS_CANNOT_EXECUTE;
+}

@@ -1,0 +1,35 @@
+#include "launcher/sandbox/guards.h"
+
+#include "common/memory.h"
+#include "common/path.h"
+
+#include <stdlib.h>
+
+void guards_find(const struct regions *regions, struct guards *guards)
+{
+    AUTO_FREE const char **around = xcalloc(regions->count, sizeof *around);
+    size_t depth = 0;
+
+    *guards = (struct guards){0};
+    for (size_t i = 0; i < regions->count; i++) {
+        const struct region *region = &regions->items[i];
+        const char *path = region->rule->path;
+        while (depth > 0 && !path_within(path, around[depth - 1]))
+            depth--;
+        if (depth > 0 && region->access < region->outer)
+            *APPEND(guards->items, guards->count) =
+                (struct guard){path, region, around[depth - 1], region->outer == ACCESS_WRITE};
+        around[depth++] = path;
+    }
+}
+
+size_t guards_from(const struct guards *guards, const char *path)
+{
+    return path_search(guards->items, guards->count, sizeof *guards->items, path);
+}
+
+void guards_free(struct guards *guards)
+{
+    free(guards->items);
+    *guards = (struct guards){0};
+}

@@ -1,0 +1,207 @@
+#include "launcher/sandbox/landlock/plan.h"
+
+#include "common/file.h"
+#include "common/path.h"
+#include "common/platform.h"
+#include "launcher/sandbox/process/streams.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+/* Each entry beside a denied path takes a rule, and about five microseconds. */
+enum { SIBLING_LIMIT = 100000 };
+enum { MAKE_FILE = 0x100 };
+
+#define USE_DEVICE                                                                                 \
+    (LANDLOCK_READ_FILE | LANDLOCK_WRITE_FILE | LANDLOCK_TRUNCATE | LANDLOCK_IOCTL_DEV)
+
+/* What a backend with its own root makes afresh. /dev/pts is left out: it has other terminals. */
+static const struct {
+    const char *path;
+    uint64_t rights;
+} system_paths[] = {
+    {"/dev/null", USE_DEVICE},
+    {"/dev/zero", USE_DEVICE},
+    {"/dev/full", USE_DEVICE},
+    {"/dev/random", USE_DEVICE},
+    {"/dev/urandom", USE_DEVICE},
+    {"/dev/tty", USE_DEVICE},
+    {"/dev/ptmx", USE_DEVICE},
+    {"/dev/pts/ptmx", USE_DEVICE},
+    /* What is secret there needs the right to trace its process, which Landlock withholds. */
+    {"/proc", LANDLOCK_READ_FILE | LANDLOCK_READ_DIR},
+    /* POSIX semaphores, and so Python's multiprocessing, live here and nowhere else. */
+    {"/dev/shm", LANDLOCK_READ_FILE | LANDLOCK_WRITE_FILE | LANDLOCK_TRUNCATE | MAKE_FILE |
+                     LANDLOCK_REMOVE_FILE},
+};
+
+static bool refuse_region(const struct region *region, struct error *err)
+{
+    const struct rule *rule = region->rule;
+
+    if (rule->source == SOURCE_WICKET) {
+        error_set(err, "the landlock backend cannot guard %s (%s) inside a writable tree",
+                  rule->path, rule->origin);
+        return ADVISE(err, "keep wicket's binary and files outside the workspace and the write "
+                           "slots, or use --backend namespaces");
+    }
+    error_set(err, "the landlock backend cannot enforce `deny %s` (%s) inside a writable tree",
+              rule->path, rule->origin);
+    return ADVISE(err, "drop that rule, allow writing to less, or use --backend namespaces");
+}
+
+static void watch_instead(struct plan *plan, const char *path)
+{
+    for (size_t i = 0; i < plan->rule_count; i++) {
+        struct rule *rule = &plan->rules[i];
+        if (rule->kind == RULE_PROTECT && rule->source != SOURCE_WICKET &&
+            path_within(rule->path, path))
+            rule->kind = RULE_WATCH;
+    }
+}
+
+bool landlock_adapt_plan(struct plan *plan, struct strings *remarks, struct error *err)
+{
+    AUTO(regions_free) struct regions before = {0};
+    AUTO(regions_free) struct regions after = {0};
+
+    plan_regions(plan, &before);
+    for (size_t i = 0; i < before.count; i++) {
+        if (before.items[i].outer == ACCESS_WRITE)
+            watch_instead(plan, before.items[i].rule->path);
+    }
+    plan_regions(plan, &after);
+    for (size_t i = 0; i < after.count; i++) {
+        if (after.items[i].outer == ACCESS_WRITE)
+            return refuse_region(&after.items[i], err);
+    }
+    if (plan->limits.tmp.asked) {
+        error_set(err, "cannot enforce the tmp limit: the landlock backend has no /tmp of its own");
+        return ADVISE(err, "use --backend namespaces, or lift it with --limit tmp=none");
+    }
+    if (plan->nested)
+        strings_add(remarks, "the landlock backend cannot allow nested sandboxes");
+    if (plan->net == NET_OPEN && plan->sockets.count > 0 &&
+        (landlock_supported().files & LANDLOCK_RESOLVE_UNIX) == 0)
+        strings_add(remarks, "socket slots stay empty: on this kernel, the landlock backend has no "
+                             "Unix sockets with --net open");
+    return true;
+}
+
+/* What the user cannot reach, or what has become a link, gets no rule and so stays closed. */
+static bool is_out_of_reach(int number)
+{
+    return number == ENOENT || number == ENOTDIR || number == EACCES || number == ELOOP;
+}
+
+static bool allow_at(const struct landlock *ruleset, int directory, const char *path,
+                     uint64_t rights, struct error *err)
+{
+    AUTO_CLOSE int fd = open_direct(directory, path, O_PATH);
+
+    if (fd < 0)
+        return is_out_of_reach(errno) || FAIL_ERRNO(err, "cannot open %s", path);
+    return landlock_allow(ruleset, fd, rights, err);
+}
+
+/* The names in `directory` that are, or lead to, a denied region. */
+static void find_ways_to_denials(const struct regions *regions, const char *directory,
+                                 struct strings *names)
+{
+    for (size_t i = 0; i < regions->count; i++) {
+        const struct region *region = &regions->items[i];
+        const char *rest =
+            region->access == ACCESS_NONE ? path_beneath(region->rule->path, directory) : NULL;
+        if (rest != NULL && *rest != '\0') {
+            AUTO_FREE char *name = xstrndup(rest, strcspn(rest, "/"));
+            strings_add_once(names, name);
+        }
+    }
+}
+
+/* A readable tree: as a whole if nothing in it is denied, else entry by entry. */
+static bool allow_reading(const struct launch *launch, const struct landlock *ruleset,
+                          const char *path, struct error *err)
+{
+    AUTO(strings_free) struct strings ways = {0};
+    AUTO(strings_free) struct strings entries = {0};
+
+    find_ways_to_denials(&launch->regions, path, &ways);
+    if (ways.count == 0)
+        return allow_at(ruleset, AT_FDCWD, path, LANDLOCK_READ, err);
+    AUTO_CLOSE int directory = open_directory_direct(AT_FDCWD, path);
+    if (directory < 0 && errno == ENOTDIR)
+        return allow_at(ruleset, AT_FDCWD, path, LANDLOCK_READ_FILE | LANDLOCK_EXECUTE, err);
+    if (directory < 0 || !list_directory(directory, SIBLING_LIMIT, &entries))
+        return is_out_of_reach(errno) || FAIL_ERRNO(err, "cannot list %s", path);
+    if (entries.count >= SIBLING_LIMIT)
+        return FAIL(err,
+                    "the landlock backend cannot deny a path in %s, which has %d entries or more",
+                    path, SIBLING_LIMIT);
+    for (size_t i = 0; i < entries.count; i++) {
+        if (!strings_contain(&ways, entries.items[i]) &&
+            !allow_at(ruleset, directory, entries.items[i], LANDLOCK_READ, err))
+            return false;
+    }
+    for (size_t i = 0; i < ways.count; i++) {
+        AUTO_FREE char *way = path_join(path, ways.items[i]);
+        if (plan_decide(launch->plan, way).access != ACCESS_NONE &&
+            !allow_reading(launch, ruleset, way, err))
+            return false;
+    }
+    return landlock_allow(ruleset, directory, LANDLOCK_READ_DIR, err);
+}
+
+static bool allow_region(const struct launch *launch, const struct landlock *ruleset,
+                         const struct region *region, struct error *err)
+{
+    const struct rule *rule = region->rule;
+
+    if (region->outer == ACCESS_WRITE)
+        return refuse_region(region, err);
+    if (region->access == ACCESS_NONE || rule->type == PATH_MISSING)
+        return true;
+    if (region->access == ACCESS_WRITE)
+        return allow_at(ruleset, AT_FDCWD, rule->path, LANDLOCK_WRITE, err);
+    return allow_reading(launch, ruleset, rule->path, err);
+}
+
+static bool restricts_within(const struct plan *plan, const char *path)
+{
+    for (size_t i = 0; i < plan->rule_count; i++) {
+        const struct rule *rule = &plan->rules[i];
+        if ((rule->kind == RULE_DENY || rule->kind == RULE_PROTECT) &&
+            path_within(rule->path, path))
+            return true;
+    }
+    return false;
+}
+
+bool landlock_plan_ruleset(const struct launch *launch, struct landlock *ruleset, struct error *err)
+{
+    const struct plan *plan = launch->plan;
+    /* No port is allowed: the mediator makes the connections, and it can see their addresses. */
+    const struct landlock_rights wanted = {
+        .files = LANDLOCK_ALL_FILES,
+        .network = plan->net != NET_OPEN ? LANDLOCK_CONNECT_TCP : 0,
+        .scopes = LANDLOCK_SCOPE_ABSTRACT_UNIX | LANDLOCK_SCOPE_SIGNAL,
+    };
+
+    if (!landlock_begin(ruleset, wanted, err))
+        return false;
+    for (size_t i = 0; i < launch->regions.count; i++) {
+        if (!allow_region(launch, ruleset, &launch->regions.items[i], err))
+            return false;
+    }
+    for (size_t i = 0; i < COUNT_OF(system_paths); i++) {
+        if (!restricts_within(plan, system_paths[i].path) &&
+            !allow_at(ruleset, AT_FDCWD, system_paths[i].path, system_paths[i].rights, err))
+            return false;
+    }
+    for (size_t i = 0; i < plan->sockets.count; i++) {
+        if (!allow_at(ruleset, AT_FDCWD, plan->sockets.items[i], LANDLOCK_RESOLVE_UNIX, err))
+            return false;
+    }
+    return allow_standard_streams(ruleset, err);
+}

@@ -1,0 +1,325 @@
+/*
+ * A run's limits are set on the cgroup wicket-run.PID, and its processes live one level further
+ * down: a nested sandbox can mount the group that it is in, and must not find the limits there.
+ */
+#include "launcher/sandbox/limits/limits.h"
+
+#include "common/file.h"
+#include "common/platform.h"
+#include "common/text.h"
+#include "launcher/sandbox/limits/linux/cgroup.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <linux/sched.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define GROUP_PREFIX "wicket-run."
+#define MEMBERS "members"
+#define MEBIBYTE (INT64_C(1) << 20)
+
+enum { CPU_PERIOD = 100000, NEIGHBOUR_LIMIT = 4096, EMPTYING_TIMEOUT = 3000 };
+
+struct limiter {
+    struct limits limits;
+    bool uses_rlimit;
+    char *name; /* of the group, once it is made */
+    int parent, group, members;
+};
+
+static bool kernel_is_at_least(long major, long minor)
+{
+    struct utsname system;
+    char *rest = NULL;
+
+    if (uname(&system) != 0)
+        return false;
+    const long own_major = strtol(system.release, &rest, 10);
+    return own_major > major ||
+           (own_major == major && *rest == '.' && strtol(rest + 1, NULL, 10) >= minor);
+}
+
+/*
+ * From Linux 5.14, RLIMIT_NPROC counts each user namespace apart. It never binds the machine's
+ * root, whatever number that has here; /proc belongs to it.
+ */
+static bool rlimit_bounds_run(bool own_root)
+{
+    struct stat proc;
+
+    return own_root && stat("/proc", &proc) == 0 && proc.st_uid != getuid() &&
+           kernel_is_at_least(5, 14);
+}
+
+/* Those of supervisors that were killed. */
+static void remove_stale_groups(int parent)
+{
+    AUTO(strings_free) struct strings names = {0};
+
+    if (!list_directory(parent, NEIGHBOUR_LIMIT, &names))
+        return;
+    for (size_t i = 0; i < names.count; i++) {
+        int64_t pid = 0;
+        if (text_starts_with(names.items[i], GROUP_PREFIX) &&
+            text_to_number(names.items[i] + strlen(GROUP_PREFIX), 1, INT_MAX, &pid) &&
+            (pid == getpid() || (kill((pid_t)pid, 0) != 0 && errno == ESRCH)))
+            (void)cgroup_remove(parent, names.items[i]);
+    }
+}
+
+/* The kernel may round a value down, but what is read back must be no higher. */
+static bool set_bound(int group, const char *file, int64_t value, struct error *err)
+{
+    AUTO_FREE char *text = xasprintf("%" PRId64, value);
+    AUTO(buffer_free) struct buffer stored = {0};
+    char *end = NULL;
+
+    if (!cgroup_write(group, file, text) || !cgroup_read(group, file, &stored))
+        return FAIL_ERRNO(err, "cannot set %s", file);
+    if (strtoll(buffer_text(&stored), &end, 10) > value || end == buffer_text(&stored))
+        return FAIL(err, "%s did not keep the value %s", file, text);
+    return true;
+}
+
+static bool bound_memory(int group, int64_t bytes, struct error *err)
+{
+    /* The second file is missing where the kernel has no swap. */
+    return set_bound(group, "memory.max", bytes, err) &&
+           (faccessat(group, "memory.swap.max", F_OK, 0) != 0 ||
+            set_bound(group, "memory.swap.max", 0, err)) &&
+           set_bound(group, "memory.oom.group", 1, err);
+}
+
+static bool make_group(struct limiter *limiter, struct error *err)
+{
+    const struct limits *limits = &limiter->limits;
+    AUTO_FREE char *name = xasprintf(GROUP_PREFIX "%d", (int)getpid());
+
+    remove_stale_groups(limiter->parent);
+    if (mkdirat(limiter->parent, name, 0755) != 0)
+        return FAIL_ERRNO(err, "cannot make the cgroup %s", name);
+    limiter->name = take_pointer((void *)&name);
+    const int group = limiter->group =
+        open_direct(limiter->parent, limiter->name, O_RDONLY | O_DIRECTORY);
+    if (group < 0 || mkdirat(group, MEMBERS, 0755) != 0)
+        return FAIL_ERRNO(err, "cannot make a cgroup in %s", limiter->name);
+    if ((limits->memory.value > 0 && !bound_memory(group, limits->memory.value, err)) ||
+        (limits->cpu.value > 0 &&
+         !set_bound(group, "cpu.max", limits->cpu.value * (CPU_PERIOD / 100), err)) ||
+        (limits->processes.value > 0 &&
+         !set_bound(group, "pids.max", limits->processes.value, err)))
+        return false;
+    limiter->members = open_direct(group, MEMBERS, O_RDONLY | O_DIRECTORY);
+    return limiter->members >= 0 || FAIL_ERRNO(err, "cannot open the run's cgroup");
+}
+
+static bool is_asked(const struct limits *limits)
+{
+    return limits->memory.asked || limits->cpu.asked || limits->processes.asked;
+}
+
+/* For a built-in limit, no process is moved and no program started: either takes milliseconds. */
+static bool use_cgroup(struct limiter *limiter, struct error *err)
+{
+    const struct limits *limits = &limiter->limits;
+    AUTO(strings_free) struct strings controllers = {0};
+
+    if (limits->memory.value > 0)
+        strings_add(&controllers, "memory");
+    if (limits->cpu.value > 0)
+        strings_add(&controllers, "cpu");
+    if (limits->processes.value > 0)
+        strings_add(&controllers, "pids");
+    if (controllers.count == 0)
+        return true;
+    limiter->parent =
+        is_asked(limits) ? cgroup_obtain(&controllers, err) : cgroup_open_own(&controllers, err);
+    return limiter->parent >= 0 && make_group(limiter, err);
+}
+
+/* The name of a limit that was asked for and that nothing enforces, or NULL. */
+static const char *establish(struct limiter *limiter, bool own_root, struct error *err)
+{
+    struct limits *limits = &limiter->limits;
+    const bool has_rlimit = limits->processes.value > 0 && rlimit_bounds_run(own_root);
+
+    /* Where a cgroup is worth its cost it comes first, because it tells when it was hit. */
+    if ((is_asked(limits) || !has_rlimit) && use_cgroup(limiter, err))
+        return NULL;
+    limiter->uses_rlimit = has_rlimit;
+    if (limits->memory.asked)
+        return "memory";
+    if (limits->cpu.asked)
+        return "cpu";
+    return limits->processes.asked && !has_rlimit ? "processes" : NULL;
+}
+
+static struct limiter *limiter_new(const struct limits *limits)
+{
+    struct limiter *limiter = xcalloc(1, sizeof *limiter);
+
+    *limiter = (struct limiter){.limits = *limits, .parent = -1, .group = -1, .members = -1};
+    return limiter;
+}
+
+struct limiter *limiter_create(const struct limits *limits, bool own_root, struct error *err)
+{
+    struct limiter *limiter = limiter_new(limits);
+    struct error problem = {0};
+    const char *unmet = establish(limiter, own_root, &problem);
+
+    if (unmet == NULL)
+        return limiter;
+    limiter_free(&limiter);
+    error_set(err, "cannot enforce the %s limit: %s", unmet, problem.cause);
+    error_advise(err, "%s%slift it with --limit %s=none", problem.advice,
+                 problem.advice[0] != '\0' ? "; or " : "", unmet);
+    return NULL;
+}
+
+int limiter_descriptor(const struct limiter *limiter)
+{
+    return limiter->members;
+}
+
+static bool set_rlimit(int64_t processes, struct error *err)
+{
+    /* The monitor is counted too. */
+    const rlim_t most = (rlim_t)processes + 1;
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NPROC, &limit) != 0)
+        return FAIL_ERRNO(err, "cannot read the limit on processes");
+    limit.rlim_cur = limit.rlim_cur < most ? limit.rlim_cur : most;
+    limit.rlim_max = limit.rlim_max < most ? limit.rlim_max : most;
+    return setrlimit(RLIMIT_NPROC, &limit) == 0 || FAIL_ERRNO(err, "cannot limit processes");
+}
+
+static _Noreturn void abandon_child(const struct error *err)
+{
+    (void)error_report(err);
+    _exit(STATUS_RUN_FAILED);
+}
+
+/* Being born in a group is quick; moving into one waits for every CPU. */
+static pid_t fork_into(int group, struct error *err)
+{
+    struct clone_args arguments = {
+        .flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = (unsigned)group};
+    pid_t child = (pid_t)syscall(SYS_clone3, &arguments, sizeof arguments);
+
+    /* Containers hide clone3. */
+    if (child >= 0 || errno != ENOSYS)
+        return child;
+    child = fork();
+    if (child == 0 && !cgroup_write(group, "cgroup.procs", "0")) {
+        error_set_errno(err, "cannot join the run's cgroup");
+        abandon_child(err);
+    }
+    return child;
+}
+
+pid_t limiter_fork(const struct limiter *limiter, struct error *err)
+{
+    const pid_t child = limiter->members >= 0 ? fork_into(limiter->members, err) : fork();
+
+    if (child < 0)
+        error_set_errno(err, "cannot start the command under its limits");
+    if (child == 0 && limiter->uses_rlimit && !set_rlimit(limiter->limits.processes.value, err))
+        abandon_child(err);
+    return child;
+}
+
+const char *limiter_report(const struct limiter *limiter)
+{
+    const struct limits *limits = &limiter->limits;
+    const int group = limiter->group;
+    const char *gravest = NULL;
+
+    if (limiter->members < 0)
+        return NULL;
+    if (limits->cpu.value > 0 && cgroup_count(group, "cpu.stat", "nr_throttled") > 0) {
+        remark("the run was slowed by its cpu limit of %" PRId64 "%%", limits->cpu.value);
+        gravest = "cpu";
+    }
+    if (limits->processes.value > 0 && cgroup_count(group, "pids.events", "max") > 0) {
+        remark("the run hit its limit of %" PRId64 " processes; raise it with --limit processes=N",
+               limits->processes.value);
+        gravest = "processes";
+    }
+    if (limits->memory.value > 0 && cgroup_count(group, "memory.events", "oom") > 0) {
+        remark("the run hit its memory limit of %" PRId64 "M; raise it with --limit memory=SIZE",
+               limits->memory.value / MEBIBYTE);
+        gravest = "memory";
+    }
+    return gravest;
+}
+
+/* Processes are left only if the monitor was killed. */
+static void empty_group(int group)
+{
+    struct pollfd events = {openat(group, "cgroup.events", O_RDONLY | O_CLOEXEC), POLLPRI, 0};
+    char text[sizeof "populated 0"] = "";
+
+    if (events.fd >= 0 && cgroup_write(group, "cgroup.kill", "1")) {
+        while (pread(events.fd, text, sizeof text - 1, 0) > 0 && strcmp(text, "populated 1") == 0 &&
+               poll(&events, 1, EMPTYING_TIMEOUT) > 0)
+            continue;
+    }
+    close_indirect(&events.fd);
+}
+
+static void remove_group(const struct limiter *limiter)
+{
+    if (unlinkat(limiter->group, MEMBERS, AT_REMOVEDIR) != 0 && errno == EBUSY)
+        empty_group(limiter->group);
+    /* What cannot go now is removed by a later start. */
+    (void)cgroup_remove(limiter->parent, limiter->name);
+}
+
+void limiter_free(struct limiter **address)
+{
+    AUTO_FREE struct limiter *limiter = take_pointer((void *)address);
+
+    if (limiter == NULL)
+        return;
+    if (limiter->name != NULL)
+        remove_group(limiter);
+    close_indirect(&limiter->members);
+    close_indirect(&limiter->group);
+    close_indirect(&limiter->parent);
+    free(limiter->name);
+}
+
+static struct limit_support try_limits(const char *name, struct limits limits, bool own_root)
+{
+    AUTO(limiter_free) struct limiter *limiter = limiter_new(&limits);
+    struct limit_support support = {.name = name};
+
+    (void)establish(limiter, own_root, &support.problem);
+    if (limiter->members >= 0 || limiter->uses_rlimit)
+        return (struct limit_support){.name = name,
+                                      .means = limiter->uses_rlimit ? "RLIMIT_NPROC" : "cgroup v2"};
+    return support;
+}
+
+void limits_survey(bool own_root, struct limit_support support[LIMIT_SUPPORT_COUNT])
+{
+    /* First, because the others may move this process to where more is possible. */
+    support[0] = try_limits("built-in bound on processes", (struct limits){.processes = {1, false}},
+                            own_root);
+    support[1] = try_limits("processes", (struct limits){.processes = {1, true}}, own_root);
+    support[2] = try_limits("memory", (struct limits){.memory = {MEBIBYTE, true}}, own_root);
+    support[3] = try_limits("cpu", (struct limits){.cpu = {100, true}}, own_root);
+    if (support[0].means == NULL && support[1].means != NULL)
+        error_advise(&support[0].problem, "ask for it with --limit processes=4096");
+}

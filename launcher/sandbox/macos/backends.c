@@ -1,0 +1,7 @@
+#include "launcher/sandbox/backend.h"
+#include "launcher/sandbox/seatbelt/seatbelt.h"
+
+const struct backend *const system_backends[] = {
+    &seatbelt_backend,
+    NULL,
+};

@@ -1,0 +1,283 @@
+/* The monitor waits on four fixed descriptors with poll(): libuv's state does not survive fork. */
+#include "launcher/sandbox/monitor.h"
+
+#include "common/channel.h"
+#include "common/file.h"
+#include "common/platform.h"
+#include "launcher/sandbox/limits/limits.h"
+#include "launcher/guard/placeholders.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const int heard_signals[] = {SIGCHLD, SIGINT, SIGQUIT};
+static volatile sig_atomic_t signal_pipe = -1;
+
+struct watchman {
+    struct launch *launch;
+    const struct backend *backend;
+    void *sandbox;
+    int channel;
+    int socket_source;
+    int signals;
+    struct upkeep upkeep;
+    pid_t command; /* 0 before its start and after its end */
+    int wait_status;
+};
+
+static void tell(const struct watchman *self, enum news_kind kind, int number,
+                 const struct error *text)
+{
+    struct news news = {.kind = kind, .number = number};
+
+    if (text != NULL)
+        news.text = *text;
+    /* If the supervisor is gone, the next read ends the run. */
+    const bool sent = channel_send(self->channel, &news, sizeof news, -1);
+    (void)sent;
+}
+
+static void report_finding(void *context, const char *path, const char *what)
+{
+    struct error text = {0};
+
+    error_set(&text, "%s", path);
+    error_advise(&text, "%s", what);
+    tell(context, NEWS_FINDING, 0, &text);
+}
+
+/* Returns false once there is no child left. */
+static bool reap(struct watchman *self, int flags)
+{
+    int status = 0;
+
+    for (pid_t pid = 0; (pid = waitpid(-1, &status, flags)) != 0; flags |= WNOHANG) {
+        if (pid < 0)
+            return errno == EINTR;
+        if (pid == self->command && WIFSTOPPED(status)) {
+            tell(self, NEWS_STOPPED, WSTOPSIG(status), NULL);
+        } else if (pid == self->command) {
+            self->wait_status = status;
+            self->command = 0;
+        }
+    }
+    return true;
+}
+
+static _Noreturn void end_run(struct watchman *self)
+{
+    do
+        self->backend->signal_all(SIGKILL);
+    while (reap(self, 0));
+    if (self->backend->conclude != NULL)
+        self->backend->conclude(self->sandbox, &self->upkeep);
+    /* Here too, since the supervisor may have been killed. If it lives, it reports a failure. */
+    if (self->launch->plan->temp != NULL)
+        (void)!remove_tree_at(AT_FDCWD, self->launch->plan->temp);
+    tell(self, NEWS_ENDED, self->wait_status, NULL);
+    _exit(STATUS_OK);
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    const int saved = errno;
+    const unsigned char byte = (unsigned char)number;
+
+    (void)context;
+    /* An interrupt counts only from the terminal, which no process can pose as. */
+    if (number == SIGCHLD || signal_is_from_terminal(info)) {
+        const ssize_t written = write(signal_pipe, &byte, 1);
+        (void)written;
+    }
+    errno = saved;
+}
+
+/* After the fork of the command, which must inherit what the user's shell left ignored. */
+static bool hear_signals(struct watchman *self, struct error *err)
+{
+    const struct sigaction action = {.sa_sigaction = on_signal,
+                                     .sa_flags = SA_SIGINFO | SA_RESTART};
+    int ends[2];
+    sigset_t heard;
+
+    if (!socket_pair(ends) || fcntl(ends[1], F_SETFL, O_NONBLOCK) != 0 || sigemptyset(&heard) != 0)
+        return FAIL_ERRNO(err, "cannot make a socket pair");
+    self->signals = ends[0];
+    signal_pipe = ends[1];
+    for (size_t i = 0; i < COUNT_OF(heard_signals); i++) {
+        if (sigaction(heard_signals[i], &action, NULL) != 0 ||
+            sigaddset(&heard, heard_signals[i]) != 0)
+            return FAIL_ERRNO(err, "cannot handle signals");
+    }
+    return sigprocmask(SIG_UNBLOCK, &heard, NULL) == 0 || FAIL_ERRNO(err, "cannot handle signals");
+}
+
+/* Until the exec closes it, this process has the channel too, and says itself why it failed. */
+static _Noreturn void become_command(const struct watchman *self, const sigset_t *signal_mask)
+{
+    struct error err = {0};
+    int status = STATUS_RUN_FAILED;
+
+    if (sigprocmask(SIG_SETMASK, signal_mask, NULL) != 0)
+        error_set_errno(&err, "cannot restore the signal mask");
+    else
+        status = self->backend->execute(self->launch, self->sandbox, &err);
+    tell(self, NEWS_FAILED, status, &err);
+    _exit(status);
+}
+
+static bool start_command(struct watchman *self, const sigset_t *signal_mask, struct error *err)
+{
+    self->command = limiter_fork(self->launch->limiter, err);
+    if (self->command == 0)
+        become_command(self, signal_mask);
+    if (self->command < 0)
+        return false;
+    return hear_signals(self, err) &&
+           (self->backend->await_start == NULL || self->backend->await_start(self->sandbox, err));
+}
+
+static void signal_group(const struct watchman *self, int number)
+{
+    const pid_t group = getpgid(self->command);
+
+    /* In a PID namespace this process's group is 1, and kill(-1) would mean everyone. */
+    if (group > 0)
+        (void)kill(group == getpid() ? 0 : -group, number);
+}
+
+static bool obey(struct watchman *self, const sigset_t *signal_mask, struct error *err)
+{
+    struct order order;
+
+    if (!channel_receive(self->channel, &order, sizeof order, NULL) || order.kind == ORDER_END)
+        end_run(self);
+    if (order.kind == ORDER_START)
+        return start_command(self, signal_mask, err);
+    if (order.kind == ORDER_SIGNAL_ALL)
+        self->backend->signal_all(order.number);
+    else if (order.kind == ORDER_SIGNAL_GROUP && self->command > 0)
+        signal_group(self, order.number);
+    else if (order.kind == ORDER_SIGNAL_COMMAND && self->command > 0)
+        (void)kill(self->command, order.number);
+    return true;
+}
+
+static void attend_to_signals(struct watchman *self)
+{
+    unsigned char numbers[256];
+    const ssize_t count = read(self->signals, numbers, sizeof numbers);
+
+    for (ssize_t i = 0; i < count; i++) {
+        if (numbers[i] != SIGCHLD)
+            tell(self, NEWS_INTERRUPTED, numbers[i], NULL);
+    }
+    (void)reap(self, WNOHANG | WUNTRACED);
+    if (self->command == 0)
+        end_run(self);
+}
+
+static void supply_socket(struct watchman *self)
+{
+    unsigned char version = 0;
+
+    if (channel_receive(self->socket_source, &version, 1, NULL)) {
+        AUTO_CLOSE int fd = socket(version == 6 ? AF_INET6 : AF_INET, SOCK_STREAM, 0);
+        if (channel_send(self->socket_source, &version, 1, fd))
+            return;
+    }
+    close_indirect(&self->socket_source);
+}
+
+/* Returns only on failure. */
+static void serve(struct watchman *self, const sigset_t *signal_mask, struct error *err)
+{
+    for (;;) {
+        struct pollfd watched[] = {
+            {self->channel, POLLIN, 0},
+            {self->signals, POLLIN, 0},
+            {self->socket_source, POLLIN, 0},
+            {self->upkeep.fd, POLLIN, 0},
+        };
+        if (poll(watched, COUNT_OF(watched), self->upkeep.milliseconds) < 0 && errno != EINTR) {
+            error_set_errno(err, "cannot wait for the command");
+            return;
+        }
+        /* First, so that a run is never woken with a cover off. */
+        if (self->backend->tend != NULL && !self->backend->tend(self->sandbox, &self->upkeep, err))
+            return;
+        if (watched[0].revents != 0 && !obey(self, signal_mask, err))
+            return;
+        if (watched[1].revents != 0)
+            attend_to_signals(self);
+        if (watched[2].revents != 0)
+            supply_socket(self);
+    }
+}
+
+static bool receive_environment(const struct watchman *self)
+{
+    struct order order;
+
+    if (!channel_receive(self->channel, &order, sizeof order, NULL) || order.kind != ORDER_BUILD)
+        return false;
+    const size_t length = (size_t)order.number;
+    AUTO_FREE char *entries = xcalloc(length + 1, 1);
+    if (!channel_receive(self->channel, entries, length, NULL))
+        return false;
+    strings_free(&self->launch->environment);
+    for (size_t at = 0; at < length; at += strlen(entries + at) + 1)
+        strings_add(&self->launch->environment, entries + at);
+    return true;
+}
+
+static bool prepare(struct watchman *self, struct error *err)
+{
+    const struct launch *launch = self->launch;
+    const int kept[] = {
+        self->channel,
+        self->socket_source,
+        limiter_descriptor(launch->limiter),
+        launch->placeholders != NULL ? placeholders_descriptor(launch->placeholders) : -1,
+    };
+    sigset_t all;
+
+    /* A group of its own keeps kill(0, ...) in the run from reaching the user's processes. */
+    if (sigfillset(&all) != 0 || sigprocmask(SIG_SETMASK, &all, NULL) != 0 || setpgid(0, 0) != 0 ||
+        !close_descriptors_except(kept, COUNT_OF(kept)))
+        return FAIL_ERRNO(err, "cannot part the sandbox's first process from wicket's");
+    if (self->backend->enter != NULL && !self->backend->enter(launch, err))
+        return false;
+    tell(self, NEWS_ENTERED, 0, NULL);
+    if (!receive_environment(self) || !self->backend->build(launch, &self->sandbox, err))
+        return false;
+    tell(self, NEWS_BUILT, 0, NULL);
+    return true;
+}
+
+_Noreturn void monitor_main(struct launch *launch, const sigset_t *signal_mask, int channel,
+                            int socket_source)
+{
+    struct watchman self = {
+        .launch = launch,
+        .backend = launch->backend,
+        .channel = channel,
+        .socket_source = socket_source,
+        .signals = -1,
+        .upkeep = {-1, -1, report_finding, &self},
+    };
+    struct error err = {0};
+    const bool prepared = prepare(&self, &err);
+
+    if (prepared)
+        serve(&self, signal_mask, &err);
+    tell(&self, NEWS_FAILED, STATUS_RUN_FAILED, &err);
+    if (prepared)
+        end_run(&self);
+    _exit(STATUS_RUN_FAILED);
+}

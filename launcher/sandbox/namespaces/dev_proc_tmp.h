@@ -1,0 +1,18 @@
+/* The /dev, /proc and /tmp of a run's own. Each adds its Landlock rules unless `ruleset` is NULL.
+ */
+#ifndef WICKET_LAUNCHER_SANDBOX_NAMESPACES_DEV_PROC_TMP_H
+#define WICKET_LAUNCHER_SANDBOX_NAMESPACES_DEV_PROC_TMP_H
+
+#include "common/linux/landlock.h"
+#include "profiles/plan/plan.h"
+
+/* Fills `directory`, which is on the root's file system and is mounted on /dev. */
+MUST_CHECK bool fit_devices(int root, int directory, const struct plan *plan,
+                            const struct landlock *ruleset, struct error *err);
+MUST_CHECK bool fit_proc(int root, const struct plan *plan, bool is_root_outside,
+                         const struct landlock *ruleset, struct error *err);
+/* Mounts a writable file system in memory on `path`, and returns it, or -1. */
+int fit_scratch(int root, const char *path, const struct plan *plan, const struct landlock *ruleset,
+                struct error *err);
+
+#endif

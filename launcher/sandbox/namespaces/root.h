@@ -1,0 +1,16 @@
+/* A run's root: empty and read-only, with only the plan's paths mounted in it. */
+#ifndef WICKET_LAUNCHER_SANDBOX_NAMESPACES_ROOT_H
+#define WICKET_LAUNCHER_SANDBOX_NAMESPACES_ROOT_H
+
+#include "common/linux/landlock.h"
+#include "launcher/sandbox/backend.h"
+#include "launcher/sandbox/namespaces/covers.h"
+
+/*
+ * Builds the root and moves into it, leaving the host's behind. Unless `ruleset` is NULL, it gets
+ * a rule for each mount, from the very descriptor that was mounted.
+ */
+MUST_CHECK bool root_build(const struct launch *launch, const struct landlock *ruleset,
+                           struct covers *covers, struct error *err);
+
+#endif

@@ -1,0 +1,25 @@
+/* Seatbelt's rules go by the path of the moment, so the directories above them need rules too. */
+#ifndef WICKET_LAUNCHER_SANDBOX_SEATBELT_ANCESTORS_H
+#define WICKET_LAUNCHER_SANDBOX_SEATBELT_ANCESTORS_H
+
+#include "launcher/sandbox/backend.h"
+
+/* Both lists are sorted by path_compare(), with each path once. */
+
+/* The hidden directories and links through which allowed paths are reached. */
+void ancestors_passed(const struct launch *launch, struct strings *paths);
+/*
+ * The writable paths that must keep their place: were one renamed, a protected path beneath it
+ * would leave its rule, and were one replaced, the protected path would be the run's own.
+ */
+void ancestors_pinned(const struct launch *launch, struct strings *paths);
+
+/*
+ * A pinned directory that is missing could never be made by the run, so it is made beforehand.
+ * `made` gets those that were. A failure only leaves the run without that directory.
+ */
+void ancestors_make(const struct launch *launch, struct strings *made);
+/* Removes those that are still empty. */
+void ancestors_remove(const struct strings *made);
+
+#endif

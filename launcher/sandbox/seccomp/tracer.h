@@ -1,0 +1,24 @@
+/*
+ * Sees a run's calls by seccomp notification. Each goes on to the kernel unchanged, whatever was
+ * seen, so a path that is swapped after the look can mislead the list but never the boundary.
+ */
+#ifndef WICKET_LAUNCHER_SANDBOX_SECCOMP_TRACER_H
+#define WICKET_LAUNCHER_SANDBOX_SECCOMP_TRACER_H
+
+#include "launcher/sandbox/backend.h"
+#include "launcher/sandbox/seccomp/listener.h"
+
+struct tracer {
+    const struct launch *launch;
+    bool has_executed; /* before that, the calls are wicket's own */
+};
+
+/*
+ * For a backend that has a listener already. Returns whether this is one of the calls on files that
+ * --trace watches. connect() is seen too, but is not one: it stays the backend's to decide.
+ */
+bool tracer_see(struct tracer *tracer, const struct call *call);
+/* For one that has none. `channel` is for listener_submit(), with traced_filter. */
+MUST_CHECK bool tracer_start(struct tracer *tracer, int *channel, struct error *err);
+
+#endif

@@ -1,9 +1,0 @@
-/* The macOS backend: the plan as SBPL, under sandbox-exec. It has not yet run on a Mac. */
-#ifndef WICKET_LAUNCHER_SEATBELT_SEATBELT_H
-#define WICKET_LAUNCHER_SEATBELT_SEATBELT_H
-
-#include "launcher/backend.h"
-
-extern const struct backend seatbelt_backend;
-
-#endif

@@ -1,0 +1,127 @@
+#include "launcher/verify/doctor.h"
+
+#include "common/clock.h"
+#include "common/config.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "launcher/verify/apparmor.h"
+#include "launcher/sandbox/limits/limits.h"
+#include "launcher/verify/last_verified.h"
+#include "schema/store/store.h"
+
+#include <sys/utsname.h>
+
+void checkup_add(struct checkup *checkup, const char *name, enum health health, const char *detail,
+                 const char *fix)
+{
+    static const char *const health_names[] = {"ok", "note", "missing"};
+    const bool has_fix = fix != NULL && fix[0] != '\0';
+
+    checkup->lacks_something |= health == HEALTH_MISSING;
+    if (checkup->as_json) {
+        json_auto_t *line = json_object();
+        json_put(line, "check", json_from_text(name));
+        json_put(line, "status", json_from_text(health_names[health]));
+        json_put(line, "detail", json_from_text(detail));
+        json_put(line, "fix", json_from_text(has_fix ? fix : NULL));
+        json_print_line(line, stdout);
+        return;
+    }
+    AUTO_FREE char *safe_detail = text_safe(detail);
+    AUTO_FREE char *safe_fix = text_safe(has_fix ? fix : "");
+    (void)printf("%-7s  %-15s  %s\n", health_names[health], name, safe_detail);
+    if (has_fix)
+        (void)printf("%26sfix: %s\n", "", safe_fix);
+}
+
+static void check_limits(struct checkup *checkup)
+{
+    struct limit_support support[LIMIT_SUPPORT_COUNT] = {0};
+
+    limits_survey(checkup->backend->own_root, support);
+    for (size_t i = 0; i < LIMIT_SUPPORT_COUNT; i++) {
+        const struct limit_support *limit = &support[i];
+        AUTO_FREE char *detail =
+            limit->means != NULL
+                ? xasprintf("%s: enforced by %s", limit->name, limit->means)
+                : xasprintf("%s: not enforced: %s", limit->name, limit->problem.cause);
+        checkup_add(checkup, "limits", limit->means != NULL ? HEALTH_OK : HEALTH_NOTE, detail,
+                    limit->problem.advice);
+    }
+}
+
+static void check_shortfalls(struct checkup *checkup)
+{
+    AUTO(strings_free) struct strings shortfalls = {0};
+
+    checkup->backend->shortfalls(&shortfalls);
+    if (shortfalls.count == 0)
+        checkup_add(checkup, "promises", HEALTH_OK, "this backend keeps them all here", NULL);
+    for (size_t i = 0; i < shortfalls.count; i++)
+        checkup_add(checkup, "promises", HEALTH_NOTE, shortfalls.items[i], NULL);
+}
+
+static void check_own_files(struct checkup *checkup)
+{
+    AUTO(places_free) struct places places = {0};
+    struct error err = {0};
+    AUTO(store_close)
+    struct store *store = places_find(&places, &err) ? store_open(&places, STORE_FULL, &err) : NULL;
+
+    if (store == NULL) {
+        checkup_add(checkup, "store", HEALTH_MISSING, err.cause, err.advice);
+        return;
+    }
+    checkup_add(checkup, "store", HEALTH_OK, places.state, NULL);
+    const int64_t passed = pass_time(&places, checkup->backend, "default");
+    AUTO_FREE char *when = xasprintf("passed %s ago", span_format(clock_now() - passed).text);
+    AUTO_FREE char *fix = xasprintf("wicket verify --backend %s", checkup->backend->name);
+    if (passed != 0)
+        checkup_add(checkup, "verify", HEALTH_OK, when, NULL);
+    else
+        checkup_add(checkup, "verify", checkup->backend->untried ? HEALTH_MISSING : HEALTH_NOTE,
+                    "has not passed here with the default profile", fix);
+}
+
+static int doctor(const struct arguments *arguments)
+{
+    struct error err = {0};
+    struct checkup checkup = {.backend = backend_find(flag_value(arguments, "backend"), &err),
+                              .as_json = flag_given(arguments, "json")};
+    struct utsname system = {0};
+
+    if (checkup.backend == NULL)
+        return usage_error(arguments, "%s; %s", err.cause, err.advice);
+    if (flag_given(arguments, "apparmor-profile"))
+        return apparmor_print_profile(&err) ? STATUS_OK : error_report(&err);
+    if (inside_run()) {
+        remark("`wicket doctor` looks at the host, so it works only outside the sandbox");
+        return STATUS_FAILED;
+    }
+    (void)uname(&system);
+    AUTO_FREE char *summary = xasprintf("wicket %s on %s %s, backend %s", WICKET_VERSION,
+                                        system.sysname, system.release, checkup.backend->name);
+    checkup_add(&checkup, "system", HEALTH_OK, summary, NULL);
+    checkup_system(&checkup);
+    check_shortfalls(&checkup);
+    check_limits(&checkup);
+    check_own_files(&checkup);
+    return checkup.lacks_something ? STATUS_FAILED : STATUS_OK;
+}
+
+static const struct flag flags[] = {
+    {"backend", "NAME", "as for `wicket run`"},
+    {"apparmor-profile", NULL, "print the AppArmor profile for this binary"},
+    {"json", NULL, "a line for each finding"},
+    {0},
+};
+
+const struct command doctor_command = {
+    .name = "doctor",
+    .summary = "say what this host offers, and how to get what it lacks",
+    .details = "It exits 1 if no run could start.",
+    .example = "wicket doctor\nwicket doctor --backend landlock",
+    .flags = flags,
+    .run = doctor,
+};

@@ -1,0 +1,158 @@
+/* The answer of `why`. */
+#include "profiles/explain/explain.h"
+
+#include "common/memory.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "profiles/plan/tree.h"
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { TREE_SIZE = 64 };
+
+/* Follows the links that can be seen, and takes the rest as it is spelled. */
+static char *follow(const char *path)
+{
+    AUTO(tree_free) struct tree tree;
+    struct walk walk;
+    tree_init(&tree, TREE_SIZE);
+    tree_walk(&tree, tree.root, path, &walk);
+    return walk.end == WALK_ARRIVED ? xstrdup(walk.node->path) : path_clean("/", path);
+}
+
+static char *make_absolute(const struct plan *plan, const char *typed)
+{
+    char current[PATH_MAX];
+    if (typed[0] == '~' && (typed[1] == '/' || typed[1] == '\0'))
+        return xasprintf("%s%s", plan->home, typed + 1);
+    if (typed[0] == '/')
+        return xstrdup(typed);
+    return xasprintf("%s/%s", getcwd(current, sizeof current) ? current : plan->workspace, typed);
+}
+
+static char *resolve(const struct plan *plan, const char *typed)
+{
+    AUTO_FREE char *absolute = make_absolute(plan, typed);
+    return follow(absolute);
+}
+
+/* A shell in a run has turned "~/x" into a path in the private home before wicket sees it. */
+char *plan_locate(const struct plan *plan, const char *typed)
+{
+    AUTO_FREE char *path = resolve(plan, typed);
+    const char *rest = path_beneath(path, plan->private_home);
+    if (!rest)
+        return take_pointer(&path);
+    AUTO_FREE char *in_home = xasprintf("%s/%s", plan->home, rest);
+    return follow(in_home);
+}
+
+/* A rule that refuses a file in the private home itself is the answer that the asker needs. */
+static char *subject_of(const struct plan *plan, const char *typed, enum access wanted)
+{
+    AUTO_FREE char *path = resolve(plan, typed);
+    if (path_within(path, plan->private_home) && plan_decide(plan, path).access < wanted)
+        return take_pointer(&path);
+    return plan_locate(plan, typed);
+}
+
+/* What every backend supplies, whatever the rules say. */
+static enum access supplied_access(const char *path)
+{
+    static const char *const devices[] = {
+        "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom",
+        "/dev/tty",  "/dev/ptmx", "/dev/pts",  "/dev/shm",
+    };
+    for (size_t i = 0; i < COUNT_OF(devices); i++)
+        if (path_within(path, devices[i]))
+            return ACCESS_WRITE;
+    return path_within(path, "/proc") ? ACCESS_READ : ACCESS_NONE;
+}
+
+static const char *explain_rule(const struct rule *rule)
+{
+    if (rule_allows(rule->kind))
+        return "A rule allows it.";
+    if (rule->source == SOURCE_WICKET)
+        return "It is one of wicket's own files, which can never be granted.";
+    if (rule->kind == RULE_DENY)
+        return "A rule hides it. Retrying will not help, and a request for it counts as a risk.";
+    return "It is protected, because programs outside the sandbox take commands or permissions "
+           "from it. Retrying will not help, and a request for it counts as a risk.";
+}
+
+static const char *explain_refusal(const struct plan *plan, const char *path, enum access held)
+{
+    if (held == ACCESS_READ)
+        return "It is read-only: no rule allows writing it. Retrying will not help.";
+    if (path_within(path, plan->home))
+        return "No rule allows this path in the user's real home. In a run, HOME is a private "
+               "directory that may be written and holds none of the user's files. Retrying will "
+               "not help.";
+    if (!plan->temp && path_within(path, "/tmp"))
+        return "The run has a /tmp of its own, which it may write. No rule allows what the host "
+               "has at this path.";
+    return "No rule allows it, so in the sandbox it looks missing or is refused, whether or not it "
+           "exists. Retrying will not help.";
+}
+
+static char *request_for(const char *path, enum access wanted)
+{
+    AUTO_FREE char *word = text_shell_word(path);
+    return xasprintf("wicket request --%s %s --reason \"WHY YOU NEED IT\"",
+                     wanted == ACCESS_WRITE ? "write" : "read", word);
+}
+
+json_t *plan_explain(const struct plan *plan, const char *typed, enum access wanted)
+{
+    AUTO_FREE char *path = subject_of(plan, typed, wanted);
+    struct verdict verdict = plan_decide(plan, path);
+    const struct rule *rule = wanted == ACCESS_WRITE ? verdict.write_rule : verdict.read_rule;
+    bool supplied = supplied_access(path) >= wanted || (!plan->temp && strcmp(path, "/tmp") == 0);
+    bool allowed = supplied || verdict.access >= wanted;
+    rule = supplied ? NULL : rule;
+
+    const char *explanation = "Every run has its own.";
+    if (!supplied)
+        explanation = rule ? explain_rule(rule) : explain_refusal(plan, path, verdict.access);
+    AUTO_FREE char *rule_text =
+        rule ? xasprintf("%s %s", rule_kind_name(rule->kind), rule->path) : NULL;
+    AUTO_FREE char *request =
+        allowed || plan_reserves(plan, path) ? NULL : request_for(path, wanted);
+
+    json_t *answer = json_object();
+    json_put(answer, "path", json_from_text(path));
+    json_put(answer, "access", json_from_text(wanted == ACCESS_WRITE ? "write" : "read"));
+    json_put(answer, "allowed", json_boolean(allowed));
+    json_put(answer, "rule", json_from_text(rule_text));
+    json_put(answer, "origin", json_from_text(rule ? rule->origin : NULL));
+    json_put(answer, "explanation", json_from_text(explanation));
+    json_put(answer, "request", json_from_text(request));
+    return answer;
+}
+
+static char *safe_member(const json_t *object, const char *key)
+{
+    const char *text = json_text_at(object, key);
+    return text_safe(text ? text : "");
+}
+
+void explanation_print(const json_t *explanation, FILE *stream)
+{
+    AUTO_FREE char *access = safe_member(explanation, "access");
+    AUTO_FREE char *path = safe_member(explanation, "path");
+    AUTO_FREE char *rule = safe_member(explanation, "rule");
+    AUTO_FREE char *origin = safe_member(explanation, "origin");
+    bool allowed = json_is_true(json_object_get(explanation, "allowed"));
+    (void)fprintf(stream, "%s %s: %s\n", access, path, allowed ? "allowed" : "not allowed");
+    if (*rule)
+        (void)fprintf(stream, "  rule: %s (%s)\n", rule, origin);
+    if (!allowed || !*rule)
+        (void)fprintf(stream, "  %s\n", json_text_at(explanation, "explanation"));
+    /* Its path is a shell word, which is safe to show already. */
+    const char *request = json_text_at(explanation, "request");
+    if (request)
+        (void)fprintf(stream, "  to ask: %s\n", request);
+}

@@ -1,0 +1,302 @@
+#include "profiles/explain/risks.h"
+
+#include "common/memory.h"
+#include "common/path.h"
+#include "common/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* How much of a system directory is a risk. The directory itself always is. */
+enum reach { ITSELF, WRITES_BENEATH, ALL_BENEATH };
+
+/* The first that covers a path decides, so exceptions come before their parents. */
+static const struct system_directory {
+    const char *path;
+    enum reach reach;
+} system_directories[] = {
+    {"/var/tmp", ITSELF},
+    {"/var/folders", ITSELF},
+    {"/run/media", ITSELF},
+    {"/var/run", ALL_BENEATH},
+    {"/var/root", ALL_BENEATH},
+    {"/boot", ALL_BENEATH},
+    {"/dev", ALL_BENEATH},
+    {"/etc", ALL_BENEATH},
+    {"/proc", ALL_BENEATH},
+    {"/root", ALL_BENEATH},
+    {"/run", ALL_BENEATH},
+    {"/sys", ALL_BENEATH},
+    {"/Applications", WRITES_BENEATH},
+    {"/Library", WRITES_BENEATH},
+    {"/System", WRITES_BENEATH},
+    {"/bin", WRITES_BENEATH},
+    {"/lib", WRITES_BENEATH},
+    {"/lib32", WRITES_BENEATH},
+    {"/lib64", WRITES_BENEATH},
+    {"/nix", WRITES_BENEATH},
+    {"/opt", WRITES_BENEATH},
+    {"/sbin", WRITES_BENEATH},
+    {"/snap", WRITES_BENEATH},
+    {"/usr", WRITES_BENEATH},
+    {"/var", WRITES_BENEATH},
+    {"/Users", ITSELF},
+    {"/Volumes", ITSELF},
+    {"/home", ITSELF},
+    {"/media", ITSELF},
+    {"/mnt", ITSELF},
+    {"/private", ITSELF},
+    {"/tmp", ITSELF},
+};
+
+/* In the home: what shells, service managers, editors and interpreters run unasked. */
+static const char *const start_up_places[] = {
+    ".profile",
+    ".bashrc",
+    ".bashrc.d",
+    ".bash_profile",
+    ".bash_login",
+    ".bash_logout",
+    ".bash_aliases",
+    ".zshenv",
+    ".zprofile",
+    ".zshrc",
+    ".zlogin",
+    ".zlogout",
+    ".oh-my-zsh",
+    ".kshrc",
+    ".cshrc",
+    ".tcshrc",
+    ".xinitrc",
+    ".xprofile",
+    ".xsession",
+    ".pam_environment",
+    ".gitconfig",
+    ".ssh",
+    ".tmux.conf",
+    ".vimrc",
+    ".vim",
+    ".emacs",
+    ".emacs.d",
+    ".vscode",
+    "bin",
+    ".local/bin",
+    ".local/lib",
+    ".local/share/applications",
+    ".local/share/bash-completion",
+    ".local/share/dbus-1",
+    ".local/share/nvim",
+    ".local/share/systemd",
+    "Library/LaunchAgents",
+};
+
+/* The same in ~/.config, and in $XDG_CONFIG_HOME. */
+static const char *const start_up_settings[] = {
+    "autostart", "direnv",  "emacs", "environment.d", "fish", "git",
+    "nvim",      "systemd", "tmux",  "zsh",           "Code",
+};
+
+static char *restriction(const struct plan *plan, enum kind kind, const char *path)
+{
+    const struct rule *found = NULL;
+    for (size_t i = 0; i < plan->rule_count; i++) {
+        const struct rule *rule = &plan->rules[i];
+        if ((rule->kind == RULE_DENY || (rule->kind == RULE_PROTECT && found == NULL)) &&
+            path_within(path, rule->path))
+            found = rule;
+    }
+    if (found == NULL)
+        return NULL;
+    AUTO_FREE char *shown = text_shell_word(found->path);
+    if (found->kind == RULE_PROTECT && kind != KIND_WRITE)
+        return xasprintf("%s is protected, since tools obey it (%s)", shown, found->origin);
+    return xasprintf("it lifts the rule that %s %s (%s)",
+                     found->kind == RULE_DENY ? "hides" : "protects", shown, found->origin);
+}
+
+/* Whether `path`, from one of its components on, is `relative`, is in it or leads to it. */
+static bool meets_relative(const char *path, const char *relative)
+{
+    AUTO_FREE char *rooted = xasprintf("/%s", relative);
+    for (const char *tail = path; tail != NULL && tail[1] != '\0'; tail = strchr(tail + 1, '/')) {
+        if (path_within(tail, rooted) || (tail[1] == '.' && path_within(rooted, tail)))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * Relative protections start at the top of a write slot, so a slot that itself starts at another
+ * project's .git or .vscode would slip beneath them.
+ */
+static char *foreign_protection(const struct plan *plan, const char *path)
+{
+    const char *met = meets_relative(path, ".git") ? ".git" : NULL;
+    for (size_t i = 0; met == NULL && i < plan->rule_count; i++) {
+        const struct rule *rule = &plan->rules[i];
+        if (rule->kind != RULE_PROTECT || rule->source != SOURCE_PROFILE)
+            continue;
+        const char *relative = path_beneath(rule->path, plan->workspace);
+        if (relative != NULL && *relative != '\0' && meets_relative(path, relative))
+            met = relative;
+    }
+    if (met == NULL)
+        return NULL;
+    AUTO_FREE char *shown = text_shell_word(met);
+    return xasprintf("it opens %s to writing, which tools obey outside the sandbox", shown);
+}
+
+static char *breadth(const struct plan *plan, enum kind kind, const char *path)
+{
+    if (strcmp(path, "/") == 0)
+        return xstrdup("it is the whole disk, your home included");
+    if (path_within(plan->home, path))
+        return xasprintf("it %s your whole home", path_within(path, plan->home) ? "is" : "holds");
+    if (path_within(path, plan->home))
+        return NULL;
+
+    /* On macOS /etc, /tmp and /var really lie in /private. */
+    const char *usual = text_starts_with(path, "/private/") ? path + strlen("/private") : path;
+    for (size_t i = 0; i < COUNT_OF(system_directories); i++) {
+        const struct system_directory *system = &system_directories[i];
+        if (strcmp(usual, system->path) == 0)
+            return xstrdup("it is a system directory");
+        if (!path_within(usual, system->path))
+            continue;
+        if (system->reach == ITSELF || (system->reach == WRITES_BENEATH && kind != KIND_WRITE))
+            return NULL;
+        return xasprintf("it lies in the system directory %s", system->path);
+    }
+    return NULL;
+}
+
+/* Dotfiles are often links into a repository, so where the place leads counts as well. */
+static bool overlaps(const char *path, const char *place)
+{
+    if (path_within(path, place) || path_within(place, path))
+        return true;
+    /* Most are missing, which access() finds in one call and realpath() in one a component. */
+    AUTO_FREE char *real = access(place, F_OK) == 0 ? realpath(place, NULL) : NULL;
+    return real != NULL && (path_within(path, real) || path_within(real, path));
+}
+
+static char *first_overlap(const char *path, const char *base, const char *const *names,
+                           size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        AUTO_FREE char *place = path_clean(base, names[i]);
+        if (overlaps(path, place))
+            return text_shell_word(place);
+    }
+    return NULL;
+}
+
+static char *start_up_file(const struct plan *plan, const char *path)
+{
+    AUTO_FREE char *usual = path_join(plan->home, ".config");
+    const char *moved = getenv("XDG_CONFIG_HOME");
+    AUTO_FREE char *place =
+        first_overlap(path, plan->home, start_up_places, COUNT_OF(start_up_places));
+    if (place == NULL)
+        place = first_overlap(path, usual, start_up_settings, COUNT_OF(start_up_settings));
+    if (place == NULL && moved != NULL && moved[0] == '/')
+        place = first_overlap(path, moved, start_up_settings, COUNT_OF(start_up_settings));
+    if (place == NULL)
+        return NULL;
+    return xasprintf("what is written to %s runs later, outside the sandbox", place);
+}
+
+static char *search_directory(const char *path)
+{
+    const char *search = getenv("PATH");
+    AUTO_FREE char *list = xstrdup(search != NULL ? search : "");
+    char *rest = NULL;
+    for (char *item = strtok_r(list, ":", &rest); item != NULL; item = strtok_r(NULL, ":", &rest)) {
+        if (item[0] != '/')
+            continue;
+        AUTO_FREE char *directory = path_clean("/", item);
+        if (!overlaps(path, directory))
+            continue;
+        AUTO_FREE char *shown = text_shell_word(directory);
+        return xasprintf("%s is on your PATH: what is written there runs later, outside the "
+                         "sandbox",
+                         shown);
+    }
+    return NULL;
+}
+
+/* What a profile shows only so that programs start is what the same programs load outside. */
+static char *toolchain(const struct plan *plan, const char *path)
+{
+    for (size_t i = 0; i < plan->rule_count; i++) {
+        const struct rule *rule = &plan->rules[i];
+        if (rule->kind != RULE_READ || !rule->compat || rule->type == PATH_MISSING ||
+            !path_within(rule->path, plan->home) ||
+            !(path_within(path, rule->path) || path_within(rule->path, path)))
+            continue;
+        AUTO_FREE char *shown = text_shell_word(rule->path);
+        return xasprintf("%s holds tools that also run outside the sandbox", shown);
+    }
+    return NULL;
+}
+
+static char *runs_later(const struct plan *plan, const char *path)
+{
+    char *risk = search_directory(path);
+    if (risk == NULL)
+        risk = start_up_file(plan, path);
+    return risk != NULL ? risk : toolchain(plan, path);
+}
+
+static char *special_file(enum kind kind, const char *path)
+{
+    struct stat status;
+    mode_t mode = lstat(path, &status) == 0 ? status.st_mode : 0;
+    if (kind == KIND_SOCKET || S_ISSOCK(mode))
+        return xstrdup("it is a socket: the program behind it acts outside the sandbox");
+    if (S_ISFIFO(mode))
+        return xstrdup("it is a named pipe: the program behind it acts outside the sandbox");
+    return S_ISBLK(mode) || S_ISCHR(mode) ? xstrdup("it is a device") : NULL;
+}
+
+static char *host_risk(const char *target)
+{
+    struct host host;
+    struct error err = {0};
+    if (!host_parse(target, &host, &err))
+        return xstrdup(err.cause);
+    if (host_is_loopback(&host))
+        return xstrdup("it is on this machine's loopback, where services often trust every caller");
+    if (host_is_private(&host))
+        return xstrdup("it is a private address, where services often trust every caller");
+    if (host.name[0] == '*' && strchr(host.name, '.') == strrchr(host.name, '.'))
+        return xstrdup("it covers hosts that anyone can set up, so data can be sent to anyone");
+    return NULL;
+}
+
+static void note(struct strings *risks, char *risk)
+{
+    if (risk != NULL)
+        strings_adopt(risks, risk);
+}
+
+void risks_assess(const struct plan *plan, enum kind kind, const char *target,
+                  struct strings *risks)
+{
+    if (kind == KIND_HOST)
+        note(risks, host_risk(target));
+    if (!kind_has_path(kind))
+        return;
+
+    char *restricted = restriction(plan, kind, target);
+    if (restricted == NULL && kind == KIND_WRITE)
+        restricted = foreign_protection(plan, target);
+    note(risks, restricted);
+    if (kind != KIND_SOCKET)
+        note(risks, breadth(plan, kind, target));
+    if (kind == KIND_WRITE)
+        note(risks, runs_later(plan, target));
+    note(risks, special_file(kind, target));
+}

@@ -1,0 +1,174 @@
+/* The plan as a run may see it. Only the wicket that wrote this text reads it. */
+#include "profiles/explain/explain.h"
+
+#include "common/buffer.h"
+#include "common/path.h"
+
+#include <string.h>
+
+enum { PLAN_FORMAT = 1 };
+
+/* Rules are arrays, since there are hundreds of them at every start. */
+static json_t *rules_to_json(const struct plan *plan)
+{
+    json_t *rules = json_array();
+    for (size_t i = 0; i < plan->rule_count; i++) {
+        const struct rule *rule = &plan->rules[i];
+        const char *path = rule->disguise ? rule->disguise : rule->path;
+        enum rule_kind kind = rule->disguise ? rule->disguise_kind : rule->kind;
+        if (kind == RULE_WATCH || !*path)
+            continue;
+        json_t *item = json_array();
+        json_push(item, json_from_text(rule_kind_name(kind)));
+        json_push(item, json_from_text(path));
+        json_push(item, json_from_text(rule->origin));
+        if (rule->source != SOURCE_PROFILE)
+            json_push(item, json_integer(rule->source));
+        json_push(rules, item);
+    }
+    return rules;
+}
+
+static json_t *slots_to_json(const struct plan *plan)
+{
+    json_t *slots = json_array();
+    for (size_t i = 0; i < plan->slot_count; i++) {
+        const struct slot *slot = &plan->slots[i];
+        json_t *item = json_object();
+        json_put(item, "id", json_integer(slot->id));
+        json_put(item, "kind", json_from_text(kind_name(slot->kind)));
+        json_put(item, "target", json_from_text(slot->target));
+        json_put(item, "expires_at", json_integer(slot->expires_at));
+        json_put(item, "once", json_boolean(slot->once));
+        json_put(item, "problem", json_from_text(slot->problem));
+        json_push(slots, item);
+    }
+    return slots;
+}
+
+static json_t *hosts_to_json(const struct plan *plan)
+{
+    json_t *hosts = json_array();
+    for (size_t i = 0; i < plan->host_count; i++) {
+        AUTO_FREE char *host = host_format(&plan->hosts[i]);
+        json_push(hosts, json_from_text(host));
+    }
+    return hosts;
+}
+
+static int add_to_buffer(const char *text, size_t length, void *buffer)
+{
+    buffer_add(buffer, text, length);
+    return 0;
+}
+
+char *plan_serialize(const struct plan *plan)
+{
+    json_auto_t *object = json_object();
+    json_put(object, "format", json_integer(PLAN_FORMAT));
+    json_put(object, "profile", json_from_text(plan->profile));
+    json_put(object, "home", json_from_text(plan->home));
+    json_put(object, "workspace", json_from_text(plan->workspace));
+    json_put(object, "private_home", json_from_text(plan->private_home));
+    json_put(object, "run_directory", json_from_text(plan->run_directory));
+    json_put(object, "temp", json_from_text(plan->temp));
+    json_put(object, "net", json_from_text(net_mode_name(plan->net)));
+    json_put(object, "hosts", hosts_to_json(plan));
+    json_put(object, "slots", slots_to_json(plan));
+    json_put(object, "rules", rules_to_json(plan));
+    struct buffer text = {0};
+    /* It fails only for want of memory, and then the text does not parse. */
+    (void)json_dump_callback(object, add_to_buffer, &text, JSON_COMPACT);
+    return buffer_take(&text);
+}
+
+static bool read_rule(const json_t *item, struct plan *plan)
+{
+    const char *kind = json_string_value(json_array_get(item, 0));
+    const char *path = json_string_value(json_array_get(item, 1));
+    const char *origin = json_string_value(json_array_get(item, 2));
+    json_int_t source = json_integer_value(json_array_get(item, 3));
+    if (!kind || !path || !origin || !path_is_clean(path) || source < SOURCE_PROFILE ||
+        source > SOURCE_WICKET)
+        return false;
+    for (enum rule_kind each = RULE_READ; each <= RULE_WATCH; each++)
+        if (strcmp(kind, rule_kind_name(each)) == 0) {
+            *APPEND(plan->rules, plan->rule_count) =
+                (struct rule){.kind = each,
+                              .path = xstrdup(path),
+                              .source = (enum rule_source)source,
+                              .origin = xstrdup(origin)};
+            return true;
+        }
+    return false;
+}
+
+static bool read_slot(const json_t *item, struct plan *plan)
+{
+    const char *name = json_text_at(item, "kind");
+    const char *target = json_text_at(item, "target");
+    enum kind kind;
+    if (!name || !target || !kind_parse(name, &kind))
+        return false;
+    *APPEND(plan->slots, plan->slot_count) = (struct slot){
+        .id = json_integer_value(json_object_get(item, "id")),
+        .kind = kind,
+        .target = xstrdup(target),
+        .expires_at = json_integer_value(json_object_get(item, "expires_at")),
+        .once = json_is_true(json_object_get(item, "once")),
+        .problem = xstrdup_or_null(json_text_at(item, "problem")),
+    };
+    return true;
+}
+
+static bool read_host(const json_t *item, struct plan *plan)
+{
+    struct error ignored = {0};
+    return json_is_string(item) &&
+           host_parse(json_string_value(item), APPEND(plan->hosts, plan->host_count), &ignored);
+}
+
+static bool read_each(const json_t *array, bool (*read)(const json_t *, struct plan *),
+                      struct plan *plan)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (!read(json_array_get(array, i), plan))
+            return false;
+    return json_is_array(array);
+}
+
+static char *read_path(const json_t *object, const char *key)
+{
+    const char *path = json_text_at(object, key);
+    return path && path_is_clean(path) ? xstrdup(path) : NULL;
+}
+
+static bool read_plan(const json_t *object, struct plan *plan)
+{
+    const char *net = json_text_at(object, "net");
+    for (enum net_mode mode = NET_ALLOWLIST; net && mode <= NET_OPEN; mode++)
+        if (strcmp(net, net_mode_name(mode)) == 0)
+            plan->net = mode;
+    plan->profile = xstrdup_or_null(json_text_at(object, "profile"));
+    plan->home = read_path(object, "home");
+    plan->workspace = read_path(object, "workspace");
+    plan->private_home = read_path(object, "private_home");
+    plan->run_directory = read_path(object, "run_directory");
+    plan->temp = read_path(object, "temp");
+    return json_integer_value(json_object_get(object, "format")) == PLAN_FORMAT && plan->profile &&
+           plan->home && plan->workspace && plan->private_home &&
+           read_each(json_object_get(object, "rules"), read_rule, plan) &&
+           read_each(json_object_get(object, "slots"), read_slot, plan) &&
+           read_each(json_object_get(object, "hosts"), read_host, plan);
+}
+
+bool plan_deserialize(const char *text, size_t length, struct plan *plan, struct error *err)
+{
+    *plan = (struct plan){0};
+    json_auto_t *object = json_loadb(text, length, 0, NULL);
+    if (object && read_plan(object, plan))
+        return true;
+    plan_free(plan);
+    error_set(err, "the run's plan is damaged, or is from another version of wicket");
+    return ADVISE(err, "start the run again");
+}

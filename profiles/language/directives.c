@@ -1,0 +1,237 @@
+#include "profiles/language/directives.h"
+
+#include "common/text.h"
+#include "profiles/language/environment.h"
+#include "profiles/language/limit.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum { PATH_LIMIT = 4000 };
+
+const char *closest_word(const char *typed, const char *const *words)
+{
+    for (const char *const *word = words; *word; word++)
+        if (strcasecmp(typed, *word) == 0)
+            return *word;
+    for (const char *const *word = words; *word; word++)
+        if (text_resembles(typed, *word))
+            return *word;
+    return NULL;
+}
+
+bool anchor_parse(const char *text, enum anchor *anchor, const char **rest)
+{
+    static const struct {
+        const char *name;
+        enum anchor anchor;
+    } anchors[] = {{"~", ANCHOR_HOME}, {"$WORKSPACE", ANCHOR_WORKSPACE}, {"$STATE", ANCHOR_STATE}};
+
+    size_t length = strcspn(text, "/");
+    for (size_t i = 0; i < COUNT_OF(anchors); i++)
+        if (strncmp(text, anchors[i].name, length) == 0 && anchors[i].name[length] == '\0') {
+            *anchor = anchors[i].anchor;
+            *rest = text + length;
+            return true;
+        }
+    return false;
+}
+
+static bool unknown_anchor(const char *text, struct error *err)
+{
+    static const char *const variables[] = {"$WORKSPACE", "$STATE", "$HOME", NULL};
+    AUTO_FREE char *start = xstrndup(text, strcspn(text, "/"));
+    const char *meant = closest_word(start, variables);
+    if (meant)
+        return FAIL(err, "a path cannot start with `%s`; did you mean `%s`?", start,
+                    strcmp(meant, "$HOME") == 0 ? "~" : meant);
+    error_set(err, "a path cannot start with `%s`", start);
+    return ADVISE(err, "start it with /, ~/, $WORKSPACE or $STATE, or with ./ if it is relative");
+}
+
+static bool add_rule(const struct statement *statement, enum rule_kind kind, struct error *err)
+{
+    const char *text = statement->operands[0];
+    const char *rest = text;
+    enum anchor anchor = *text == '/' ? ANCHOR_ROOT : ANCHOR_EACH_ROOT;
+    if (!*text)
+        return FAIL(err, "the path is empty");
+    if (strlen(text) > PATH_LIMIT)
+        return FAIL(err, "the path is longer than %d bytes", PATH_LIMIT);
+    if ((*text == '~' || *text == '$') && !anchor_parse(text, &anchor, &rest))
+        return unknown_anchor(text, err);
+    if (anchor == ANCHOR_EACH_ROOT && rule_allows(kind)) {
+        error_set(err, "`%s` needs a full path, and `%s` is relative", statement->directive, text);
+        return ADVISE(err, "start it with /, ~/, $WORKSPACE/ or $STATE/");
+    }
+    struct profile *profile = statement->profile;
+    *APPEND(profile->rules, profile->rule_count) = (struct profile_rule){
+        .kind = kind,
+        .anchor = anchor,
+        .path = xstrdup(rest + strspn(rest, "/")),
+        .names_directory = text_ends_with(text, "/"),
+        .compat = statement->compat,
+        .origin = xstrdup(statement->origin),
+    };
+    return true;
+}
+
+static bool apply_read(const struct statement *statement, struct error *err)
+{
+    return add_rule(statement, RULE_READ, err);
+}
+
+static bool apply_write(const struct statement *statement, struct error *err)
+{
+    return add_rule(statement, RULE_WRITE, err);
+}
+
+static bool apply_deny(const struct statement *statement, struct error *err)
+{
+    return add_rule(statement, RULE_DENY, err);
+}
+
+static bool apply_protect(const struct statement *statement, struct error *err)
+{
+    return add_rule(statement, RULE_PROTECT, err);
+}
+
+static bool apply_watch(const struct statement *statement, struct error *err)
+{
+    return add_rule(statement, RULE_WATCH, err);
+}
+
+static bool apply_include(const struct statement *statement, struct error *err)
+{
+    return loader_include(statement->loader, statement->operands[0], err);
+}
+
+static bool apply_env(const struct statement *statement, struct error *err)
+{
+    if (!environment_rule_check(statement->operands[0], err))
+        return false;
+    strings_add(&statement->profile->env, statement->operands[0]);
+    return true;
+}
+
+static bool apply_connect(const struct statement *statement, struct error *err)
+{
+    struct host host;
+    if (!host_parse(statement->operands[0], &host, err))
+        return false;
+    *APPEND(statement->profile->hosts, statement->profile->host_count) = host;
+    return true;
+}
+
+static bool apply_limit(const struct statement *statement, struct error *err)
+{
+    return limit_set(&statement->profile->limits, statement->operands[0], statement->operands[1],
+                     !statement->built_in, err);
+}
+
+static bool apply_allow(const struct statement *statement, struct error *err)
+{
+    if (strcmp(statement->operands[0], "nested-sandboxes") != 0) {
+        error_set(err, "`allow %s` is not an option; did you mean `allow nested-sandboxes`?",
+                  statement->operands[0]);
+        return ADVISE(err, "paths are allowed by `read` and `write`, and hosts by `connect`");
+    }
+    statement->profile->nested = true;
+    return true;
+}
+
+static bool apply_resume(const struct statement *statement, struct error *err)
+{
+    (void)err;
+    strings_free(&statement->profile->resume);
+    for (size_t i = 0; i < statement->operand_count; i++)
+        strings_add(&statement->profile->resume, statement->operands[i]);
+    return true;
+}
+
+static bool apply_copy(const struct statement *statement, struct error *err)
+{
+    return agent_apply_file(statement, err) && add_rule(statement, RULE_READ, err);
+}
+
+static bool apply_placeholder(const struct statement *statement, struct error *err)
+{
+    return agent_apply_file(statement, err) && add_rule(statement, RULE_PROTECT, err);
+}
+
+static const struct directive {
+    const char *name;
+    const char *operands; /* for messages */
+    size_t least, most;
+    bool may_be_compat;
+    bool (*apply)(const struct statement *statement, struct error *err);
+} directives[] = {
+    {"read", "PATH", 1, 1, true, apply_read},
+    {"deny", "PATH", 1, 1, false, apply_deny},
+    {"env", "NAME[=VALUE]", 1, 1, true, apply_env},
+    {"write", "PATH", 1, 1, true, apply_write},
+    {"protect", "PATH", 1, 1, false, apply_protect},
+    {"watch", "PATH", 1, 1, false, apply_watch},
+    {"include", "NAME", 1, 1, false, apply_include},
+    {"connect", "HOST[:PORT]", 1, 1, true, apply_connect},
+    {"limit", "NAME VALUE", 2, 2, false, apply_limit},
+    {"allow", "nested-sandboxes", 1, 1, false, apply_allow},
+    {"resume", "ARG...", 1, SIZE_MAX, false, apply_resume},
+    {"resume-keep", "FLAG...", 1, SIZE_MAX, false, agent_apply_resume_keep},
+    {"command", "NAME...", 1, SIZE_MAX, false, agent_apply_command},
+    {"args", "ARG...", 1, SIZE_MAX, false, agent_apply_args},
+    {"args-unless", "WORD...", 1, SIZE_MAX, false, agent_apply_args_unless},
+    {"seed", "$STATE/PATH TEXT", 2, 2, false, agent_apply_file},
+    {"place", "$STATE/PATH TEXT", 2, 2, false, agent_apply_file},
+    {"copy", "~/PATH", 1, 1, false, apply_copy},
+    {"placeholder", "$WORKSPACE/PATH", 1, 1, false, apply_placeholder},
+    {"share", "$STATE/PATH [KEY...]", 1, SIZE_MAX, false, agent_apply_file},
+};
+
+static bool unknown_directive(const char *typed, struct error *err)
+{
+    const char *names[COUNT_OF(directives) + 2] = {"compat"};
+    AUTO(buffer_free) struct buffer all = {0};
+    for (size_t i = 0; i < COUNT_OF(directives); i++) {
+        names[i + 1] = directives[i].name;
+        buffer_printf(&all, "%s, ", directives[i].name);
+    }
+    const char *meant = closest_word(typed, names);
+    if (meant)
+        return FAIL(err, "unknown rule `%s`; did you mean `%s`?", typed, meant);
+    error_set(err, "unknown rule `%s`", typed);
+    return ADVISE(err, "a line starts with %scompat, or # for a comment", buffer_text(&all));
+}
+
+static bool check_form(const struct directive *directive, const struct statement *statement,
+                       struct error *err)
+{
+    if (statement->compat && !directive->may_be_compat)
+        return FAIL(err, "`compat` labels what is allowed, so it cannot go before `%s`",
+                    directive->name);
+    if (statement->operand_count < directive->least)
+        return FAIL(err, "expected `%s %s`", directive->name, directive->operands);
+    if (statement->operand_count > directive->most) {
+        error_set(err, "expected `%s %s`, but `%s` follows it", directive->name,
+                  directive->operands, statement->operands[directive->most]);
+        return ADVISE(err, "write one rule a line, with double quotes around text that has spaces");
+    }
+    return true;
+}
+
+bool directive_apply(struct statement *statement, const struct strings *words, struct error *err)
+{
+    statement->compat = strcmp(words->items[0], "compat") == 0;
+    size_t first = statement->compat ? 1 : 0;
+    if (first == words->count || (first == 1 && strcmp(words->items[1], "compat") == 0))
+        return FAIL(err, "expected a rule after `compat`, as in `compat read /opt`");
+    statement->directive = words->items[first];
+    statement->operands = words->items + first + 1;
+    statement->operand_count = words->count - first - 1;
+
+    for (size_t i = 0; i < COUNT_OF(directives); i++)
+        if (strcmp(statement->directive, directives[i].name) == 0)
+            return check_form(&directives[i], statement, err) &&
+                   directives[i].apply(statement, err);
+    return unknown_directive(statement->directive, err);
+}

@@ -1,0 +1,300 @@
+#include "profiles/plan/compile.h"
+
+#include "common/path.h"
+#include "profiles/plan/compiler.h"
+#include "profiles/language/directives.h"
+#include "profiles/language/environment.h"
+#include "profiles/git/git.h"
+#include "profiles/language/limit.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* About how many names are looked up for each write slot. */
+enum { NAMES_FOR_EACH_SLOT = 48 };
+
+static void compiler_free(struct compiler *compiler)
+{
+    profile_free(&compiler->profile);
+    tree_free(&compiler->tree);
+    strings_free(&compiler->own_files);
+    free((void *)compiler->rule_nodes);
+}
+
+static struct node *anchor_node(const struct compiler *compiler, enum anchor anchor)
+{
+    switch (anchor) {
+    case ANCHOR_HOME:
+        return compiler->home;
+    case ANCHOR_WORKSPACE:
+        return compiler->workspace;
+    case ANCHOR_STATE:
+        return compiler->private_home;
+    default:
+        return compiler->tree.root;
+    }
+}
+
+static bool find_places(struct compiler *compiler, struct error *err)
+{
+    const struct plan_input *input = compiler->input;
+    struct walk walk;
+    tree_walk(&compiler->tree, compiler->tree.root, input->places->home, &walk);
+    if (walk.end != WALK_ARRIVED)
+        return FAIL(err, "cannot reach the home directory %s", input->places->home);
+    /* PATH and installed scripts spell the home as $HOME does. */
+    add_links(compiler, &walk);
+    compiler->home = walk.node;
+    node_hold(compiler->home);
+    compiler->plan->home = xstrdup(walk.node->path);
+
+    tree_walk(&compiler->tree, compiler->tree.root, input->workspace->path, &walk);
+    if (walk.end != WALK_ARRIVED || walk.link_count > 0 || walk.node->type != PATH_DIRECTORY ||
+        !is_searchable(walk.node))
+        return FAIL(err, "the workspace %s is not a directory that can be searched",
+                    input->workspace->path);
+    compiler->workspace = walk.node;
+    node_hold(compiler->workspace);
+    compiler->workspace->marks |= MARK_WRITABLE;
+    compiler->plan->workspace = xstrdup(walk.node->path);
+
+    char current[PATH_MAX];
+    if (input->slot_count > 0 && getcwd(current, sizeof current))
+        compiler->current = real_node(compiler, current);
+    return own_files_find(compiler, err);
+}
+
+/* Which links may be followed depends on what is writable, so this comes before any allow. */
+static void mark_writable_places(struct compiler *compiler, bool through_links)
+{
+    for (size_t i = 0; i < compiler->profile.rule_count; i++) {
+        const struct profile_rule *rule = &compiler->profile.rules[i];
+        if (rule->kind == RULE_WRITE)
+            mark_writable(compiler, anchor_node(compiler, rule->anchor), rule->path, through_links);
+    }
+    for (size_t i = 0; i < compiler->input->slot_count; i++) {
+        const struct slot *slot = &compiler->input->slots[i];
+        if (slot->kind == KIND_WRITE && (*slot->target == '/' || compiler->current))
+            mark_writable(compiler, compiler->current, slot->target,
+                          through_links && slot->id == 0);
+    }
+}
+
+/*
+ * The repository that goes with the workspace and lies outside it, as a linked worktree's does.
+ * A workspace that is only part of a work tree gets none: the repository holds all the rest.
+ */
+static const char *outside_repository(const struct plan *plan)
+{
+    const struct plan_root *root = &plan->roots[0];
+    if (!root->work_tree || strcmp(root->work_tree, root->path) != 0 ||
+        path_within(root->common_dir, root->path))
+        return NULL;
+    return root->common_dir;
+}
+
+static void add_git_rules(struct compiler *compiler, enum rule_kind kind,
+                          const struct strings *paths, bool are_directories)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        add_restriction(compiler, &(struct draft){.kind = kind,
+                                                  .start = compiler->tree.root,
+                                                  .path = paths->items[i],
+                                                  .names_directory = are_directories,
+                                                  .is_private = true,
+                                                  .source = SOURCE_GIT,
+                                                  .origin = "git takes commands from it"});
+}
+
+static bool add_root(struct compiler *compiler, struct node *node, struct error *err)
+{
+    struct plan *plan = compiler->plan;
+    if (node->type != PATH_DIRECTORY || (node->marks & MARK_LISTED))
+        return true;
+    node->marks |= MARK_LISTED;
+    AUTO(git_layout_free) struct git_layout layout = {0};
+    if (!git_layout_read(compiler->input->places, node->path, &layout, err))
+        return false;
+    *APPEND(plan->roots, plan->root_count) = (struct plan_root){
+        .path = xstrdup(node->path),
+        .work_tree = xstrdup_or_null(layout.work_tree),
+        .git_dir = xstrdup_or_null(layout.git_dir),
+        .common_dir = xstrdup_or_null(layout.common_dir),
+    };
+    if (node == compiler->workspace && outside_repository(plan))
+        real_node(compiler, layout.common_dir)->marks |= MARK_WRITABLE;
+    add_git_rules(compiler, RULE_PROTECT, &layout.protected_files, false);
+    add_git_rules(compiler, RULE_PROTECT, &layout.protected_directories, true);
+    add_git_rules(compiler, RULE_WATCH, &layout.watched, false);
+    return true;
+}
+
+static bool add_slot_roots(struct compiler *compiler, struct error *err)
+{
+    for (size_t i = 0; i < compiler->plan->slot_count; i++) {
+        const struct slot *slot = &compiler->plan->slots[i];
+        if (slot->kind == KIND_WRITE && !slot->problem &&
+            !add_root(compiler, real_node(compiler, slot->target), err))
+            return false;
+    }
+    return true;
+}
+
+static void remark_on(struct compiler *compiler, const struct draft *draft, const char *what)
+{
+    AUTO_FREE char *path = path_join(draft->start->path, draft->path);
+    strings_adopt(&compiler->plan->remarks,
+                  xasprintf("%s: `%s %s` has no effect: %s", draft->origin,
+                            rule_kind_name(draft->kind), path, what));
+}
+
+static void add_draft(struct compiler *compiler, const struct draft *draft)
+{
+    struct plan *plan = compiler->plan;
+    size_t before = plan->rule_count;
+    if (rule_allows(draft->kind)) {
+        struct error err = {0};
+        if (!add_allow(compiler, draft, &err) && !draft->compat)
+            remark_on(compiler, draft, err.cause);
+    } else {
+        add_restriction(compiler, draft);
+    }
+    if (plan->rule_count == before)
+        return;
+    struct node *node = compiler->rule_nodes[plan->rule_count - 1];
+    if (node->type == PATH_MISSING && strchr(draft->path, '*') &&
+        (draft->start == compiler->workspace || !(draft->start->marks & MARK_LISTED)))
+        remark_on(compiler, draft, "paths are literal, so * matches only itself");
+    if (node == compiler->workspace && draft->kind != RULE_WATCH && outside_repository(plan))
+        add_rule(compiler, draft, real_node(compiler, outside_repository(plan)));
+}
+
+static void add_profile_rules(struct compiler *compiler)
+{
+    const struct plan *plan = compiler->plan;
+    AUTO_FREE struct node **roots =
+        (struct node **)xcalloc(plan->root_count, sizeof(struct node *));
+    for (size_t i = 0; i < plan->root_count; i++)
+        roots[i] = real_node(compiler, plan->roots[i].path);
+
+    for (size_t i = 0; i < compiler->profile.rule_count; i++) {
+        const struct profile_rule *rule = &compiler->profile.rules[i];
+        struct draft draft = {
+            .kind = rule->kind,
+            .path = rule->path,
+            .names_directory = rule->names_directory,
+            .compat = rule->compat,
+            .source = SOURCE_PROFILE,
+            .origin = rule->origin,
+        };
+        bool in_each_root = rule->anchor == ANCHOR_EACH_ROOT;
+        for (size_t root = 0; root < (in_each_root ? plan->root_count : 1); root++) {
+            draft.start = in_each_root ? roots[root] : anchor_node(compiler, rule->anchor);
+            add_draft(compiler, &draft);
+        }
+    }
+}
+
+/* A value in a profile may start with "~", "$WORKSPACE" or "$STATE". */
+static void apply_profile_variable(const struct compiler *compiler, const char *rule)
+{
+    const char *equals = strchr(rule, '=');
+    AUTO_FREE char *expanded = NULL;
+    enum anchor anchor;
+    const char *rest;
+    if (equals && anchor_parse(equals + 1, &anchor, &rest))
+        expanded = xasprintf("%.*s=%s%s", (int)(equals - rule), rule,
+                             anchor_node(compiler, anchor)->path, rest);
+    environment_rule_apply(expanded ? expanded : rule, &compiler->plan->environment);
+}
+
+static bool build_environment(const struct compiler *compiler, struct error *err)
+{
+    for (size_t i = 0; i < compiler->profile.env.count; i++)
+        apply_profile_variable(compiler, compiler->profile.env.items[i]);
+    const struct strings *flags = &compiler->input->env;
+    for (size_t i = 0; i < flags->count; i++) {
+        if (!environment_rule_check(flags->items[i], err)) {
+            error_prefix(err, "--env");
+            return false;
+        }
+        environment_rule_apply(flags->items[i], &compiler->plan->environment);
+    }
+    return true;
+}
+
+static bool apply_limit_flags(const struct strings *flags, struct limits *limits, struct error *err)
+{
+    for (size_t i = 0; i < flags->count; i++) {
+        const char *flag = flags->items[i];
+        const char *equals = strchr(flag, '=');
+        if (!equals)
+            return FAIL(err, "--limit %s: expected NAME=VALUE, such as memory=2G", flag);
+        AUTO_FREE char *name = xstrndup(flag, (size_t)(equals - flag));
+        if (!limit_set(limits, name, equals + 1, true, err)) {
+            error_prefix(err, "--limit %s", flag);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool take_settings(struct compiler *compiler, struct error *err)
+{
+    const struct profile *profile = &compiler->profile;
+    struct plan *plan = compiler->plan;
+    plan->profile = xstrdup(profile->name);
+    plan->profile_digest = xstrdup(profile->digest);
+    plan->net = compiler->input->net;
+    for (size_t i = 0; plan->net != NET_NONE && i < profile->host_count; i++)
+        *APPEND(plan->hosts, plan->host_count) = profile->hosts[i];
+    plan->limits = profile->limits;
+    plan->nested = profile->nested;
+    strings_add_all(&plan->resume, &profile->resume);
+    plan->agent = profile->agent;
+    compiler->profile.agent = (struct agent){0};
+    return apply_limit_flags(&compiler->input->limits, &plan->limits, err) &&
+           build_environment(compiler, err);
+}
+
+static bool compile(struct compiler *compiler, struct error *err)
+{
+    const struct plan_input *input = compiler->input;
+    if (input->profile ? !profile_load(input->places, input->profile, &compiler->profile, err)
+                       : !profile_load_for(input->places, input->command, &compiler->profile, err))
+        return false;
+    tree_init(&compiler->tree,
+              (2 * compiler->profile.rule_count) + (NAMES_FOR_EACH_SLOT * (input->slot_count + 1)));
+    if (!find_places(compiler, err) || !take_settings(compiler, err) ||
+        !add_root(compiler, compiler->workspace, err))
+        return false;
+    mark_writable_places(compiler, false);
+    mark_writable_places(compiler, true);
+    if (!slots_fill(compiler, err) || !add_slot_roots(compiler, err))
+        return false;
+    add_profile_rules(compiler);
+    agent_install_add_rules(compiler);
+    if (!slots_add_rules(compiler, err))
+        return false;
+    own_files_add_rules(compiler);
+    settle_disguises(compiler);
+
+    struct plan *plan = compiler->plan;
+    if (!node_within(compiler->workspace, MARK_ALLOWED))
+        strings_adopt(&plan->remarks, xasprintf("the profile %s does not allow the workspace; "
+                                                "most profiles start with `include default`",
+                                                plan->profile));
+    return true;
+}
+
+bool plan_compile(const struct plan_input *input, struct plan *plan, struct error *err)
+{
+    *plan = (struct plan){0};
+    AUTO(compiler_free) struct compiler compiler = {.input = input, .plan = plan};
+    if (compile(&compiler, err))
+        return true;
+    plan_free(plan);
+    return false;
+}

@@ -1,0 +1,71 @@
+/* What the files of the plan compiler share. Others use profiles/plan/compile.h. */
+#ifndef WICKET_PROFILES_PLAN_COMPILER_H
+#define WICKET_PROFILES_PLAN_COMPILER_H
+
+#include "profiles/plan/compile.h"
+#include "profiles/language/profile.h"
+#include "profiles/plan/tree.h"
+
+struct compiler {
+    const struct plan_input *input;
+    struct profile profile;
+    struct plan *plan;
+    struct tree tree;
+    struct node *home, *workspace, *private_home;
+    struct node *current;     /* where the paths of flags start; NULL if it is gone */
+    struct strings own_files; /* what the config directory holds, as spelled */
+    struct node **rule_nodes; /* one for each of the plan's rules */
+};
+
+/* A rule as it was written, before its links are resolved. */
+struct draft {
+    enum rule_kind kind;
+    struct node *start; /* where a relative `path` starts */
+    const char *path;
+    bool names_directory;
+    bool compat;
+    bool is_private; /* a run need not learn of it unless it touches what the run can see */
+    enum rule_source source;
+    const char *origin;
+};
+
+/* rules.c */
+
+/* The node of a path that is real already. */
+struct node *real_node(struct compiler *compiler, const char *path);
+/* The first link on the way that a run could have made, or NULL. */
+const struct node *writable_link(const struct walk *walk);
+/* Marks `path` if it is reached through no link or, `through_links`, through no writable one. */
+void mark_writable(struct compiler *compiler, struct node *start, const char *path,
+                   bool through_links);
+/* What lies in a directory that fails this cannot be protected, yet a run could chmod it. */
+bool is_searchable(const struct node *node);
+/* Adds the rule for exactly this node. The result lasts until the next rule is added. */
+struct rule *add_rule(struct compiler *compiler, const struct draft *draft, struct node *node);
+/* Adds a `deny`, `protect` or `watch`, for its target and each link on the way. */
+void add_restriction(struct compiler *compiler, const struct draft *draft);
+/* Adds a `read` or `write`, unless that would be unsafe. The cause does not name the rule. */
+MUST_CHECK bool add_allow(struct compiler *compiler, const struct draft *draft, struct error *err);
+/* Notes the links on the way, for a backend to recreate. */
+void add_links(struct compiler *compiler, const struct walk *walk);
+/* Once all rules are there: a rule that touches what the run can see keeps no disguise. */
+void settle_disguises(struct compiler *compiler);
+
+/* agent_install.c */
+
+/* After the profile's rules, which it leaves standing. */
+void agent_install_add_rules(struct compiler *compiler);
+
+/* own_files.c */
+
+/* Finds and marks wicket's own files, and sets the plan's paths among them. */
+MUST_CHECK bool own_files_find(struct compiler *compiler, struct error *err);
+void own_files_add_rules(struct compiler *compiler);
+
+/* slots.c */
+
+/* Copies the slots into the plan, and decides which are filled. */
+MUST_CHECK bool slots_fill(struct compiler *compiler, struct error *err);
+MUST_CHECK bool slots_add_rules(struct compiler *compiler, struct error *err);
+
+#endif

@@ -1,0 +1,211 @@
+/*
+ * The decision. An allow holds on a path if every restriction that covers the path is earlier
+ * and no narrower than the allow. Reading is restricted by `deny`; writing also by `protect`.
+ */
+#include "profiles/plan/plan.h"
+
+#include "common/memory.h"
+#include "common/path.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *rule_kind_name(enum rule_kind kind)
+{
+    static const char *const names[] = {
+        [RULE_READ] = "read",       [RULE_WRITE] = "write", [RULE_DENY] = "deny",
+        [RULE_PROTECT] = "protect", [RULE_WATCH] = "watch",
+    };
+    return names[kind];
+}
+
+const char *net_mode_name(enum net_mode mode)
+{
+    static const char *const names[] = {
+        [NET_ALLOWLIST] = "allowlist", [NET_NONE] = "none", [NET_OPEN] = "open"};
+    return names[mode];
+}
+
+bool rule_allows(enum rule_kind kind)
+{
+    return kind == RULE_READ || kind == RULE_WRITE;
+}
+
+static bool gives(const struct rule *rule, enum access access)
+{
+    return rule->kind == RULE_WRITE || (rule->kind == RULE_READ && access == ACCESS_READ);
+}
+
+static bool takes(const struct rule *rule, enum access access)
+{
+    return rule->kind == RULE_DENY || (rule->kind == RULE_PROTECT && access == ACCESS_WRITE);
+}
+
+/* The allow that gives `access` to `path`, else the restriction that is in the way, else NULL. */
+static const struct rule *deciding_rule(const struct plan *plan, const char *path,
+                                        enum access access)
+{
+    const struct rule *decider = NULL;
+    const struct rule *narrowest = NULL;
+    for (size_t i = 0; i < plan->rule_count; i++) {
+        const struct rule *rule = &plan->rules[i];
+        if (!(gives(rule, access) || takes(rule, access)) || !path_within(path, rule->path))
+            continue;
+        bool is_within = !narrowest || path_within(rule->path, narrowest->path);
+        if (takes(rule, access) && is_within)
+            narrowest = rule;
+        if (takes(rule, access) || is_within)
+            decider = rule;
+        else if (takes(decider, access))
+            decider = narrowest;
+    }
+    return decider;
+}
+
+struct verdict plan_decide(const struct plan *plan, const char *path)
+{
+    struct verdict verdict = {
+        .read_rule = deciding_rule(plan, path, ACCESS_READ),
+        .write_rule = deciding_rule(plan, path, ACCESS_WRITE),
+    };
+    if (verdict.write_rule && gives(verdict.write_rule, ACCESS_WRITE))
+        verdict.access = ACCESS_WRITE;
+    else if (verdict.read_rule && gives(verdict.read_rule, ACCESS_READ))
+        verdict.access = ACCESS_READ;
+    return verdict;
+}
+
+bool plan_reserves(const struct plan *plan, const char *path)
+{
+    for (size_t i = 0; i < plan->rule_count; i++) {
+        const struct rule *rule = &plan->rules[i];
+        if (rule->source == SOURCE_WICKET && takes(rule, ACCESS_WRITE) &&
+            path_within(path, rule->path))
+            return true;
+    }
+    return false;
+}
+
+/* What holds at one path, on a walk down the rules in the order of their paths. */
+struct level {
+    const char *path;
+    enum access access;
+    /* The latest restrictions at or above the path. */
+    const struct rule *no_read, *no_write;
+};
+
+static bool is_after(const struct rule *rule, const struct rule *other)
+{
+    return !other || rule > other;
+}
+
+/* Rules of one path come in plan order. */
+static void apply_rule(struct level *level, const struct rule *rule)
+{
+    if (takes(rule, ACCESS_READ)) {
+        level->access = ACCESS_NONE;
+        level->no_read = is_after(rule, level->no_read) ? rule : level->no_read;
+    }
+    if (takes(rule, ACCESS_WRITE)) {
+        level->access = level->access == ACCESS_WRITE ? ACCESS_READ : level->access;
+        level->no_write = is_after(rule, level->no_write) ? rule : level->no_write;
+    }
+    if (gives(rule, ACCESS_WRITE) && is_after(rule, level->no_write))
+        level->access = ACCESS_WRITE;
+    else if (gives(rule, ACCESS_READ) && is_after(rule, level->no_read) &&
+             level->access == ACCESS_NONE)
+        level->access = ACCESS_READ;
+}
+
+static int compare_rules(const void *left, const void *right)
+{
+    const struct rule *first = *(const struct rule *const *)left;
+    const struct rule *second = *(const struct rule *const *)right;
+    int order = path_compare(first->path, second->path);
+    return order != 0 ? order : (first > second) - (first < second);
+}
+
+void plan_regions(const struct plan *plan, struct regions *regions)
+{
+    *regions = (struct regions){0};
+    AUTO_FREE const struct rule **sorted =
+        (const struct rule **)xcalloc(plan->rule_count + 1, sizeof(const struct rule *));
+    size_t count = 0;
+    for (size_t i = 0; i < plan->rule_count; i++)
+        if (plan->rules[i].kind != RULE_WATCH)
+            sorted[count++] = &plan->rules[i];
+    qsort((void *)sorted, count, sizeof(const struct rule *), compare_rules);
+
+    AUTO_FREE struct level *levels = xcalloc(count + 1, sizeof *levels);
+    size_t depth = 0;
+    for (size_t i = 0; i < count;) {
+        const struct rule *decider = sorted[i];
+        while (depth > 0 && !path_within(decider->path, levels[depth].path))
+            depth--;
+        enum access outer = levels[depth].access;
+        struct level level = levels[depth];
+        level.path = decider->path;
+        for (; i < count && strcmp(sorted[i]->path, level.path) == 0; i++) {
+            enum access before = level.access;
+            apply_rule(&level, sorted[i]);
+            decider = level.access != before ? sorted[i] : decider;
+        }
+        levels[++depth] = level;
+        if (level.access != outer)
+            *APPEND(regions->items, regions->count) = (struct region){decider, level.access, outer};
+    }
+}
+
+void regions_free(struct regions *regions)
+{
+    free(regions->items);
+    *regions = (struct regions){0};
+}
+
+static void free_lists(struct plan *plan)
+{
+    for (size_t i = 0; i < plan->rule_count; i++) {
+        free(plan->rules[i].path);
+        free(plan->rules[i].origin);
+        free(plan->rules[i].disguise);
+    }
+    for (size_t i = 0; i < plan->link_count; i++) {
+        free(plan->links[i].path);
+        free(plan->links[i].target);
+    }
+    for (size_t i = 0; i < plan->slot_count; i++) {
+        free(plan->slots[i].target);
+        free(plan->slots[i].problem);
+    }
+    for (size_t i = 0; i < plan->root_count; i++) {
+        free(plan->roots[i].path);
+        free(plan->roots[i].work_tree);
+        free(plan->roots[i].git_dir);
+        free(plan->roots[i].common_dir);
+    }
+    free(plan->rules);
+    free(plan->links);
+    free(plan->slots);
+    free(plan->roots);
+}
+
+void plan_free(struct plan *plan)
+{
+    free_lists(plan);
+    free(plan->profile);
+    free(plan->profile_digest);
+    free(plan->home);
+    free(plan->workspace);
+    free(plan->private_home);
+    free(plan->run_directory);
+    free(plan->temp);
+    free(plan->binary);
+    free(plan->hosts);
+    free(plan->ports);
+    strings_free(&plan->sockets);
+    strings_free(&plan->environment);
+    strings_free(&plan->resume);
+    agent_free(&plan->agent);
+    strings_free(&plan->remarks);
+    *plan = (struct plan){0};
+}

@@ -1,0 +1,151 @@
+/*
+ * The plan: all that one run may do, as a plain value. Backends enforce it; `why`, --dry-run,
+ * `verify` and the risk notes read it, so the explanation cannot drift from the enforcement.
+ */
+#ifndef WICKET_PROFILES_PLAN_PLAN_H
+#define WICKET_PROFILES_PLAN_PLAN_H
+
+#include "common/host.h"
+#include "common/kind.h"
+#include "common/strings.h"
+#include "profiles/language/agent.h"
+
+#include <stdint.h>
+
+enum access { ACCESS_NONE, ACCESS_READ, ACCESS_WRITE };
+enum rule_kind { RULE_READ, RULE_WRITE, RULE_DENY, RULE_PROTECT, RULE_WATCH };
+enum rule_source { SOURCE_PROFILE, SOURCE_GIT, SOURCE_SLOT, SOURCE_WICKET };
+enum path_type { PATH_MISSING, PATH_FILE, PATH_DIRECTORY, PATH_LINK };
+enum net_mode { NET_ALLOWLIST, NET_NONE, NET_OPEN };
+
+/*
+ * No component of `path` but the last is a link, and the last is one only in a `protect` or
+ * `watch`: a restriction that was spelled through links has a rule for each and for the target.
+ */
+struct rule {
+    char *path;
+    enum rule_kind kind;
+    enum path_type type;  /* when the plan was made; PATH_FILE is all that is not the others */
+    bool names_directory; /* written with a trailing slash: what to expect if it is missing */
+    bool compat;
+    enum rule_source source;
+    char *origin; /* for people: "default.profile:12", "slot 7", "--read" */
+    /* Set where `path` would tell a run about hidden files: what it is told instead, or "". */
+    char *disguise;
+    enum rule_kind disguise_kind;
+};
+
+/* A link on the way to something allowed, which a backend with its own root has to recreate. */
+struct plan_link {
+    char *path;   /* its parent is a real path */
+    char *target; /* as readlink() gave it */
+};
+
+/* A grant or a flag. */
+struct slot {
+    int64_t id; /* the request's; 0 for a flag */
+    enum kind kind;
+    char *target;
+    int64_t expires_at; /* 0 for never */
+    bool once;
+    char *problem; /* why it stays empty; NULL if it is filled */
+};
+
+/* The workspace, which comes first, or a directory in a write slot. */
+struct plan_root {
+    char *path;
+    /* As in struct git_layout. */
+    char *work_tree;
+    char *git_dir;
+    char *common_dir;
+};
+
+struct limit {
+    int64_t value; /* 0 for none */
+    bool asked;    /* by the user, so it must be enforced; else built in, and best effort */
+};
+
+struct limits {
+    struct limit memory;    /* bytes */
+    struct limit cpu;       /* percent of one core */
+    struct limit processes; /* threads count too */
+    struct limit time;      /* milliseconds */
+    struct limit tmp;       /* bytes */
+};
+
+struct plan {
+    char *profile;
+    char *profile_digest; /* changes with the text of the profile or of any that it includes */
+
+    /* Real paths. */
+    char *home;
+    char *workspace;
+    char *private_home;
+    char *run_directory; /* NULL in a plan that is only explained */
+    char *temp;          /* NULL where the backend puts a private /tmp over the host's */
+    char *binary;
+
+    struct rule *rules; /* in order: git's, the profile's, the slots, wicket's own */
+    size_t rule_count;
+    struct plan_link *links;
+    size_t link_count;
+    struct slot *slots;
+    size_t slot_count;
+    struct plan_root *roots;
+    size_t root_count;
+
+    enum net_mode net;
+    struct host *hosts; /* `connect` rules and host slots */
+    size_t host_count;
+    uint16_t *ports;
+    size_t port_count;
+    struct strings sockets; /* real paths of the filled socket slots */
+
+    struct strings environment; /* NAME=value, from `env` rules and --env alone */
+    struct limits limits;
+    bool nested;           /* `allow nested-sandboxes` */
+    struct strings resume; /* `resume ARG...` */
+    struct agent agent;
+
+    struct strings remarks; /* rules that do not do what they seem to: tell the user at start */
+};
+
+void plan_free(struct plan *plan);
+
+struct verdict {
+    enum access access;
+    const struct rule *read_rule;  /* what allowed or refused reading; NULL if nothing matched */
+    const struct rule *write_rule; /* the same for writing */
+};
+
+/* The one decision function. `path` is clean and real. */
+struct verdict plan_decide(const struct plan *plan, const char *path);
+
+/* Whether `path`, clean and real, is at or within wicket's own files, which nobody can grant. */
+bool plan_reserves(const struct plan *plan, const char *path);
+
+/* As profiles and flags spell them. */
+const char *rule_kind_name(enum rule_kind kind);
+const char *net_mode_name(enum net_mode mode);
+bool rule_allows(enum rule_kind kind);
+
+/* A subtree whose access differs from that around it. It points into the plan. */
+struct region {
+    const struct rule *rule; /* gives the path and its type */
+    enum access access;
+    enum access outer; /* the access just above it; ACCESS_NONE at the top */
+};
+
+struct regions {
+    struct region *items; /* sorted by path_compare() */
+    size_t count;
+};
+
+/*
+ * The plan flattened for backends: the deepest region that covers a path has the access that
+ * plan_decide() gives it. Missing paths are included. O(n log n) in the number of rules.
+ */
+void plan_regions(const struct plan *plan, struct regions *regions);
+void regions_free(struct regions *regions);
+
+#endif

@@ -1,0 +1,183 @@
+/* Turns rules as they were written into rules on real paths. */
+#include "profiles/plan/compiler.h"
+
+#include "common/path.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct node *real_node(struct compiler *compiler, const char *path)
+{
+    struct walk walk;
+    tree_walk(&compiler->tree, compiler->tree.root, path, &walk);
+    return walk.node;
+}
+
+const struct node *writable_link(const struct walk *walk)
+{
+    for (size_t i = 0; i < walk->link_count; i++)
+        if (node_within(walk->links[i], MARK_WRITABLE))
+            return walk->links[i];
+    return NULL;
+}
+
+void mark_writable(struct compiler *compiler, struct node *start, const char *path,
+                   bool through_links)
+{
+    struct walk walk;
+    tree_walk(&compiler->tree, start, path, &walk);
+    if (walk.end == WALK_ARRIVED && (through_links ? !writable_link(&walk) : walk.link_count == 0))
+        walk.node->marks |= MARK_WRITABLE;
+}
+
+static char *spelling(const struct draft *draft)
+{
+    return path_clean(draft->start->path, *draft->path ? draft->path : ".");
+}
+
+struct rule *add_rule(struct compiler *compiler, const struct draft *draft, struct node *node)
+{
+    struct plan *plan = compiler->plan;
+    if (rule_allows(draft->kind)) {
+        node->marks |= MARK_ALLOWED;
+        for (struct node *above = node->parent; above; above = above->parent)
+            above->marks |= MARK_ABOVE_ALLOW;
+    }
+    compiler->rule_nodes = xgrow(compiler->rule_nodes, plan->rule_count, sizeof(struct node *));
+    compiler->rule_nodes[plan->rule_count] = node;
+    struct rule *rule = APPEND(plan->rules, plan->rule_count);
+    *rule = (struct rule){
+        .kind = draft->kind,
+        .path = xstrndup(node->path, node->length),
+        .type = node->type,
+        .names_directory = draft->names_directory,
+        .compat = draft->compat,
+        .source = draft->source,
+        .origin = xstrdup(draft->origin),
+        .disguise = draft->is_private ? xstrdup("") : NULL,
+    };
+    return rule;
+}
+
+/* Keeps a link, or a file that stands where a directory should, from being replaced. */
+static void pin(struct compiler *compiler, const struct draft *draft, struct node *node)
+{
+    struct draft pinned = *draft;
+    pinned.kind = draft->kind == RULE_WATCH ? RULE_WATCH : RULE_PROTECT;
+    pinned.names_directory = false;
+    pinned.is_private = true;
+    add_rule(compiler, &pinned, node);
+}
+
+void add_restriction(struct compiler *compiler, const struct draft *draft)
+{
+    struct walk walk;
+    tree_walk(&compiler->tree, draft->start, draft->path, &walk);
+    if (draft->kind == RULE_WATCH && !node_within(walk.node, MARK_WRITABLE) &&
+        !writable_link(&walk))
+        return;
+    for (size_t i = 0; i < walk.link_count; i++)
+        pin(compiler, draft, walk.links[i]);
+
+    /* A run could make a sealed directory searchable, so the whole of it takes the rule. */
+    struct draft last = *draft;
+    if (walk.end == WALK_NOT_DIRECTORY || walk.end == WALK_LOOPED) {
+        last.kind = draft->kind == RULE_WATCH ? RULE_WATCH : RULE_PROTECT;
+        last.names_directory = false;
+    }
+    struct rule *rule = add_rule(compiler, &last, walk.node);
+    bool is_direct = walk.link_count == 0 && walk.end == WALK_ARRIVED;
+    if (!is_direct && !rule->disguise) {
+        rule->disguise = spelling(draft);
+        rule->disguise_kind = draft->kind;
+    }
+    if (draft->kind == RULE_WATCH)
+        return;
+    struct restriction *restriction = xcalloc(1, sizeof *restriction);
+    *restriction = (struct restriction){last.kind, is_direct ? NULL : spelling(draft),
+                                        walk.node->restrictions};
+    walk.node->restrictions = restriction;
+}
+
+/* Whether the node has a restriction against the allow, and the allow names none of them. */
+static bool is_entered_unseen(const struct node *node, enum rule_kind allow, const char *spelled)
+{
+    bool restricted = false;
+    for (const struct restriction *each = node->restrictions; each; each = each->next) {
+        if (each->kind != RULE_DENY && allow != RULE_WRITE)
+            continue;
+        if (path_within(spelled, each->spelled ? each->spelled : node->path))
+            return false;
+        restricted = true;
+    }
+    return restricted;
+}
+
+/*
+ * A run in another workspace may have made a link that this plan takes for the user's. So only
+ * the system's links, such as /etc/resolv.conf, may lead an allow into a restricted place.
+ */
+static bool check_links(const struct draft *draft, const struct walk *walk, struct error *err)
+{
+    const struct node *link = writable_link(walk);
+    if (link)
+        return FAIL(err, "it passes through the link %s, which a run can change", link->path);
+    AUTO_FREE char *spelled = spelling(draft);
+    if (path_within(spelled, "/etc"))
+        return true;
+    for (const struct node *node = walk->node; node; node = node->parent)
+        if (is_entered_unseen(node, draft->kind, spelled))
+            return FAIL(err, "it leads through a link into %s, which is restricted", node->path);
+    return true;
+}
+
+bool is_searchable(const struct node *node)
+{
+    return node->type != PATH_DIRECTORY || access(node->path, X_OK) == 0;
+}
+
+bool add_allow(struct compiler *compiler, const struct draft *draft, struct error *err)
+{
+    struct walk walk;
+    tree_walk(&compiler->tree, draft->start, draft->path, &walk);
+    if (walk.end != WALK_ARRIVED)
+        return true;
+    /* Most `compat` paths are another system's, and would only lengthen the plan. */
+    if (walk.node->type == PATH_MISSING &&
+        (walk.link_count > 0 || (draft->compat && draft->kind == RULE_READ)))
+        return true;
+    if (walk.link_count > 0 && !check_links(draft, &walk, err))
+        return false;
+    if (draft->kind == RULE_WRITE && !is_searchable(walk.node))
+        return FAIL(err, "it is a directory that cannot be searched");
+    add_links(compiler, &walk);
+    add_rule(compiler, draft, walk.node);
+    return true;
+}
+
+void add_links(struct compiler *compiler, const struct walk *walk)
+{
+    struct plan *plan = compiler->plan;
+    for (size_t i = 0; i < walk->link_count; i++) {
+        struct node *link = walk->links[i];
+        if (link->marks & MARK_LISTED)
+            continue;
+        link->marks |= MARK_LISTED;
+        *APPEND(plan->links, plan->link_count) =
+            (struct plan_link){xstrdup(link->path), xstrdup(link->target)};
+    }
+}
+
+void settle_disguises(struct compiler *compiler)
+{
+    for (size_t i = 0; i < compiler->plan->rule_count; i++) {
+        struct rule *rule = &compiler->plan->rules[i];
+        const struct node *node = compiler->rule_nodes[i];
+        if (rule->disguise &&
+            ((node->marks & MARK_ABOVE_ALLOW) || node_within(node, MARK_ALLOWED))) {
+            free(rule->disguise);
+            rule->disguise = NULL;
+        }
+    }
+}

@@ -1,0 +1,174 @@
+#include "profiles/plan/tree.h"
+
+#include "common/memory.h"
+#include "common/platform.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void tree_init(struct tree *tree, size_t size)
+{
+    *tree = (struct tree){.bucket_count = size + 1};
+    tree->buckets = (struct node **)xcalloc(tree->bucket_count, sizeof(struct node *));
+    tree->root = xcalloc(1, sizeof *tree->root + sizeof "/");
+    tree->root->type = PATH_DIRECTORY;
+    tree->root->path[0] = '/';
+    tree->root->length = 1;
+    tree->root->fd = -1;
+}
+
+static void node_free(struct node *node)
+{
+    while (node->restrictions) {
+        struct restriction *restriction = node->restrictions;
+        node->restrictions = restriction->next;
+        free(restriction->spelled);
+        free(restriction);
+    }
+    close_indirect(&node->fd);
+    free(node->target);
+    free(node);
+}
+
+void tree_free(struct tree *tree)
+{
+    for (size_t i = 0; i < tree->bucket_count; i++)
+        while (tree->buckets[i]) {
+            struct node *node = tree->buckets[i];
+            tree->buckets[i] = node->next;
+            node_free(node);
+        }
+    if (tree->root)
+        node_free(tree->root);
+    free((void *)tree->buckets);
+    *tree = (struct tree){0};
+}
+
+void node_hold(struct node *node)
+{
+    if (node->fd < 0 && node->parent)
+        node->fd = open_directory_direct(AT_FDCWD, node->path);
+}
+
+static void examine(struct node *node)
+{
+    const struct node *held = node->parent;
+    while (held && held->fd < 0)
+        held = held->parent;
+    int directory = held ? held->fd : AT_FDCWD;
+    const char *name = held ? node->path + held->length + 1 : node->path;
+
+    struct stat status;
+    if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
+        node->is_sealed = errno != ENOENT;
+        return;
+    }
+    node->type = S_ISDIR(status.st_mode) ? PATH_DIRECTORY : PATH_FILE;
+    node->is_socket = S_ISSOCK(status.st_mode);
+    if (!S_ISLNK(status.st_mode))
+        return;
+    char target[PATH_MAX];
+    ssize_t length = readlinkat(directory, name, target, sizeof target);
+    node->type = PATH_LINK;
+    node->is_sealed = length <= 0 || (size_t)length == sizeof target;
+    if (!node->is_sealed)
+        node->target = xstrndup(target, (size_t)length);
+}
+
+/* FNV-1a. */
+static size_t hash_name(const struct node *parent, const char *name, size_t length)
+{
+    uint64_t hash = (uintptr_t)parent;
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (unsigned char)name[i]) * UINT64_C(0x100000001b3);
+    return (size_t)(hash ^ (hash >> 32));
+}
+
+static struct node *child(struct tree *tree, struct node *parent, const char *name, size_t length)
+{
+    size_t start = parent->parent ? parent->length + 1 : 1;
+    struct node **bucket = &tree->buckets[hash_name(parent, name, length) % tree->bucket_count];
+    for (struct node *node = *bucket; node; node = node->next)
+        if (node->parent == parent && node->length == start + length &&
+            memcmp(node->path + start, name, length) == 0)
+            return node;
+
+    struct node *node = xcalloc(1, sizeof *node + start + length + 1);
+    node->parent = parent;
+    node->next = *bucket;
+    node->fd = -1;
+    node->length = start + length;
+    memcpy(node->path, parent->path, parent->length);
+    node->path[start - 1] = '/';
+    memcpy(node->path + start, name, length);
+    *bucket = node;
+    if (parent->type == PATH_DIRECTORY)
+        examine(node);
+    return node;
+}
+
+/* Moves by one component. Returns the link that it met instead, if any. */
+static struct node *step(struct tree *tree, struct walk *walk, const char *name, size_t length)
+{
+    struct node *here = walk->node;
+    bool is_up = length == 2 && name[0] == '.' && name[1] == '.';
+    if (here->type == PATH_FILE || (is_up && here->type == PATH_MISSING)) {
+        walk->end = WALK_NOT_DIRECTORY;
+    } else if (is_up) {
+        walk->node = here->parent ? here->parent : here;
+    } else if (length != 1 || name[0] != '.') {
+        struct node *next = child(tree, here, name, length);
+        if (next->is_sealed)
+            walk->end = WALK_SEALED;
+        else if (next->type == PATH_LINK)
+            return next;
+        else
+            walk->node = next;
+    }
+    return NULL;
+}
+
+void tree_walk(struct tree *tree, struct node *start, const char *path, struct walk *walk)
+{
+    /* What is left of each path that a link interrupted. */
+    const char *pending[TREE_LINK_LIMIT];
+    size_t depth = 0;
+    walk->end = WALK_ARRIVED;
+    walk->node = *path == '/' ? tree->root : start;
+    walk->link_count = 0;
+    while (walk->end == WALK_ARRIVED) {
+        while (*path == '/')
+            path++;
+        if (!*path && depth == 0)
+            return;
+        if (!*path) {
+            path = pending[--depth];
+            continue;
+        }
+        size_t length = strcspn(path, "/");
+        struct node *link = step(tree, walk, path, length);
+        path += length;
+        if (link && walk->link_count == TREE_LINK_LIMIT) {
+            walk->end = WALK_LOOPED;
+            walk->node = link;
+        } else if (link) {
+            walk->links[walk->link_count++] = link;
+            pending[depth++] = path;
+            path = link->target;
+            walk->node = *path == '/' ? tree->root : walk->node;
+        }
+    }
+}
+
+bool node_within(const struct node *node, enum mark mark)
+{
+    for (; node; node = node->parent)
+        if (node->marks & mark)
+            return true;
+    return false;
+}

@@ -1,0 +1,72 @@
+/* The part of the file tree that a plan names. Each name is looked up once and remembered. */
+#ifndef WICKET_PROFILES_PLAN_TREE_H
+#define WICKET_PROFILES_PLAN_TREE_H
+
+#include "common/strings.h"
+#include "profiles/plan/plan.h"
+
+/* As in Linux. */
+enum { TREE_LINK_LIMIT = 40 };
+
+/* What the compiler has noted about a path. */
+enum mark {
+    MARK_WRITABLE = 1 << 0,    /* some run can write here */
+    MARK_OWN = 1 << 1,         /* wicket's own */
+    MARK_ALLOWED = 1 << 2,     /* an allow rule names it */
+    MARK_ABOVE_ALLOW = 1 << 3, /* an allow rule names something within it */
+    MARK_LISTED = 1 << 4,      /* already among the plan's links or roots */
+};
+
+/* A restriction on a node, under the name that it was written with. */
+struct restriction {
+    enum rule_kind kind;
+    char *spelled; /* NULL if that is the node's path */
+    struct restriction *next;
+};
+
+struct node {
+    struct node *parent; /* NULL for "/" */
+    struct node *next;   /* in its hash bucket */
+    enum path_type type;
+    bool is_socket;
+    bool is_sealed; /* the lookup failed, and not because it is missing */
+    unsigned marks;
+    int fd; /* of a held directory, else -1 */
+    struct restriction *restrictions;
+    char *target; /* of a link */
+    size_t length;
+    char path[]; /* real, but for a link at its end */
+};
+
+struct tree {
+    struct node *root;
+    struct node **buckets;
+    size_t bucket_count;
+};
+
+enum walk_end {
+    WALK_ARRIVED,       /* at the path, which may be missing */
+    WALK_NOT_DIRECTORY, /* at a component that leads no further */
+    WALK_SEALED,        /* at a directory that cannot be searched */
+    WALK_LOOPED,        /* at one link too many */
+};
+
+struct walk {
+    enum walk_end end;
+    struct node *node;
+    struct node *links[TREE_LINK_LIMIT]; /* those that were followed */
+    size_t link_count;
+};
+
+/* `size` is about how many names it will hold. */
+void tree_init(struct tree *tree, size_t size);
+void tree_free(struct tree *tree);
+/* Follows `path` as the kernel would, from `start` if it is relative, and on past what is missing.
+ */
+void tree_walk(struct tree *tree, struct node *start, const char *path, struct walk *walk);
+/* Keeps a directory open until tree_free(), which halves the cost of each lookup beneath it. */
+void node_hold(struct node *node);
+/* Whether the node or one above it has the mark. */
+bool node_within(const struct node *node, enum mark mark);
+
+#endif

@@ -1,0 +1,268 @@
+/* Rebuilds each request from its events alone, and compares that with its row and signed file. */
+#include "schema/audit/verify.h"
+
+#include "common/clock.h"
+#include "schema/store/internal.h"
+#include "schema/request_format.h"
+#include "schema/store/runs.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct replay {
+    struct request request;
+    char *nonce;
+    /* The events that asked, decided and came last. */
+    int64_t asked_seq;
+    int64_t decided_seq;
+    int64_t last_seq;
+};
+
+static void replay_free(struct replay *replay)
+{
+    request_free(&replay->request);
+    free(replay->nonce);
+}
+
+static bool same_text(const char *left, const char *right)
+{
+    return left && right ? strcmp(left, right) == 0 : left == right;
+}
+
+static int64_t instant_of(const char *text)
+{
+    int64_t instant = 0;
+
+    return text && instant_parse(text, &instant) ? instant : 0;
+}
+
+static bool kind_of(const json_t *detail, enum kind *kind)
+{
+    const char *name = json_text_at(detail, "kind");
+
+    return name && kind_parse(name, kind);
+}
+
+static bool replay_asking(struct replay *replay, const struct chain_row *row, const json_t *detail,
+                          const char *origin)
+{
+    struct request *request = &replay->request;
+
+    if (replay->asked_seq)
+        return false;
+    replay->asked_seq = row->seq;
+    replay->nonce = xstrdup_or_null(json_text_at(detail, "nonce"));
+    request->target = detail_path(detail, "target");
+    request->reason = detail_path(detail, "reason");
+    request->scope = detail_path(detail, "scope");
+    request->workspace = xstrdup(row->workspace ? row->workspace : "");
+    request->run = xstrdup_or_null(row->run);
+    request->asked_at = instant_of(row->at);
+    request->earlier_denial = json_integer_value(json_object_get(detail, "earlier_denial"));
+    return kind_of(detail, &request->kind) && request_origin_parse(origin, &request->origin);
+}
+
+static bool replay_decision(struct replay *replay, const struct chain_row *row,
+                            const json_t *detail, enum request_state state)
+{
+    struct request *request = &replay->request;
+
+    if (!replay->asked_seq || replay->decided_seq)
+        return false;
+    replay->decided_seq = row->seq;
+    request->state = state;
+    request->note = detail_path(detail, "note");
+    request->decided_by = xstrdup_or_null(json_text_at(detail, "user"));
+    request->decided_at = instant_of(row->at);
+    if (state == STATE_DENIED)
+        return true;
+    request->granted_target = detail_path(detail, "target");
+    request->once = json_is_true(json_object_get(detail, "once"));
+    request->everywhere = json_is_true(json_object_get(detail, "everywhere"));
+    request->expires_at = instant_of(json_text_at(detail, "expires_at"));
+    return kind_of(detail, &request->granted_kind);
+}
+
+static bool replay_ending(struct request *request, const json_t *detail, enum request_state state)
+{
+    char *note = detail_path(detail, "note");
+    bool was_approved = request->state == STATE_APPROVED;
+
+    if (note) {
+        free(request->note);
+        request->note = note;
+    }
+    request->state = state;
+    return was_approved;
+}
+
+/* Whether the event can follow those before it. */
+static bool replay_event(struct replay *replay, const struct chain_row *row)
+{
+    json_auto_t *detail = json_loads(row->detail, 0, NULL);
+
+    replay->last_seq = row->seq;
+    if (strcmp(row->event, "request.received") == 0)
+        return replay_asking(replay, row, detail, json_text_at(detail, "origin"));
+    if (strcmp(row->event, "grant.created") == 0)
+        return replay_asking(replay, row, detail, request_origin_name(ORIGIN_PERSON)) &&
+               replay_decision(replay, row, detail, STATE_APPROVED);
+    if (strcmp(row->event, "request.approved") == 0)
+        return replay_decision(replay, row, detail, STATE_APPROVED);
+    if (strcmp(row->event, "request.denied") == 0)
+        return replay_decision(replay, row, detail, STATE_DENIED);
+    if (strcmp(row->event, "grant.revoked") == 0)
+        return replay_ending(&replay->request, detail, STATE_REVOKED);
+    if (strcmp(row->event, "grant.expired") == 0)
+        return replay_ending(&replay->request, detail, STATE_EXPIRED);
+    if (strcmp(row->event, "grant.used") == 0)
+        return replay_ending(&replay->request, detail, STATE_USED);
+    return false;
+}
+
+static bool replay_events(struct store *store, int64_t id, struct replay *replay,
+                          struct verdict *verdict, struct error *err)
+{
+    AUTO(query_end)
+    struct query query =
+        query_start(store, "SELECT " EVENT_COLUMNS " FROM events WHERE request = ? ORDER BY seq",
+                    VALUES(SQL_NUMBER(id)), err);
+
+    while (query_next(&query)) {
+        struct chain_row row = event_from_query(&query);
+
+        if (!replay_event(replay, &row))
+            verdict_blame(verdict, row.seq,
+                          "event %" PRId64 " cannot follow the earlier ones of request %" PRId64,
+                          row.seq, id);
+    }
+    return !query.failed;
+}
+
+static void compare(const struct request *row, int64_t decided_seq, const struct replay *replay,
+                    struct verdict *verdict)
+{
+    const struct request *told = &replay->request;
+    int64_t asked = replay->asked_seq;
+    int64_t decided = replay->decided_seq ? replay->decided_seq : asked;
+    const struct {
+        const char *column;
+        bool agrees;
+        int64_t seq;
+    } checks[] = {
+        {"state", row->state == told->state, replay->last_seq},
+        {"origin", row->origin == told->origin, asked},
+        {"kind", row->kind == told->kind, asked},
+        {"target", same_text(row->target, told->target), asked},
+        {"reason", same_text(row->reason, told->reason), asked},
+        {"workspace", same_text(row->workspace, told->workspace), asked},
+        {"scope", same_text(row->scope, told->scope), asked},
+        {"run", same_text(row->run, told->run), asked},
+        {"asked_at", row->asked_at == told->asked_at, asked},
+        {"earlier_denial", row->earlier_denial == told->earlier_denial, asked},
+        {"granted_kind", row->granted_kind == told->granted_kind, decided},
+        {"granted_target", same_text(row->granted_target, told->granted_target), decided},
+        {"once", row->once == told->once, decided},
+        {"everywhere", row->everywhere == told->everywhere, decided},
+        {"expires_at", row->expires_at == told->expires_at, decided},
+        {"decided_by", same_text(row->decided_by, told->decided_by), decided},
+        {"decided_at", row->decided_at == told->decided_at, decided},
+        {"decided_seq", decided_seq == replay->decided_seq, decided},
+        {"note", same_text(row->note, told->note), replay->last_seq},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(checks); i++)
+        if (!checks[i].agrees)
+            verdict_blame(verdict, checks[i].seq,
+                          "request %" PRId64 " disagrees with event %" PRId64 " in its %s", row->id,
+                          checks[i].seq, checks[i].column);
+}
+
+/* Whether the run that asked signed just this, in the workspace that it is recorded for. */
+static bool is_signed(const struct run *run, const struct replay *replay, const void *file,
+                      size_t length)
+{
+    const struct request *request = &replay->request;
+    struct error ignored = {0};
+    struct request_body body;
+    char signer[REQUEST_RUN_LENGTH + 1];
+
+    return file && request_file_run(file, length, signer) && same_text(signer, run->id) &&
+           same_text(run->scope, request->scope) &&
+           request_file_verify(file, length, run->public_key) &&
+           request_file_parse(file, length, &body, &ignored) && body.kind == request->kind &&
+           same_text(body.target, request->target) && same_text(body.reason, request->reason) &&
+           same_text(body.nonce, replay->nonce);
+}
+
+static bool verify_signature(const struct query *query, const struct replay *replay,
+                             struct verdict *verdict, struct error *err)
+{
+    AUTO(run_free) struct run run = {0};
+    const void *file = sqlite3_column_blob(query->statement, REQUEST_COLUMN_COUNT + 1);
+    size_t length = (size_t)sqlite3_column_bytes(query->statement, REQUEST_COLUMN_COUNT + 1);
+
+    if (replay->request.run && !run_get(query->store, replay->request.run, &run, err) &&
+        err->number != ENOENT)
+        return false;
+    if (is_signed(&run, replay, file, length))
+        verdict->signatures++;
+    else
+        verdict_blame(verdict, replay->asked_seq,
+                      "request %" PRId64 " lacks a valid signature for what event %" PRId64 " says",
+                      query_number(query, 0), replay->asked_seq);
+    return true;
+}
+
+static bool verify_row(struct store *store, const struct query *query, struct verdict *verdict,
+                       struct error *err)
+{
+    AUTO(request_free) struct request row = {0};
+    AUTO(replay_free) struct replay replay = {0};
+    struct error ignored = {0};
+    /* On a copy, since a row that makes no sense is a finding here and not a failure. */
+    struct query probe = {query->store, query->statement, &ignored, false};
+    bool readable = request_from_query(&probe, &row);
+
+    if (!replay_events(store, row.id, &replay, verdict, err))
+        return false;
+    verdict->requests++;
+    if (!replay.asked_seq || !readable) {
+        verdict_blame(verdict, replay.asked_seq, "request %" PRId64 " %s", row.id,
+                      readable ? "is in the table, but no event records it" : "is malformed");
+        return true;
+    }
+    compare(&row, query_number(query, REQUEST_COLUMN_COUNT), &replay, verdict);
+    return replay.request.origin != ORIGIN_AGENT || verify_signature(query, &replay, verdict, err);
+}
+
+static bool find_deleted_rows(struct store *store, struct verdict *verdict, struct error *err)
+{
+    AUTO(query_end)
+    struct query query =
+        query_start(store,
+                    "SELECT seq, request FROM events INDEXED BY events_request WHERE request "
+                    "NOT NULL AND request NOT IN (SELECT id FROM requests) ORDER BY request, seq",
+                    NULL, err);
+
+    if (query_next(&query))
+        verdict_blame(verdict, query_number(&query, 0),
+                      "request %" PRId64 " of event %" PRId64 " is missing from the table",
+                      query_number(&query, 1), query_number(&query, 0));
+    return !query.failed;
+}
+
+bool verify_requests(struct store *store, struct verdict *verdict, struct error *err)
+{
+    AUTO(query_end)
+    struct query query = query_start(
+        store, "SELECT " REQUEST_COLUMNS_WITH("state") ", decided_seq, signed FROM requests", NULL,
+        err);
+
+    while (query_next(&query))
+        if (!verify_row(store, &query, verdict, err))
+            return false;
+    return !query.failed && find_deleted_rows(store, verdict, err);
+}

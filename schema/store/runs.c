@@ -1,0 +1,259 @@
+/*
+ * A run's record is its `run.start` and `run.exit` events, so there is no second copy to write at
+ * each start or to disagree with them. The table open_runs only lists the unretired keys.
+ */
+#include "schema/store/runs.h"
+
+#include "schema/store/internal.h"
+#include "schema/store/redact.h"
+
+#include <errno.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* What run_from_query() reads, where `began` is the event `run.start`. */
+#define RUN_COLUMNS                                                                                \
+    "began.run, began.workspace, began.detail, began.at, "                                         \
+    "(SELECT at FROM events WHERE run = began.run AND event = 'run.exit')"
+#define OPEN_RUNS                                                                                  \
+    "open_runs CROSS JOIN events AS began "                                                        \
+    "ON began.run = open_runs.run AND began.event = 'run.start'"
+
+void run_free(struct run *run)
+{
+    free(run->workspace);
+    free(run->identity);
+    free(run->scope);
+    free(run->profile);
+    free(run->backend);
+    free(run->service);
+    strings_free(&run->command);
+    *run = (struct run){0};
+}
+
+void runs_free(struct runs *runs)
+{
+    for (size_t i = 0; i < runs->count; i++)
+        run_free(&runs->items[i]);
+    free(runs->items);
+    *runs = (struct runs){0};
+}
+
+static void add_missing(json_t *detail, const json_t *more)
+{
+    json_auto_t *copy = json_deep_copy(more);
+    const char *key = NULL;
+    json_t *value = NULL;
+
+    json_object_foreach (copy, key, value)
+        if (!json_object_get(detail, key))
+            json_put(detail, key, json_incref(value));
+}
+
+static json_t *describe_start(const struct run *run, const int64_t *slots, size_t slot_count,
+                              const json_t *more)
+{
+    json_t *detail = json_object();
+    json_t *ids = json_array();
+    AUTO(strings_free) struct strings command = {0};
+    bool whole = redact_command(&run->command, &command);
+    char key[2 * RUN_PUBLIC_KEY_SIZE + 1];
+
+    json_put(detail, "command", json_from_strings(&command));
+    if (!whole)
+        json_put(detail, "command_cut", json_true());
+    json_put(detail, "profile", json_from_text(run->profile));
+    json_put(detail, "backend", json_from_text(run->backend));
+    if (run->service)
+        json_put(detail, "service", json_from_text(run->service));
+    for (size_t i = 0; i < slot_count; i++)
+        json_push(ids, json_integer(slots[i]));
+    json_put(detail, "slots", ids);
+    /* Giving a flag is a decision. Other starts are spared the look-up of a name. */
+    if (json_array_size(json_object_get(more, "flags")) > 0)
+        detail_put_person(detail);
+    else
+        json_put(detail, "uid", json_integer(getuid()));
+    json_put(detail, "pid", json_integer(run->pid));
+    detail_put_path(detail, "identity", run->identity);
+    detail_put_path(detail, "scope", run->scope);
+    sodium_bin2hex(key, sizeof key, run->public_key, sizeof run->public_key);
+    json_put(detail, "public_key", json_from_text(key));
+    add_missing(detail, more);
+    return detail;
+}
+
+/* Sets `stale`, and fails, unless the grant is still in force for this run. */
+static bool take_slot(struct store *store, const struct run *run, int64_t id, bool *stale,
+                      struct error *err)
+{
+    AUTO(request_free) struct request grant = {0};
+    int64_t uses = 0;
+
+    if (!store_number(store,
+                      "SELECT iif(once, 1, 2) FROM requests WHERE id = ? AND state = 'approved' "
+                      "AND (scope = ? OR everywhere) AND NOT " GRANT_LAPSED,
+                      VALUES(SQL_NUMBER(id), SQL_TEXT(run->scope)), &uses, err))
+        return false;
+    *stale = uses == 0;
+    if (*stale)
+        return FAIL(err, "a grant ended while the run was starting");
+    return uses > 1 || (request_get(store, id, &grant, err) &&
+                        grant_end(store, &grant, STATE_USED, run->id, NULL, err));
+}
+
+enum start_result run_start(struct store *store, const struct run *run, const int64_t *slots,
+                            size_t slot_count, const json_t *detail, struct error *err)
+{
+    json_auto_t *full = describe_start(run, slots, slot_count, detail);
+    bool stale = false;
+
+    if (!store_begin(store, err))
+        return START_FAILED;
+    bool ok =
+        event_append(store, &(struct event){"run.start", run->workspace, 0, run->id, full}, err) &&
+        store_execute(store, "INSERT INTO open_runs VALUES (?)", VALUES(SQL_TEXT(run->id)), err);
+
+    for (size_t i = 0; ok && i < slot_count; i++)
+        ok = take_slot(store, run, slots[i], &stale, err);
+    if (store_end(store, ok, err))
+        return START_RECORDED;
+    return stale ? START_STALE : START_FAILED;
+}
+
+static bool no_such_run(const char *id, struct error *err)
+{
+    error_set(err, "there is no run %s", id);
+    err->number = ENOENT;
+    return false;
+}
+
+/* The workspace, which the caller frees, and whether `run.exit` is recorded. */
+static bool read_progress(struct store *store, const char *id, char **workspace, bool *ended,
+                          struct error *err)
+{
+    AUTO(query_end)
+    struct query query = query_start(
+        store,
+        "SELECT workspace, EXISTS(SELECT 1 FROM events WHERE run = ?1 AND event = 'run.exit') "
+        "FROM events WHERE run = ?1 AND event = 'run.start'",
+        VALUES(SQL_TEXT(id)), err);
+
+    if (!query_next(&query))
+        return !query.failed && no_such_run(id, err);
+    *workspace = xstrdup_or_null(query_text(&query, 0));
+    *ended = query_number(&query, 1) != 0;
+    return true;
+}
+
+/* `run.exit` retires the key unless `key.kept` follows it; then `key.retired` does, later. */
+static bool finish(struct store *store, const char *id, const json_t *detail, bool retire,
+                   struct error *err)
+{
+    AUTO_FREE char *workspace = NULL;
+    json_auto_t *nothing = json_object();
+    bool ended = false;
+
+    if (!read_progress(store, id, &workspace, &ended, err) ||
+        (!ended &&
+         !event_append(store, &(struct event){"run.exit", workspace, 0, id, detail}, err)))
+        return false;
+    if (!retire)
+        return ended ||
+               event_append(store, &(struct event){"key.kept", workspace, 0, id, nothing}, err);
+    if (!store_execute(store, "DELETE FROM nonces WHERE run = ?", VALUES(SQL_TEXT(id)), err) ||
+        !store_execute(store, "DELETE FROM open_runs WHERE run = ?", VALUES(SQL_TEXT(id)), err))
+        return false;
+    return !ended || sqlite3_changes(store->db) == 0 ||
+           event_append(store, &(struct event){"key.retired", workspace, 0, id, nothing}, err);
+}
+
+bool run_finish(struct store *store, const char *id, int status, const json_t *detail, bool retire,
+                struct error *err)
+{
+    json_auto_t *full = json_object();
+
+    json_put(full, "status", json_integer(status));
+    add_missing(full, detail);
+    return store_begin(store, err) && store_end(store, finish(store, id, full, retire, err), err);
+}
+
+static bool run_from_query(struct query *query, struct run *run)
+{
+    json_auto_t *detail = json_loads(query_text(query, 2), 0, NULL);
+    const json_t *command = json_object_get(detail, "command");
+    const char *key = json_text_at(detail, "public_key");
+
+    *run = (struct run){
+        .workspace = xstrdup_or_null(query_text(query, 1)),
+        .identity = detail_path(detail, "identity"),
+        .scope = detail_path(detail, "scope"),
+        .profile = xstrdup_or_null(json_text_at(detail, "profile")),
+        .backend = xstrdup_or_null(json_text_at(detail, "backend")),
+        .service = xstrdup_or_null(json_text_at(detail, "service")),
+        .pid = (pid_t)json_integer_value(json_object_get(detail, "pid")),
+        .started_at = query_instant(query, 3),
+        .ended_at = query_instant(query, 4),
+    };
+    (void)snprintf(run->id, sizeof run->id, "%s", query_text(query, 0));
+    for (size_t i = 0; json_is_string(json_array_get(command, i)); i++)
+        strings_add(&run->command, json_string_value(json_array_get(command, i)));
+    if (run->workspace && run->scope && key && strlen(key) == 2 * sizeof run->public_key &&
+        sodium_hex2bin(run->public_key, sizeof run->public_key, key, strlen(key), NULL, NULL,
+                       NULL) == 0)
+        return true;
+    query->failed = true;
+    error_set(query->err, "run %s in the store %s is corrupt", run->id, query->store->path);
+    return ADVISE(query->err, "`wicket log --verify` tells whether the store was altered");
+}
+
+bool run_get(struct store *store, const char *id, struct run *run, struct error *err)
+{
+    AUTO(query_end)
+    struct query query = query_start(
+        store, "SELECT " RUN_COLUMNS " FROM events AS began WHERE run = ? AND event = 'run.start'",
+        VALUES(SQL_TEXT(id)), err);
+
+    *run = (struct run){0};
+    if (query_next(&query) && run_from_query(&query, run))
+        return true;
+    run_free(run);
+    return !query.failed && no_such_run(id, err);
+}
+
+bool runs_unretired(struct store *store, const char *workspace, struct runs *runs,
+                    struct error *err)
+{
+    AUTO(query_end)
+    struct query query = query_start(store,
+                                     "SELECT " RUN_COLUMNS " FROM " OPEN_RUNS
+                                     " WHERE ?1 ISNULL OR workspace = ?1 ORDER BY seq",
+                                     VALUES(SQL_TEXT(workspace)), err);
+
+    *runs = (struct runs){0};
+    while (query_next(&query))
+        run_from_query(&query, APPEND(runs->items, runs->count));
+    if (query.failed)
+        runs_free(runs);
+    return !query.failed;
+}
+
+bool runs_holding(struct store *store, int64_t grant, struct runs *runs, struct error *err)
+{
+    AUTO(query_end)
+    struct query query =
+        query_start(store,
+                    "SELECT " RUN_COLUMNS " FROM " OPEN_RUNS
+                    " WHERE ? IN (SELECT value FROM json_each(detail, '$.slots')) ORDER BY seq",
+                    VALUES(SQL_NUMBER(grant)), err);
+
+    *runs = (struct runs){0};
+    while (query_next(&query))
+        if (!query_text(&query, 4) && run_is_live(&store->places, query_text(&query, 0)))
+            run_from_query(&query, APPEND(runs->items, runs->count));
+    if (query.failed)
+        runs_free(runs);
+    return !query.failed;
+}

@@ -1,0 +1,77 @@
+/* Runs: their records, keys, and whether they still live. */
+#ifndef WICKET_SCHEMA_STORE_RUNS_H
+#define WICKET_SCHEMA_STORE_RUNS_H
+
+#include "common/json.h"
+#include "schema/store/store.h"
+
+#include <signal.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* A run's id is this many random lower-case hex digits. */
+#define RUN_ID_LENGTH 16
+#define RUN_PUBLIC_KEY_SIZE 32
+/* Sent to a run's supervisor, followed by SIGCONT, this ends the run within three seconds. */
+#define RUN_STOP_SIGNAL SIGUSR2
+
+struct run {
+    char id[RUN_ID_LENGTH + 1];
+    char *workspace;
+    char *identity; /* as in struct workspace */
+    char *scope;
+    char *profile;
+    char *backend;
+    char *service;          /* NULL unless a service started it */
+    struct strings command; /* stored with what looks like a secret redacted */
+    uint8_t public_key[RUN_PUBLIC_KEY_SIZE];
+    pid_t pid; /* of the supervisor */
+    int64_t started_at;
+    int64_t ended_at; /* 0 until an end is recorded */
+};
+
+struct runs {
+    struct run *items;
+    size_t count;
+};
+
+void run_free(struct run *run);
+void runs_free(struct runs *runs);
+
+/*
+ * A run lives while its supervisor holds this lock, runs/ID.lock, taken before run_start().
+ * Returns the descriptor, or -1.
+ */
+int run_lock(const struct places *places, const char *id, struct error *err);
+bool run_is_live(const struct places *places, const char *id);
+/* For the holder of the lock: removes the run's directory, its temp directory, and the lock. */
+MUST_CHECK bool run_files_remove(const struct places *places, const char *id, struct error *err);
+/* The same for every run that does not live, recorded or not. It goes on after a failure. */
+MUST_CHECK bool run_files_sweep(const struct places *places, struct error *err);
+
+enum start_result { START_RECORDED, START_STALE, START_FAILED };
+
+/*
+ * Records the run and `run.start`, and uses up the once-only grants among `slots`. START_STALE,
+ * with nothing recorded, if one of them has stopped being in force since it was read. The
+ * members of `detail` are added to the event; `flags` among them is a list of {kind, target}.
+ */
+enum start_result run_start(struct store *store, const struct run *run, const int64_t *slots,
+                            size_t slot_count, const json_t *detail, struct error *err);
+/*
+ * Records `run.exit` with the members of `detail`; a `status` of -1 means that the supervisor
+ * died. With `retire`, which says that the inbox was swept since the end, retires the key too.
+ * Whatever of this is already recorded is not recorded again.
+ */
+MUST_CHECK bool run_finish(struct store *store, const char *id, int status, const json_t *detail,
+                           bool retire, struct error *err);
+
+MUST_CHECK bool run_get(struct store *store, const char *id, struct run *run, struct error *err);
+/* Runs whose key is not retired, in the workspace at that path or, if NULL, anywhere. */
+MUST_CHECK bool runs_unretired(struct store *store, const char *workspace, struct runs *runs,
+                               struct error *err);
+/* Live runs that started with this grant. */
+MUST_CHECK bool runs_holding(struct store *store, int64_t grant, struct runs *runs,
+                             struct error *err);
+
+#endif

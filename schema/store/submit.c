@@ -1,0 +1,173 @@
+/* Adding a request to the queue. */
+#include "schema/store/internal.h"
+#include "schema/store/runs.h"
+
+/*
+ * A duplicate adds only its nonce, and only while its run has fewer than this, so a flood cannot
+ * fill the store. A nonce that led to a new request is always kept.
+ */
+#define NONCE_LIMIT 256
+
+/* A path that --trace queued is known to exist, so it must not change the answer to a run. */
+#define NOT_TRACED "(origin <> 'refusal' OR kind = 'host')"
+
+/*
+ * A grant counts as the same if it gives what is asked, or was given for the same words and only
+ * resolved to another path. One that was narrowed does not, so the rest can be asked for.
+ */
+static const char find_same[] =
+    "SELECT id FROM requests WHERE state = 'pending' AND everywhere = 0 AND scope = ?1 AND kind = "
+    "?2 AND target = ?3 AND (?4 ISNULL OR " NOT_TRACED ")"
+    " UNION ALL SELECT id FROM requests WHERE id IN (" SELECT_GRANT_IDS ")"
+    " AND granted_kind = ?2 AND (granted_target = ?3"
+    " OR target = ?3 AND instr(granted_target, rtrim(?3, '/') || '/') <> 1)"
+    " AND NOT " GRANT_LAPSED;
+
+bool request_insert(struct store *store, struct request *request, const void *file,
+                    size_t file_length, struct error *err)
+{
+    if (!store_execute(store,
+                       "INSERT INTO requests(origin, kind, target, reason, workspace, scope, run, "
+                       "asked_at, earlier_denial, signed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                       VALUES(SQL_TEXT(request_origin_name(request->origin)),
+                              SQL_TEXT(kind_name(request->kind)), SQL_TEXT(request->target),
+                              SQL_TEXT(request->reason), SQL_TEXT(request->workspace),
+                              SQL_TEXT(request->scope), SQL_TEXT(request->run),
+                              SQL_INSTANT(store->now), SQL_ID(request->earlier_denial),
+                              SQL_BLOB(file, file_length)),
+                       err))
+        return false;
+    request->id = sqlite3_last_insert_rowid(store->db);
+    return true;
+}
+
+static bool append_received(struct store *store, const struct request *request, const char *nonce,
+                            struct error *err)
+{
+    json_auto_t *detail = json_object();
+
+    json_put(detail, "kind", json_from_text(kind_name(request->kind)));
+    detail_put_path(detail, "target", request->target);
+    detail_put_path(detail, "reason", request->reason);
+    json_put(detail, "origin", json_from_text(request_origin_name(request->origin)));
+    detail_put_path(detail, "scope", request->scope);
+    if (nonce)
+        json_put(detail, "nonce", json_from_text(nonce));
+    if (request->earlier_denial)
+        json_put(detail, "earlier_denial", json_integer(request->earlier_denial));
+    return event_append(
+        store,
+        &(struct event){"request.received", request->workspace, request->id, request->run, detail},
+        err);
+}
+
+static bool record(struct store *store, const struct submission *submission, const struct run *run,
+                   int64_t *id, struct error *err)
+{
+    AUTO(request_free)
+    struct request request = {
+        .origin = submission->nonce ? ORIGIN_AGENT : ORIGIN_REFUSAL,
+        .kind = submission->kind,
+        .target = xstrdup(submission->target),
+        .reason = xstrdup_or_null(submission->reason),
+        .workspace = xstrdup(run->workspace),
+        .scope = xstrdup(run->scope),
+        .run = xstrdup(run->id),
+    };
+
+    if (!store_number(
+            store,
+            "SELECT max(id) FROM requests "
+            "WHERE state = 'denied' AND everywhere = 0 AND scope = ? AND kind = ? AND target = ?"
+            " AND (note NOTNULL OR " NOT_TRACED ")",
+            VALUES(SQL_TEXT(request.scope), SQL_TEXT(kind_name(request.kind)),
+                   SQL_TEXT(request.target)),
+            &request.earlier_denial, err) ||
+        !request_insert(store, &request, submission->file, submission->file_length, err))
+        return false;
+    *id = request.id;
+    return append_received(store, &request, submission->nonce, err);
+}
+
+/* Finds the outcome, and changes nothing. Fills in `run` unless its key is gone. */
+static bool judge(struct store *store, const struct submission *submission, struct run *run,
+                  struct submit_result *result, struct error *err)
+{
+    int64_t count = 0;
+
+    *result = (struct submit_result){.outcome = SUBMIT_NO_KEY};
+    if (!store_number(store, "SELECT 1 FROM open_runs WHERE run = ?",
+                      VALUES(SQL_TEXT(submission->run)), &count, err))
+        return false;
+    if (count == 0)
+        return true;
+
+    result->outcome = SUBMIT_REPLAYED;
+    if (!store_number(store, "SELECT request FROM nonces WHERE run = ? AND nonce = ?",
+                      VALUES(SQL_TEXT(submission->run), SQL_TEXT(submission->nonce)), &result->id,
+                      err))
+        return false;
+    if (result->id != 0)
+        return true;
+
+    result->outcome = SUBMIT_DUPLICATE;
+    if (!run_get(store, submission->run, run, err) ||
+        !store_number(store, find_same,
+                      VALUES(SQL_TEXT(run->scope), SQL_TEXT(kind_name(submission->kind)),
+                             SQL_TEXT(submission->target), SQL_TEXT(submission->nonce)),
+                      &result->id, err))
+        return false;
+    if (result->id != 0)
+        return true;
+
+    if (!store_number(store,
+                      "SELECT count(*) FROM requests WHERE state = 'pending' AND everywhere = 0 "
+                      "AND scope = ? AND " NOT_TRACED,
+                      VALUES(SQL_TEXT(run->scope)), &count, err))
+        return false;
+    result->outcome = count < PENDING_LIMIT ? SUBMIT_RECORDED : SUBMIT_QUEUE_FULL;
+    return true;
+}
+
+static bool submit(struct store *store, const struct submission *submission,
+                   struct submit_result *result, struct error *err)
+{
+    AUTO(run_free) struct run run = {0};
+
+    if (!judge(store, submission, &run, result, err))
+        return false;
+    bool is_new = result->outcome == SUBMIT_RECORDED;
+
+    if (is_new && !record(store, submission, &run, &result->id, err))
+        return false;
+    if (!submission->nonce || (!is_new && result->outcome != SUBMIT_DUPLICATE))
+        return true;
+    return store_execute(store,
+                         "INSERT INTO nonces(run, nonce, request) SELECT ?1, ?2, ?3 "
+                         "WHERE ?4 OR (SELECT count(*) FROM nonces WHERE run = ?1) < ?5",
+                         VALUES(SQL_TEXT(submission->run), SQL_TEXT(submission->nonce),
+                                SQL_NUMBER(result->id), SQL_NUMBER(is_new),
+                                SQL_NUMBER(NONCE_LIMIT)),
+                         err);
+}
+
+bool request_submit(struct store *store, const struct submission *submission,
+                    struct submit_result *result, struct error *err)
+{
+    return store_begin(store, err) && store_end(store, submit(store, submission, result, err), err);
+}
+
+static bool skip_ids(struct store *store, size_t count, struct error *err)
+{
+    return store_execute(store,
+                         "INSERT INTO sqlite_sequence SELECT 'requests', 0 WHERE NOT EXISTS"
+                         "(SELECT 1 FROM sqlite_sequence WHERE name = 'requests')",
+                         NULL, err) &&
+           store_execute(store, "UPDATE sqlite_sequence SET seq = seq + ? WHERE name = 'requests'",
+                         VALUES(SQL_NUMBER((int64_t)count)), err);
+}
+
+bool requests_skip_ids(struct store *store, size_t count, struct error *err)
+{
+    return store_begin(store, err) && store_end(store, skip_ids(store, count, err), err);
+}
