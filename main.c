@@ -8,14 +8,14 @@
 #include "common/command.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "launcher/verify/doctor.h"
 #include "launcher/network/commands.h"
 #include "launcher/run/run.h"
+#include "launcher/run/setup.h"
 #include "launcher/sandbox/seatbelt/start.h"
 #include "launcher/service/command.h"
 #include "launcher/service/record.h"
-#include "launcher/run/setup.h"
 #include "launcher/verify/commands.h"
+#include "launcher/verify/doctor.h"
 #include "profiles/explain/profile_command.h"
 
 #include <errno.h>
@@ -39,7 +39,7 @@ static bool offer_restart(struct run_options *options, struct run_outcome *outco
     struct error err = {0};
 
     if (outcome->run[0] == '\0' || options->no_review || !places_find(&places, &err) ||
-        !offer_review_and_restart(&places, outcome->run, command_line))
+        !review_after_run(&places, outcome->run, command_line))
         return false;
     strings_free(&options->command);
     strings_add_all(&options->command, &outcome->resume);
@@ -170,9 +170,9 @@ static const struct entry *find_entry(const char *name)
             meant = command->name;
     }
     if (meant != NULL)
-        remark("unknown command '%s'; did you mean `wicket %s`?", name, meant);
+        warning("unknown command '%s'; did you mean `wicket %s`?", name, meant);
     else
-        remark("unknown command '%s'; see `wicket --help`", name);
+        warning("unknown command '%s'; see `wicket --help`", name);
     return NULL;
 }
 
@@ -230,12 +230,12 @@ static bool fill_standard_descriptors(void)
 int main(int argc, char **argv)
 {
     if (argc < 1 || !fill_standard_descriptors() || sodium_init() < 0) {
-        remark("cannot start: no standard descriptors, or no source of randomness");
+        warning("cannot start: no standard descriptors, or no source of randomness");
         return STATUS_RUN_FAILED;
     }
     const int status = interpret((size_t)argc - 1, argv + 1);
     if (fflush(stdout) != 0 || ferror(stdout) != 0) {
-        remark("cannot write the output: %s", strerror(errno));
+        warning("cannot write the output: %s", strerror(errno));
         return status != STATUS_OK ? status : STATUS_FAILED;
     }
     return status;

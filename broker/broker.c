@@ -21,7 +21,7 @@
 /* Names that may go ahead of a pass; as many again for those that start with the run's id. */
 #define URGENT_LIMIT ((size_t)32)
 
-struct chores {
+struct tasks {
     struct strings urgent;
     bool sweep;
     bool publish;
@@ -29,8 +29,8 @@ struct chores {
 };
 
 /* All that a shift touches. */
-struct workbench {
-    struct chores chores;
+struct worker_state {
+    struct tasks tasks;
     struct recorder recorder;
     struct sweep sweep;
     bool status_is_stale;
@@ -40,11 +40,11 @@ struct workbench {
 };
 
 struct broker {
-    struct workbench bench;
+    struct worker_state state;
     pthread_t worker;
     bool working;
 
-    struct chores waiting;
+    struct tasks waiting;
     const char *run; /* NULL for a standalone broker */
     bool watching;
     struct watch *watch;
@@ -56,36 +56,36 @@ struct broker {
     int64_t quiet_until;
 };
 
-static void tell_of_arrivals(struct workbench *bench)
+static void tell_of_arrivals(struct worker_state *state)
 {
-    struct recorder *recorder = &bench->recorder;
+    struct recorder *recorder = &state->recorder;
     struct error err = {0};
     const char *run = recorder->own ? recorder->own->id : recorder->arrivals.run;
     enum notify_result result =
         notify_of_arrivals(recorder->places, recorder->workspace, run, &recorder->arrivals, &err);
-    bench->has_notified = result != NOTIFY_UNWANTED;
+    state->has_notified = result != NOTIFY_UNWANTED;
     if (result == NOTIFY_FAILED)
-        bench->notify_trouble = err;
+        state->notify_trouble = err;
     recorder->arrivals.count = 0;
 }
 
 static void *work_shift(void *context)
 {
-    struct workbench *bench = context;
-    struct recorder *recorder = &bench->recorder;
+    struct worker_state *state = context;
+    struct recorder *recorder = &state->recorder;
     struct error err = {0};
-    if (bench->chores.sweep)
-        sweep_begin(&bench->sweep, recorder);
-    sweep_named(&bench->sweep, recorder, &bench->chores.urgent);
-    if (bench->chores.publish)
-        bench->status_is_stale = !recorder_publish(recorder, &err);
-    if (bench->chores.notify)
-        tell_of_arrivals(bench);
-    sweep_continue(&bench->sweep, recorder, clock_steady() + SHIFT_LENGTH);
-    if (!bench->sweep.listing && rejections_are_due(&recorder->rejections) &&
-        !recorder_count_rejections(recorder, &bench->sweep.trouble))
-        bench->sweep.left_files = true;
-    (void)uv_async_send(bench->done);
+    if (state->tasks.sweep)
+        sweep_begin(&state->sweep, recorder);
+    sweep_named(&state->sweep, recorder, &state->tasks.urgent);
+    if (state->tasks.publish)
+        state->status_is_stale = !recorder_publish(recorder, &err);
+    if (state->tasks.notify)
+        tell_of_arrivals(state);
+    sweep_continue(&state->sweep, recorder, clock_steady() + SHIFT_LENGTH);
+    if (!state->sweep.listing && rejections_are_due(&recorder->rejections) &&
+        !recorder_count_rejections(recorder, &state->sweep.trouble))
+        state->sweep.left_files = true;
+    (void)uv_async_send(state->done);
     return NULL;
 }
 
@@ -96,7 +96,7 @@ static bool start_worker(struct broker *broker)
     sigset_t before;
     if (sigfillset(&all) != 0 || pthread_sigmask(SIG_SETMASK, &all, &before) != 0)
         return false;
-    bool started = pthread_create(&broker->worker, NULL, work_shift, &broker->bench) == 0;
+    bool started = pthread_create(&broker->worker, NULL, work_shift, &broker->state) == 0;
     (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
     return started;
 }
@@ -106,7 +106,7 @@ static void end_shift(struct broker *broker)
     if (broker->working)
         (void)pthread_join(broker->worker, NULL);
     broker->working = false;
-    strings_free(&broker->bench.chores.urgent);
+    strings_free(&broker->state.tasks.urgent);
 }
 
 static void schedule(struct broker *broker);
@@ -128,7 +128,7 @@ static void on_notify_pause_over(uv_timer_t *timer)
 static bool claim_notification(struct broker *broker)
 {
     int64_t now = clock_steady();
-    if (broker->bench.has_notified && now < broker->quiet_until) {
+    if (broker->state.has_notified && now < broker->quiet_until) {
         (void)uv_timer_start(&broker->notify_pause, on_notify_pause_over,
                              (uint64_t)(broker->quiet_until - now), 0);
         return false;
@@ -140,7 +140,7 @@ static bool claim_notification(struct broker *broker)
 /* With nothing left undone and a watch that works, no timer runs. */
 static void rest(struct broker *broker)
 {
-    if (!broker->bench.sweep.left_files && !broker->bench.status_is_stale) {
+    if (!broker->state.sweep.left_files && !broker->state.status_is_stale) {
         broker->retry_delay = FIRST_RETRY;
         if (watch_sees_all(broker->watch)) {
             (void)uv_timer_stop(&broker->retry);
@@ -157,23 +157,23 @@ static void schedule(struct broker *broker)
 {
     if (broker->working)
         return;
-    struct workbench *bench = &broker->bench;
-    struct chores chores = broker->waiting;
+    struct worker_state *state = &broker->state;
+    struct tasks tasks = broker->waiting;
     /* A pass that is under way goes on to its end, or a steady flood would starve its tail. */
-    bool in_pass = bench->sweep.listing != NULL;
-    broker->waiting = (struct chores){.sweep = chores.sweep && in_pass};
-    chores.sweep = chores.sweep && !in_pass;
-    chores.notify = bench->recorder.arrivals.count > 0 && claim_notification(broker);
-    if (!in_pass && !chores.sweep && !chores.publish && !chores.notify && !chores.urgent.count) {
+    bool in_pass = state->sweep.listing != NULL;
+    broker->waiting = (struct tasks){.sweep = tasks.sweep && in_pass};
+    tasks.sweep = tasks.sweep && !in_pass;
+    tasks.notify = state->recorder.arrivals.count > 0 && claim_notification(broker);
+    if (!in_pass && !tasks.sweep && !tasks.publish && !tasks.notify && !tasks.urgent.count) {
         rest(broker);
         return;
     }
-    strings_free(&bench->chores.urgent);
-    bench->chores = chores;
+    strings_free(&state->tasks.urgent);
+    state->tasks = tasks;
     broker->working = start_worker(broker);
     /* At a limit on processes, a slow loop is better than no answer. */
     if (!broker->working)
-        (void)work_shift(bench);
+        (void)work_shift(state);
 }
 
 static void on_shift_done(uv_async_t *async)
@@ -210,12 +210,12 @@ static struct broker *create(const struct places *places, const char *workspace,
                              const struct run *run, struct error *err)
 {
     struct broker *broker = xcalloc(1, sizeof *broker);
-    if (!recorder_open(&broker->bench.recorder, places, workspace, run, err)) {
-        recorder_close(&broker->bench.recorder);
+    if (!recorder_open(&broker->state.recorder, places, workspace, run, err)) {
+        recorder_close(&broker->state.recorder);
         broker_free(broker);
         return NULL;
     }
-    broker->bench.recorder.serves_all = !run;
+    broker->state.recorder.serves_all = !run;
     broker->run = run ? run->id : NULL;
     broker->retry_delay = FIRST_RETRY;
     return broker;
@@ -240,10 +240,10 @@ void broker_watch(struct broker *broker, uv_loop_t *loop)
     (void)uv_timer_init(loop, &broker->retry);
     (void)uv_timer_init(loop, &broker->notify_pause);
     broker->shift_done.data = broker->retry.data = broker->notify_pause.data = broker;
-    broker->bench.done = &broker->shift_done;
+    broker->state.done = &broker->shift_done;
     broker->watching = true;
 
-    const struct recorder *recorder = &broker->bench.recorder;
+    const struct recorder *recorder = &broker->state.recorder;
     const struct watch_plan plan = {.workspace = recorder->workspace,
                                     .workspace_fd = recorder->workspace_fd,
                                     .state = broker->run ? recorder->places->state : NULL,
@@ -263,7 +263,7 @@ static void on_handle_closed(uv_handle_t *handle)
 
 static void release(struct broker *broker)
 {
-    recorder_close(&broker->bench.recorder);
+    recorder_close(&broker->state.recorder);
     if (!broker->watching) {
         broker_free(broker);
         return;
@@ -278,21 +278,21 @@ static void release(struct broker *broker)
 
 bool broker_finish(struct broker *broker)
 {
-    struct workbench *bench = &broker->bench;
+    struct worker_state *state = &broker->state;
     end_shift(broker);
-    sweep_end(&bench->sweep);
+    sweep_end(&state->sweep);
     struct error err = {0};
-    bool swept = sweep_in_full(&bench->recorder, JUNK_PATIENCE, &err);
+    bool swept = sweep_in_full(&state->recorder, JUNK_TIMEOUT, &err);
     if (!swept) {
         error_prefix(&err, "the inbox was not swept in full");
         (void)error_report(&err);
-        remark("nothing is lost: the next `wicket run` or `wicket pending` tries again");
+        warning("nothing is lost: the next `wicket run` or `wicket pending` tries again");
     }
-    if (bench->recorder.arrivals.count > 0)
-        tell_of_arrivals(bench);
-    if (bench->notify_trouble.cause[0] != '\0') {
-        error_prefix(&bench->notify_trouble, "the notify command did not run");
-        (void)error_report(&bench->notify_trouble);
+    if (state->recorder.arrivals.count > 0)
+        tell_of_arrivals(state);
+    if (state->notify_trouble.cause[0] != '\0') {
+        error_prefix(&state->notify_trouble, "the notify command did not run");
+        (void)error_report(&state->notify_trouble);
     }
     release(broker);
     return swept;

@@ -12,7 +12,7 @@
 
 bool inbox_open(int workspace, int *inbox, struct error *err)
 {
-    *inbox = open_direct(workspace, INBOX_PATH, O_RDONLY | O_DIRECTORY | O_NONBLOCK);
+    *inbox = open_nofollow(workspace, INBOX_PATH, O_RDONLY | O_DIRECTORY | O_NONBLOCK);
     if (*inbox >= 0 || errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EACCES)
         return true;
     return FAIL_ERRNO(err, "cannot open " INBOX_PATH);

@@ -5,7 +5,7 @@
 #include "common/kind.h"
 #include "schema/store/runs.h"
 
-struct offers {
+struct refusal_queue {
     struct store *store;
     const struct run *run;
     size_t pending; /* before the first was added */
@@ -13,10 +13,10 @@ struct offers {
 };
 
 /* Traced paths take no room from hosts, since a run could notice that. */
-MUST_CHECK bool offers_begin(struct offers *offers, struct store *store, const struct run *run,
-                             bool of_paths, struct error *err);
+MUST_CHECK bool refusal_queue_begin(struct refusal_queue *refusal_queue, struct store *store,
+                                    const struct run *run, bool of_paths, struct error *err);
 /* Adds nothing if a person has denied the target before. */
-MUST_CHECK bool offers_add(struct offers *offers, enum kind kind, const char *target,
-                           const char *reason, struct error *err);
+MUST_CHECK bool refusal_queue_add(struct refusal_queue *refusal_queue, enum kind kind,
+                                  const char *target, const char *reason, struct error *err);
 
 #endif

@@ -21,7 +21,7 @@ bool recorder_open(struct recorder *recorder, const struct places *places, const
                    const struct run *own, struct error *err)
 {
     *recorder = (struct recorder){.places = places, .own = own, .workspace = xstrdup(workspace)};
-    recorder->workspace_fd = open_directory_direct(AT_FDCWD, workspace);
+    recorder->workspace_fd = open_directory_nofollow(AT_FDCWD, workspace);
     if (recorder->workspace_fd >= 0)
         recorder->identity =
             own ? xstrdup(own->identity) : directory_identity(recorder->workspace_fd);

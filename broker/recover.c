@@ -9,7 +9,7 @@ static bool sweep_workspace(const struct places *places, const char *workspace, 
 {
     AUTO(recorder_close) struct recorder recorder;
     if (recorder_open(&recorder, places, workspace, NULL, err))
-        return sweep_in_full(&recorder, JUNK_PATIENCE, err);
+        return sweep_in_full(&recorder, JUNK_TIMEOUT, err);
     /* With the workspace, the inbox is gone too. */
     return err->number == ENOENT || err->number == ENOTDIR || err->number == ELOOP;
 }
@@ -35,7 +35,7 @@ static bool sweep_once(const struct places *places, const char *workspace, struc
     struct error err = {0};
     bool swept = sweep_workspace(places, workspace, &err);
     if (!swept)
-        remark("requests may still wait in the inbox of %s: %s", workspace, err.cause);
+        warning("requests may still wait in the inbox of %s: %s", workspace, err.cause);
     strings_add(swept ? &sweeps->done : &sweeps->failed, workspace);
     return swept;
 }

@@ -42,7 +42,7 @@ static bool open_run_directory(const struct places *places, const char *run, int
 /* In blocks, as the status of a queue that is full of long texts has megabytes. */
 static bool holds_text(int directory, const char *name, const char *text)
 {
-    AUTO_CLOSE int fd = open_direct(directory, name, O_RDONLY);
+    AUTO_CLOSE int fd = open_nofollow(directory, name, O_RDONLY);
     char block[16384];
     ssize_t count = -1;
     size_t left = strlen(text);
@@ -112,7 +112,8 @@ bool reply_write(const struct places *places, const char *run, const char *reque
         return true;
     if (mkdirat(directory, RUN_REPLIES_DIRECTORY, 0700) != 0 && errno != EEXIST)
         return FAIL_ERRNO(err, "cannot make the directory for replies");
-    AUTO_CLOSE int replies = open_direct(directory, RUN_REPLIES_DIRECTORY, O_RDONLY | O_DIRECTORY);
+    AUTO_CLOSE int replies =
+        open_nofollow(directory, RUN_REPLIES_DIRECTORY, O_RDONLY | O_DIRECTORY);
     if (replies < 0 || !make_room(replies))
         return FAIL_ERRNO(err, "cannot make room for a reply");
     AUTO_FREE char *name = xasprintf("%.*s" REPLY_SUFFIX, (int)stem, request_name);

@@ -18,7 +18,7 @@ struct served {
     struct broker *broker;
 };
 
-struct office {
+struct server {
     struct places places;
     struct store *store;
     struct workspace here; /* always served; its path is NULL where there is none */
@@ -34,12 +34,12 @@ struct office {
     struct watch *watch;
 };
 
-static void office_free(struct office *office)
+static void server_free(struct server *server)
 {
-    free(office->served);
-    workspace_free(&office->here);
-    store_close(&office->store);
-    places_free(&office->places);
+    free(server->served);
+    workspace_free(&server->here);
+    store_close(&server->store);
+    places_free(&server->places);
 }
 
 static bool is_same(const struct served *served, const char *workspace, const char *identity)
@@ -47,65 +47,65 @@ static bool is_same(const struct served *served, const char *workspace, const ch
     return strcmp(served->workspace, workspace) == 0 && strcmp(served->identity, identity) == 0;
 }
 
-static void serve(struct office *office, const char *workspace, const char *identity)
+static void serve(struct server *server, const char *workspace, const char *identity)
 {
-    for (size_t i = 0; i < office->served_count; i++)
-        if (is_same(&office->served[i], workspace, identity))
+    for (size_t i = 0; i < server->served_count; i++)
+        if (is_same(&server->served[i], workspace, identity))
             return;
     struct error err = {0};
-    struct broker *broker = broker_create_standalone(&office->places, workspace, &err);
+    struct broker *broker = broker_create_standalone(&server->places, workspace, &err);
     if (!broker)
         (void)error_report(&err);
-    else if (!office->once)
-        broker_watch(broker, &office->loop);
-    *APPEND(office->served, office->served_count) =
+    else if (!server->once)
+        broker_watch(broker, &server->loop);
+    *APPEND(server->served, server->served_count) =
         (struct served){xstrdup(workspace), xstrdup(identity), broker};
 }
 
-static bool is_wanted(const struct office *office, const struct served *served,
+static bool is_wanted(const struct server *server, const struct served *served,
                       const struct runs *runs)
 {
     for (size_t i = 0; i < runs->count; i++)
         if (is_same(served, runs->items[i].workspace, runs->items[i].identity))
             return true;
-    return office->here.path && is_same(served, office->here.path, office->here.identity);
+    return server->here.path && is_same(served, server->here.path, server->here.identity);
 }
 
-static void dismiss(struct office *office, size_t index)
+static void dismiss(struct server *server, size_t index)
 {
-    struct served served = office->served[index];
-    office->served[index] = office->served[--office->served_count];
+    struct served served = server->served[index];
+    server->served[index] = server->served[--server->served_count];
     if (served.broker && !broker_finish(served.broker))
-        office->failed = true;
+        server->failed = true;
     free(served.workspace);
     free(served.identity);
 }
 
 /* Keeps one broker for each workspace in which a key is valid. */
-static bool follow_runs(struct office *office)
+static bool follow_runs(struct server *server)
 {
-    const char *filter = office->only_here ? office->here.path : NULL;
+    const char *filter = server->only_here ? server->here.path : NULL;
     AUTO(runs_free) struct runs runs = {0};
     struct error err = {0};
-    if (!broker_recover(&office->places, office->store, filter, &err) ||
-        !runs_unretired(office->store, filter, &runs, &err)) {
+    if (!broker_recover(&server->places, server->store, filter, &err) ||
+        !runs_unretired(server->store, filter, &runs, &err)) {
         (void)error_report(&err);
         return false;
     }
-    for (size_t i = office->served_count; i > 0; i--)
-        if (!is_wanted(office, &office->served[i - 1], &runs))
-            dismiss(office, i - 1);
-    if (office->here.path)
-        serve(office, office->here.path, office->here.identity);
+    for (size_t i = server->served_count; i > 0; i--)
+        if (!is_wanted(server, &server->served[i - 1], &runs))
+            dismiss(server, i - 1);
+    if (server->here.path)
+        serve(server, server->here.path, server->here.identity);
     for (size_t i = 0; i < runs.count; i++)
-        serve(office, runs.items[i].workspace, runs.items[i].identity);
+        serve(server, runs.items[i].workspace, runs.items[i].identity);
     return true;
 }
 
-static void dismiss_all(struct office *office)
+static void dismiss_all(struct server *server)
 {
-    while (office->served_count > 0)
-        dismiss(office, office->served_count - 1);
+    while (server->served_count > 0)
+        dismiss(server, server->served_count - 1);
 }
 
 static void on_store_changed(void *context)
@@ -131,65 +131,65 @@ static void close_handle(uv_handle_t *handle, void *context)
         uv_close(handle, NULL);
 }
 
-static bool start_listening(struct office *office)
+static bool start_listening(struct server *server)
 {
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
-        if (uv_signal_init(&office->loop, &office->signals[i]) != 0 ||
-            uv_signal_start(&office->signals[i], on_stop_signal, stop_signals[i]) != 0)
+        if (uv_signal_init(&server->loop, &server->signals[i]) != 0 ||
+            uv_signal_start(&server->signals[i], on_stop_signal, stop_signals[i]) != 0)
             return false;
     const struct watch_plan plan = {
-        .state = office->places.state, .context = office, .store_changed = on_store_changed};
-    office->watch = watch_start(&office->loop, &plan);
-    office->poll.data = office;
-    return watch_sees_all(office->watch) ||
-           (uv_timer_init(&office->loop, &office->poll) == 0 &&
-            uv_timer_start(&office->poll, on_poll, POLL_INTERVAL, POLL_INTERVAL) == 0);
+        .state = server->places.state, .context = server, .store_changed = on_store_changed};
+    server->watch = watch_start(&server->loop, &plan);
+    server->poll.data = server;
+    return watch_sees_all(server->watch) ||
+           (uv_timer_init(&server->loop, &server->poll) == 0 &&
+            uv_timer_start(&server->poll, on_poll, POLL_INTERVAL, POLL_INTERVAL) == 0);
 }
 
-static bool serve_until_stopped(struct office *office)
+static bool serve_until_stopped(struct server *server)
 {
-    if (uv_loop_init(&office->loop) != 0) {
-        remark("cannot start an event loop");
+    if (uv_loop_init(&server->loop) != 0) {
+        warning("cannot start an event loop");
         return false;
     }
-    bool listening = start_listening(office);
+    bool listening = start_listening(server);
     if (!listening)
-        remark("cannot listen for signals");
-    bool started = listening && follow_runs(office);
+        warning("cannot listen for signals");
+    bool started = listening && follow_runs(server);
     if (started) {
-        remark("serving requests from %s; Ctrl-C ends it",
-               office->only_here ? office->here.path : "every workspace");
-        (void)uv_run(&office->loop, UV_RUN_DEFAULT);
+        warning("serving requests from %s; Ctrl-C ends it",
+                server->only_here ? server->here.path : "every workspace");
+        (void)uv_run(&server->loop, UV_RUN_DEFAULT);
     }
-    dismiss_all(office);
-    watch_stop(office->watch);
-    uv_walk(&office->loop, close_handle, NULL);
-    (void)uv_run(&office->loop, UV_RUN_DEFAULT);
-    (void)uv_loop_close(&office->loop);
+    dismiss_all(server);
+    watch_stop(server->watch);
+    uv_walk(&server->loop, close_handle, NULL);
+    (void)uv_run(&server->loop, UV_RUN_DEFAULT);
+    (void)uv_loop_close(&server->loop);
     return started;
 }
 
 static int run_broker(const struct arguments *arguments)
 {
     if (inside_run()) {
-        remark("this run already has a broker, outside the sandbox; ask with `wicket request`");
+        warning("this run already has a broker, outside the sandbox; ask with `wicket request`");
         return STATUS_FAILED;
     }
     const char *directory = flag_value(arguments, "workspace");
-    AUTO(office_free)
-    struct office office = {.only_here = directory != NULL, .once = flag_given(arguments, "once")};
+    AUTO(server_free)
+    struct server server = {.only_here = directory != NULL, .once = flag_given(arguments, "once")};
     struct error err = {0};
-    if (!places_find(&office.places, &err))
+    if (!places_find(&server.places, &err))
         return error_report(&err);
-    if (!workspace_find(&office.places, directory, &office.here, &err) && directory)
+    if (!workspace_find(&server.places, directory, &server.here, &err) && directory)
         return error_report(&err);
-    office.store = store_open(&office.places, STORE_FULL, &err);
-    if (!office.store)
+    server.store = store_open(&server.places, STORE_FULL, &err);
+    if (!server.store)
         return error_report(&err);
 
-    bool served = office.once ? follow_runs(&office) : serve_until_stopped(&office);
-    dismiss_all(&office);
-    return served && !office.failed ? STATUS_OK : STATUS_FAILED;
+    bool served = server.once ? follow_runs(&server) : serve_until_stopped(&server);
+    dismiss_all(&server);
+    return served && !server.failed ? STATUS_OK : STATUS_FAILED;
 }
 
 static const struct flag broker_flags[] = {

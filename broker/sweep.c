@@ -74,16 +74,16 @@ void sweep_end(struct sweep *sweep)
     sweep->listing = NULL;
 }
 
-bool sweep_in_full(struct recorder *recorder, int64_t patience, struct error *err)
+bool sweep_in_full(struct recorder *recorder, int64_t timeout, struct error *err)
 {
     struct sweep sweep = {0};
     sweep_begin(&sweep, recorder);
-    sweep_continue(&sweep, recorder, clock_steady() + patience);
+    sweep_continue(&sweep, recorder, clock_steady() + timeout);
     recorder->leaves_junk = true;
     sweep_continue(&sweep, recorder, INT64_MAX);
     if (recorder->junk_left > 0)
-        remark("%zu junk files are left in %s/" INBOX_PATH "; it is safe to delete them",
-               recorder->junk_left, recorder->workspace);
+        warning("%zu junk files are left in %s/" INBOX_PATH "; it is safe to delete them",
+                recorder->junk_left, recorder->workspace);
     bool counted = recorder_count_rejections(recorder, err);
     if (sweep.left_files)
         *err = sweep.trouble;

@@ -23,12 +23,12 @@ void sweep_continue(struct sweep *sweep, struct recorder *recorder, int64_t dead
 void sweep_end(struct sweep *sweep);
 
 /* Someone waits for a whole pass, and some disks take milliseconds to remove each file. */
-#define JUNK_PATIENCE (5 * SECOND)
+#define JUNK_TIMEOUT (5 * SECOND)
 
 /*
  * A whole pass, with its rejections recorded. Fails if a request had to be left for later. After
- * `patience` it still looks at every file, but leaves the junk, and remarks on it.
+ * `timeout` it still looks at every file, but leaves the junk, and remarks on it.
  */
-MUST_CHECK bool sweep_in_full(struct recorder *recorder, int64_t patience, struct error *err);
+MUST_CHECK bool sweep_in_full(struct recorder *recorder, int64_t timeout, struct error *err);
 
 #endif

@@ -163,7 +163,7 @@ int usage_error(const struct arguments *arguments, const char *format, ...)
     va_start(values, format);
     AUTO_FREE char *cause = xvasprintf(format, values);
     va_end(values);
-    remark("%s", cause);
-    remark("see `wicket %s --help`", arguments->command->name);
+    warning("%s", cause);
+    warning("see `wicket %s --help`", arguments->command->name);
     return STATUS_USAGE;
 }

@@ -65,7 +65,7 @@ void error_prefix(struct error *err, const char *format, ...)
     keep(err->cause, sizeof err->cause, cause);
 }
 
-void remark(const char *format, ...)
+void warning(const char *format, ...)
 {
     va_list arguments;
 
@@ -80,8 +80,8 @@ void remark(const char *format, ...)
 
 int error_report(const struct error *err)
 {
-    remark("%s", err->cause);
+    warning("%s", err->cause);
     if (err->advice[0] != '\0')
-        remark("%s", err->advice);
+        warning("%s", err->advice);
     return STATUS_FAILED;
 }

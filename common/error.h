@@ -45,7 +45,7 @@ static inline bool failed(void)
 #define ADVISE(...) (error_advise(__VA_ARGS__), failed())
 
 /* Prints "wicket: TEXT" on stderr as one line, escaped as by text_safe(). */
-void remark(const char *format, ...) PRINTF_LIKE(1, 2);
+void warning(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Prints the cause and the advice as remarks, and returns STATUS_FAILED. */
 int error_report(const struct error *err);
 

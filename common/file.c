@@ -48,9 +48,9 @@ bool read_all(int fd, size_t limit, struct buffer *content)
     }
 }
 
-bool read_file_direct(int directory, const char *path, size_t limit, struct buffer *content)
+bool read_file_nofollow(int directory, const char *path, size_t limit, struct buffer *content)
 {
-    AUTO_CLOSE int fd = open_direct(directory, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    AUTO_CLOSE int fd = open_nofollow(directory, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     struct stat status;
 
     if (fd < 0)
@@ -106,18 +106,18 @@ bool make_directories(const char *path, mode_t mode)
     return mkdir(path, mode) == 0 || errno == EEXIST;
 }
 
-int make_directories_direct(int directory, const char *path, mode_t mode)
+int make_directories_nofollow(int directory, const char *path, mode_t mode)
 {
-    const int existing = open_directory_direct(directory, path[0] != '\0' ? path : ".");
+    const int existing = open_directory_nofollow(directory, path[0] != '\0' ? path : ".");
 
     if (existing >= 0 || errno != ENOENT || path[0] == '\0')
         return existing;
     const char *name = path_name(path);
     AUTO_FREE char *above = path[0] == '/' || name != path ? path_parent(path) : xstrdup("");
-    AUTO_CLOSE int parent = make_directories_direct(directory, above, mode);
+    AUTO_CLOSE int parent = make_directories_nofollow(directory, above, mode);
     if (parent < 0 || (mkdirat(parent, name, mode) != 0 && errno != EEXIST))
         return -1;
-    return open_directory_direct(parent, name);
+    return open_directory_nofollow(parent, name);
 }
 
 bool list_directory(int directory, size_t limit, struct strings *names)

@@ -11,11 +11,11 @@ MUST_CHECK bool write_all(int fd, const void *bytes, size_t length);
 /* Appends all that `fd` holds; EFBIG if that is more than `limit` bytes. */
 MUST_CHECK bool read_all(int fd, size_t limit, struct buffer *content);
 /*
- * Reads a regular file that may lie in a hostile place: opened as by open_direct(), never
+ * Reads a regular file that may lie in a hostile place: opened as by open_nofollow(), never
  * blocking, EINVAL for anything but a regular file.
  */
-MUST_CHECK bool read_file_direct(int directory, const char *path, size_t limit,
-                                 struct buffer *content);
+MUST_CHECK bool read_file_nofollow(int directory, const char *path, size_t limit,
+                                   struct buffer *content);
 /* Creates `name`, which must not exist. */
 MUST_CHECK bool create_file_at(int directory, const char *name, const void *bytes, size_t length,
                                mode_t mode);
@@ -25,7 +25,7 @@ MUST_CHECK bool replace_file_at(int directory, const char *name, const void *byt
 /* mkdir -p, following links: for wicket's own places. */
 MUST_CHECK bool make_directories(const char *path, mode_t mode);
 /* mkdir -p beneath `directory` through no link. Returns the last one, opened for search, or -1. */
-int make_directories_direct(int directory, const char *path, mode_t mode);
+int make_directories_nofollow(int directory, const char *path, mode_t mode);
 /* Up to `limit` names in a directory, without "." and "..", in no order. */
 MUST_CHECK bool list_directory(int directory, size_t limit, struct strings *names);
 /* rm -rf that follows no link. A missing `name` is a success. */

@@ -9,7 +9,7 @@
 static void require(bool succeeded)
 {
     if (!succeeded) {
-        remark("cannot build a JSON value: out of memory");
+        warning("cannot build a JSON value: out of memory");
         _Exit(STATUS_RUN_FAILED);
     }
 }

@@ -15,9 +15,9 @@ extern char **environ; /* NOLINT(readability-redundant-declaration): macOS has n
  * openat() that fails with ELOOP at a link in any component, and cannot leave `directory` when
  * `path` is relative. Close-on-exec; files are created 0666 less the umask.
  */
-int open_direct(int directory, const char *path, int flags);
+int open_nofollow(int directory, const char *path, int flags);
 /* The same for a directory that is only searched, as the first argument of *at() calls. */
-int open_directory_direct(int directory, const char *path);
+int open_directory_nofollow(int directory, const char *path);
 /* Text that differs for a directory made anew at the same path; NULL with errno on failure. */
 char *directory_identity(int fd);
 /* The real path of the running binary; NULL with errno on failure. */

@@ -23,7 +23,7 @@ static _Noreturn void become(const struct strings *command, int output)
     _exit(STATUS_NOT_FOUND);
 }
 
-bool utility_run(const char *const *words, struct error *err)
+bool run_program(const char *const *words, struct error *err)
 {
     AUTO(strings_free) struct strings command = {0};
     AUTO(buffer_free) struct buffer output = {0};

@@ -8,6 +8,6 @@
  * Runs one to its end, with no input. `words` ends in NULL, and the first is looked for on PATH
  * unless it has a slash. The cause of a failure is the first line that the program printed.
  */
-MUST_CHECK bool utility_run(const char *const *words, struct error *err);
+MUST_CHECK bool run_program(const char *const *words, struct error *err);
 
 #endif

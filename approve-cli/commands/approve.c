@@ -1,8 +1,8 @@
 /* `approve` and `grant`, which differ only in where the requests come from. */
 #include "approve-cli/commands/commands.h"
 #include "approve-cli/review/describe.h"
-#include "approve-cli/terminal/prompt.h"
 #include "approve-cli/review/report.h"
+#include "approve-cli/terminal/prompt.h"
 #include "approve-cli/terminal/terminal.h"
 #include "common/path.h"
 #include "common/text.h"
@@ -13,13 +13,13 @@
 
 enum { REASON_LINES = 6 };
 
-struct order {
+struct monitor_command {
     struct ids ids;
     struct terms terms;
     struct narrowing narrowing;
 };
 
-static int parse_order(const struct arguments *arguments, struct order *order)
+static int parse_order(const struct arguments *arguments, struct monitor_command *order)
 {
     const char *span = flag_value(arguments, "for");
     bool forever = flag_given(arguments, "forever");
@@ -77,20 +77,20 @@ static bool check_all(const struct arguments *arguments, const struct proposals 
     return true;
 }
 
-static void show_all(struct desk *desk, const struct proposals *proposals)
+static void show_all(struct approver *approver, const struct proposals *proposals)
 {
     for (size_t i = 0; i < proposals->count; i++) {
         int64_t id = proposals->items[i].request->id;
         if (id != 0)
-            page_heading(&desk->page, "request %" PRId64, id);
+            page_heading(&approver->page, "request %" PRId64, id);
         else
-            page_heading(&desk->page, "new grant");
-        describe_proposal(desk, &proposals->items[i], REASON_LINES);
+            page_heading(&approver->page, "new grant");
+        describe_proposal(approver, &proposals->items[i], REASON_LINES);
     }
 }
 
-static bool confirm(struct desk *desk, const struct proposals *proposals, const struct terms *terms,
-                    struct error *err)
+static bool confirm(struct approver *approver, const struct proposals *proposals,
+                    const struct terms *terms, struct error *err)
 {
     bool creates = false;
     for (size_t i = 0; i < proposals->count; i++)
@@ -100,19 +100,19 @@ static bool confirm(struct desk *desk, const struct proposals *proposals, const 
         proposals->count == 1 ? xstrdup("this") : xasprintf("all %zu", proposals->count);
     AUTO_FREE char *question = xasprintf(
         "%s %s %s? [y/N]", creates ? "Create what is missing and grant" : "Grant", what, span);
-    return prompt_confirm(&desk->page, question, false) || FAIL(err, "nothing was granted");
+    return prompt_confirm(&approver->page, question, false) || FAIL(err, "nothing was granted");
 }
 
-static bool obtain_consent(struct desk *desk, const struct arguments *arguments,
+static bool obtain_consent(struct approver *approver, const struct arguments *arguments,
                            const struct proposals *proposals, const struct terms *terms,
                            struct error *err)
 {
     bool yes = flag_given(arguments, "yes");
     bool asks = !yes && terminal_present();
-    if (asks && !terminal_take(&desk->page, err))
+    if (asks && !terminal_take(&approver->page, err))
         return false;
     if (asks || !flag_given(arguments, "json"))
-        show_all(desk, proposals);
+        show_all(approver, proposals);
     if (!check_all(arguments, proposals, err))
         return false;
     if (yes)
@@ -121,62 +121,63 @@ static bool obtain_consent(struct desk *desk, const struct arguments *arguments,
         error_set(err, "nothing was granted: there is no terminal to ask on");
         return ADVISE(err, "add --yes to grant it without a question");
     }
-    bool agreed = confirm(desk, proposals, terms, err);
+    bool agreed = confirm(approver, proposals, terms, err);
     terminal_release();
-    page_close(&desk->page);
-    page_open(&desk->page, stdout);
+    page_close(&approver->page);
+    page_open(&approver->page, stdout);
     return agreed;
 }
 
-/* `setting` is NULL where each request has that of its run. */
-static bool grant_all(struct desk *desk, const struct arguments *arguments,
-                      const struct order *order, const struct requests *requests,
-                      const struct setting *setting, struct error *err)
+/* `workspace_plan` is NULL where each request has that of its run. */
+static bool grant_all(struct approver *approver, const struct arguments *arguments,
+                      const struct monitor_command *order, const struct requests *requests,
+                      const struct workspace_plan *workspace_plan, struct error *err)
 {
     AUTO(proposals_free) struct proposals proposals = {0};
     for (size_t i = 0; i < requests->count; i++) {
         const struct request *request = &requests->items[i];
         struct proposal *proposal = APPEND(proposals.items, proposals.count);
-        proposal_make(request, setting != NULL ? setting : setting_of(desk, request),
-                      &order->narrowing, proposal);
-        proposal_examine(desk, proposal);
+        proposal_make(
+            request, workspace_plan != NULL ? workspace_plan : workspace_plan_of(approver, request),
+            &order->narrowing, proposal);
+        proposal_examine(approver, proposal);
     }
     AUTO(ids_free) struct ids granted = {0};
-    return obtain_consent(desk, arguments, &proposals, &order->terms, err) &&
-           proposals_commit(desk, &proposals, &order->terms, &granted, err) &&
-           report_decisions(desk, &granted, flag_given(arguments, "json"), err) &&
-           report_effect(desk, &granted, err);
+    return obtain_consent(approver, arguments, &proposals, &order->terms, err) &&
+           proposals_commit(approver, &proposals, &order->terms, &granted, err) &&
+           report_decisions(approver, &granted, flag_given(arguments, "json"), err) &&
+           report_effect(approver, &granted, err);
 }
 
-static bool approve(struct desk *desk, const struct arguments *arguments, const void *parsed,
-                    struct error *err)
+static bool approve(struct approver *approver, const struct arguments *arguments,
+                    const void *parsed, struct error *err)
 {
-    const struct order *order = parsed;
+    const struct monitor_command *order = parsed;
     AUTO(requests_free) struct requests requests = {0};
-    return desk_get_pending(desk, &order->ids, &requests, err) &&
-           grant_all(desk, arguments, order, &requests, NULL, err);
+    return approver_get_pending(approver, &order->ids, &requests, err) &&
+           grant_all(approver, arguments, order, &requests, NULL, err);
 }
 
 static int run_approve(const struct arguments *arguments)
 {
-    struct order order = {0};
+    struct monitor_command order = {0};
     int status = ids_parse(arguments, &order.ids) ? parse_order(arguments, &order) : STATUS_USAGE;
     if (status == STATUS_OK)
-        status = desk_serve(arguments, approve, &order);
+        status = approver_serve(arguments, approve, &order);
     ids_free(&order.ids);
     return status;
 }
 
 /* Adds the request that the person might have made, unless it is there already. */
-static bool add_wish(struct desk *desk, const struct setting *setting, enum kind kind,
-                     const char *typed, struct requests *wishes, struct error *err)
+static bool add_wish(struct approver *approver, const struct workspace_plan *workspace_plan,
+                     enum kind kind, const char *typed, struct requests *wishes, struct error *err)
 {
     AUTO_FREE char *target = NULL;
     if (!kind_has_path(kind)) {
         target = xstrdup(typed);
     } else if (strcmp(typed, "~") == 0 || text_starts_with(typed, "~/")) {
         AUTO_FREE char *relative = xasprintf(".%s", typed + 1);
-        target = path_clean(desk->places->home, relative);
+        target = path_clean(approver->places->home, relative);
     } else {
         target = target_absolute(typed, err);
     }
@@ -190,19 +191,19 @@ static bool add_wish(struct desk *desk, const struct setting *setting, enum kind
         .origin = ORIGIN_PERSON,
         .kind = kind,
         .target = take_pointer(&target),
-        .workspace = xstrdup(setting->workspace.path),
-        .scope = xstrdup(setting->workspace.scope),
+        .workspace = xstrdup(workspace_plan->workspace.path),
+        .scope = xstrdup(workspace_plan->workspace.scope),
     };
     return true;
 }
 
-static bool grant(struct desk *desk, const struct arguments *arguments, const void *order,
+static bool grant(struct approver *approver, const struct arguments *arguments, const void *order,
                   struct error *err)
 {
-    const struct setting *setting =
-        setting_find(desk, flag_value(arguments, "workspace"), flag_value(arguments, "profile"));
-    if (!setting->known) {
-        *err = setting->trouble;
+    const struct workspace_plan *workspace_plan = workspace_plan_find(
+        approver, flag_value(arguments, "workspace"), flag_value(arguments, "profile"));
+    if (!workspace_plan->known) {
+        *err = workspace_plan->trouble;
         return false;
     }
     AUTO(requests_free) struct requests wishes = {0};
@@ -213,14 +214,14 @@ static bool grant(struct desk *desk, const struct arguments *arguments, const vo
         if (!kind_parse(flag->name, &named))
             continue;
         kind = named;
-        if (!add_wish(desk, setting, kind, flag->value, &wishes, err))
+        if (!add_wish(approver, workspace_plan, kind, flag->value, &wishes, err))
             return false;
     }
     for (size_t i = 0; i < arguments->operands.count; i++) {
-        if (!add_wish(desk, setting, kind, arguments->operands.items[i], &wishes, err))
+        if (!add_wish(approver, workspace_plan, kind, arguments->operands.items[i], &wishes, err))
             return false;
     }
-    return grant_all(desk, arguments, order, &wishes, setting, err);
+    return grant_all(approver, arguments, order, &wishes, workspace_plan, err);
 }
 
 static int run_grant(const struct arguments *arguments)
@@ -242,9 +243,9 @@ static int run_grant(const struct arguments *arguments)
                            arguments->operands.items[0]);
     if (strings_contain(&arguments->operands, ""))
         return usage_error(arguments, "a target is empty");
-    struct order order = {0};
+    struct monitor_command order = {0};
     int status = parse_order(arguments, &order);
-    return status == STATUS_OK ? desk_serve(arguments, grant, &order) : status;
+    return status == STATUS_OK ? approver_serve(arguments, grant, &order) : status;
 }
 
 /* clang-format off */

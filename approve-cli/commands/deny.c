@@ -2,20 +2,21 @@
 #include "approve-cli/review/report.h"
 #include "common/memory.h"
 
-static bool deny(struct desk *desk, const struct arguments *arguments, const void *parsed,
+static bool deny(struct approver *approver, const struct arguments *arguments, const void *parsed,
                  struct error *err)
 {
     const struct ids *ids = parsed;
     AUTO(requests_free) struct requests requests = {0};
-    return desk_get_pending(desk, ids, &requests, err) &&
-           requests_deny(desk->store, ids->items, ids->count, flag_value(arguments, "note"), err) &&
-           report_decisions(desk, ids, flag_given(arguments, "json"), err);
+    return approver_get_pending(approver, ids, &requests, err) &&
+           requests_deny(approver->store, ids->items, ids->count, flag_value(arguments, "note"),
+                         err) &&
+           report_decisions(approver, ids, flag_given(arguments, "json"), err);
 }
 
 static int run_deny(const struct arguments *arguments)
 {
     AUTO(ids_free) struct ids ids = {0};
-    return ids_parse(arguments, &ids) ? desk_serve(arguments, deny, &ids) : STATUS_USAGE;
+    return ids_parse(arguments, &ids) ? approver_serve(arguments, deny, &ids) : STATUS_USAGE;
 }
 
 const struct command deny_command = {

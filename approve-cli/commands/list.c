@@ -49,21 +49,23 @@ static char *format_cells(const struct table *table, const char *id, const char 
                      table->shows_state ? state : "", time, kind);
 }
 
-static void print_slot_problem(struct page *page, const struct setting *setting, int64_t id)
+static void print_slot_problem(struct page *page, const struct workspace_plan *workspace_plan,
+                               int64_t id)
 {
-    for (size_t i = 0; i < setting->plan.slot_count; i++) {
-        const struct slot *slot = &setting->plan.slots[i];
+    for (size_t i = 0; i < workspace_plan->plan.slot_count; i++) {
+        const struct slot *slot = &workspace_plan->plan.slots[i];
         if (slot->id == id && slot->problem != NULL)
             page_field(page, "warning", STYLE_WARNING, "the slot stays empty: %s", slot->problem);
     }
 }
 
-static void print_details(struct desk *desk, const struct request *request)
+static void print_details(struct approver *approver, const struct request *request)
 {
-    struct page *page = &desk->page;
+    struct page *page = &approver->page;
     if (request->state == STATE_PENDING) {
         AUTO(proposal_free) struct proposal proposal = {0};
-        proposal_make(request, setting_of(desk, request), &(struct narrowing){0}, &proposal);
+        proposal_make(request, workspace_plan_of(approver, request), &(struct narrowing){0},
+                      &proposal);
         describe_reason(page, request, REASON_LINES);
         if (request->earlier_denial != 0)
             page_field(page, "earlier", STYLE_WARNING, "request %" PRId64 " was denied",
@@ -73,24 +75,25 @@ static void print_details(struct desk *desk, const struct request *request)
     if (request->note != NULL)
         page_field(page, "note", STYLE_PLAIN, "%s", request->note);
     if (request->state == STATE_APPROVED) {
-        const struct setting *setting = setting_of(desk, request);
-        print_slot_problem(page, setting, request->id);
-        if (!request->everywhere && !setting_fits(setting, request))
+        const struct workspace_plan *workspace_plan = workspace_plan_of(approver, request);
+        print_slot_problem(page, workspace_plan, request->id);
+        if (!request->everywhere && !workspace_plan_fits(workspace_plan, request))
             page_field(page, "warning", STYLE_WARNING, "that checkout is gone or was replaced");
     }
 }
 
-static void print_row(struct desk *desk, const struct table *table, const struct request *request)
+static void print_row(struct approver *approver, const struct table *table,
+                      const struct request *request)
 {
     AUTO_FREE char *id = xasprintf("%" PRId64, request->id);
     AUTO_FREE char *target = text_shell_word(request_final_target(request));
     AUTO_FREE char *cells =
         format_cells(table, id, request_state_name(request->state),
                      table->listing->time(request).text, kind_name(request_final_kind(request)));
-    page_hang(&desk->page, cells, STYLE_STRONG, target);
-    desk->page.indent = (size_t)table->id_width + 2;
-    print_details(desk, request);
-    desk->page.indent = 0;
+    page_hang(&approver->page, cells, STYLE_STRONG, target);
+    approver->page.indent = (size_t)table->id_width + 2;
+    print_details(approver, request);
+    approver->page.indent = 0;
 }
 
 /* "" for a grant that holds everywhere. */
@@ -107,16 +110,17 @@ static int compare_rows(const void *left_item, const void *right_item)
     return order != 0 ? order : (left->id > right->id) - (left->id < right->id);
 }
 
-static void print_group_title(struct desk *desk, const struct table *table, const char *group)
+static void print_group_title(struct approver *approver, const struct table *table,
+                              const char *group)
 {
     AUTO_FREE char *title =
-        *group != '\0' ? path_shown(group, desk->places->home) : xstrdup("every workspace");
+        *group != '\0' ? path_shown(group, approver->places->home) : xstrdup("every workspace");
     AUTO_FREE char *cells = format_cells(table, "ID", "STATE", table->listing->time_title, "KIND");
-    page_line(&desk->page, STYLE_STRONG, "in %s", title);
-    page_hang(&desk->page, cells, STYLE_PLAIN, "TARGET");
+    page_line(&approver->page, STYLE_STRONG, "in %s", title);
+    page_hang(&approver->page, cells, STYLE_PLAIN, "TARGET");
 }
 
-static void print_tables(struct desk *desk, struct table *table, struct requests *requests)
+static void print_tables(struct approver *approver, struct table *table, struct requests *requests)
 {
     int digits = snprintf(NULL, 0, "%" PRId64, requests->items[requests->count - 1].id);
     table->id_width = digits > 2 ? digits : 2;
@@ -125,30 +129,30 @@ static void print_tables(struct desk *desk, struct table *table, struct requests
         const char *group = group_of(&requests->items[i]);
         if (i == 0 || strcmp(group, group_of(&requests->items[i - 1])) != 0) {
             if (i > 0)
-                page_end_line(&desk->page);
-            print_group_title(desk, table, group);
+                page_end_line(&approver->page);
+            print_group_title(approver, table, group);
         }
-        print_row(desk, table, &requests->items[i]);
+        print_row(approver, table, &requests->items[i]);
     }
 }
 
-static bool list(struct desk *desk, const struct arguments *arguments, const void *parsed,
+static bool list(struct approver *approver, const struct arguments *arguments, const void *parsed,
                  struct error *err)
 {
     const struct listing *listing = parsed;
     bool all = flag_given(arguments, "all");
     AUTO(requests_free) struct requests requests = {0};
-    if (!desk_list(desk, flag_value(arguments, "workspace"),
-                   all ? listing->all_states : listing->states, &requests, err))
+    if (!approver_list(approver, flag_value(arguments, "workspace"),
+                       all ? listing->all_states : listing->states, &requests, err))
         return false;
 
     if (flag_given(arguments, "json")) {
         for (size_t i = 0; i < requests.count; i++)
-            describe_as_json(desk, &requests.items[i]);
+            describe_as_json(approver, &requests.items[i]);
     } else if (requests.count == 0) {
-        remark("%s", listing->if_empty);
+        warning("%s", listing->if_empty);
     } else {
-        print_tables(desk, &(struct table){.listing = listing, .shows_state = all}, &requests);
+        print_tables(approver, &(struct table){.listing = listing, .shows_state = all}, &requests);
     }
     return true;
 }
@@ -161,7 +165,7 @@ static int run_pending(const struct arguments *arguments)
         .time = time_asked,
         .if_empty = "nothing is pending",
     };
-    return desk_serve(arguments, list, &listing);
+    return approver_serve(arguments, list, &listing);
 }
 
 static int run_grants(const struct arguments *arguments)
@@ -174,7 +178,7 @@ static int run_grants(const struct arguments *arguments)
         .time = time_left,
         .if_empty = "no grant is in force",
     };
-    return desk_serve(arguments, list, &listing);
+    return approver_serve(arguments, list, &listing);
 }
 
 static const struct flag flags[] = {

@@ -11,16 +11,16 @@
 #include <poll.h>
 #include <string.h>
 
-#define STOP_PATIENCE (10 * SECOND)
+#define STOP_TIMEOUT (10 * SECOND)
 enum { STOP_CHECK_INTERVAL = 10 };
 
 /* Each live run that holds one of the grants, once. */
-static bool find_holders(struct desk *desk, const struct ids *ids, struct runs *holders,
+static bool find_holders(struct approver *approver, const struct ids *ids, struct runs *holders,
                          struct error *err)
 {
     for (size_t i = 0; i < ids->count; i++) {
         AUTO(runs_free) struct runs runs = {0};
-        if (!runs_holding(desk->store, ids->items[i], &runs, err))
+        if (!runs_holding(approver->store, ids->items[i], &runs, err))
             return false;
         for (size_t j = 0; j < runs.count; j++) {
             size_t seen = 0;
@@ -35,49 +35,50 @@ static bool find_holders(struct desk *desk, const struct ids *ids, struct runs *
     return true;
 }
 
-static void name_holders(struct desk *desk, const struct ids *ids, const struct runs *holders)
+static void name_holders(struct approver *approver, const struct ids *ids,
+                         const struct runs *holders)
 {
     for (size_t i = 0; i < holders->count; i++) {
         const struct run *run = &holders->items[i];
-        AUTO_FREE char *workspace = path_shown(run->workspace, desk->places->home);
+        AUTO_FREE char *workspace = path_shown(run->workspace, approver->places->home);
         AUTO_FREE char *command = text_shell_command(&run->command);
-        remark("run %s still holds it until it ends (process %ld, in %s): %s", run->id,
-               (long)run->pid, workspace, command);
+        warning("run %s still holds it until it ends (process %ld, in %s): %s", run->id,
+                (long)run->pid, workspace, command);
         if (run->service != NULL) {
             AUTO_FREE char *restart = service_restart_command(run->service);
-            remark("to restart that service without it: %s", restart);
+            warning("to restart that service without it: %s", restart);
         }
     }
     AUTO(buffer_free) struct buffer words = {0};
     for (size_t i = 0; i < ids->count; i++)
         buffer_printf(&words, " %" PRId64, ids->items[i]);
     if (holders->count > 0)
-        remark("to end %s now: wicket revoke%s --stop",
-               holders->count == 1 ? "that run" : "those runs", buffer_text(&words));
+        warning("to end %s now: wicket revoke%s --stop",
+                holders->count == 1 ? "that run" : "those runs", buffer_text(&words));
 }
 
-static bool signal_run(struct desk *desk, const struct run *run, struct error *err)
+static bool signal_run(struct approver *approver, const struct run *run, struct error *err)
 {
     /* While the lock is held, the id still belongs to the supervisor. */
-    if (run->pid <= 0 || !run_is_live(desk->places, run->id))
+    if (run->pid <= 0 || !run_is_live(approver->places, run->id))
         return true;
     if ((kill(run->pid, RUN_STOP_SIGNAL) == 0 && kill(run->pid, SIGCONT) == 0) || errno == ESRCH)
         return true;
     return FAIL_ERRNO(err, "cannot stop run %s (process %ld)", run->id, (long)run->pid);
 }
 
-static bool stop_holders(struct desk *desk, const struct runs *holders, struct error *err)
+static bool stop_holders(struct approver *approver, const struct runs *holders, struct error *err)
 {
     bool all = true;
     for (size_t i = 0; i < holders->count; i++)
-        all = signal_run(desk, &holders->items[i], err) && all;
-    int64_t deadline = clock_steady() + STOP_PATIENCE;
+        all = signal_run(approver, &holders->items[i], err) && all;
+    int64_t deadline = clock_steady() + STOP_TIMEOUT;
     for (size_t i = 0; i < holders->count; i++) {
         const struct run *run = &holders->items[i];
-        while (all && run_is_live(desk->places, run->id) && clock_steady() < deadline)
+        while (all && run_is_live(approver->places, run->id) && clock_steady() < deadline)
             poll(NULL, 0, STOP_CHECK_INTERVAL);
-        if (!run_is_live(desk->places, run->id)) {
-            remark("stopped run %s", run->id);
+        if (!run_is_live(approver->places, run->id)) {
+            warning("stopped run %s", run->id);
         } else if (all) {
             all = FAIL(err, "run %s has not ended, and still holds the grant", run->id);
             error_advise(err, "end its supervisor with: kill -KILL %ld", (long)run->pid);
@@ -96,10 +97,11 @@ static bool covers(const struct request *other, const struct request *grant)
 }
 
 /* Whoever revokes believes that the access is gone. */
-static bool name_overlaps(struct desk *desk, const struct requests *revoked, struct error *err)
+static bool name_overlaps(struct approver *approver, const struct requests *revoked,
+                          struct error *err)
 {
     AUTO(requests_free) struct requests in_force = {0};
-    if (!desk_list(desk, NULL, STATE_BIT(STATE_APPROVED), &in_force, err))
+    if (!approver_list(approver, NULL, STATE_BIT(STATE_APPROVED), &in_force, err))
         return false;
     for (size_t i = 0; i < in_force.count; i++) {
         const struct request *other = &in_force.items[i];
@@ -109,8 +111,8 @@ static bool name_overlaps(struct desk *desk, const struct requests *revoked, str
                                            strcmp(other->scope, grant->scope) == 0))
                 continue;
             AUTO_FREE char *access = describe_access(other);
-            remark("grant %" PRId64 " is still in force, and covers the same: %s", other->id,
-                   access);
+            warning("grant %" PRId64 " is still in force, and covers the same: %s", other->id,
+                    access);
             break;
         }
     }
@@ -118,11 +120,12 @@ static bool name_overlaps(struct desk *desk, const struct requests *revoked, str
 }
 
 /* The person is about to be told that these are over, and the clock may be wrong. */
-static bool settle_expiries(struct desk *desk, const struct requests *grants, struct error *err)
+static bool settle_expiries(struct approver *approver, const struct requests *grants,
+                            struct error *err)
 {
     for (size_t i = 0; i < grants->count; i++) {
         const struct request *grant = &grants->items[i];
-        if (grant->state == STATE_EXPIRED && !grant_settle_expiry(desk->store, grant, err))
+        if (grant->state == STATE_EXPIRED && !grant_settle_expiry(approver->store, grant, err))
             return false;
     }
     return true;
@@ -147,39 +150,39 @@ static bool select_in_force(const struct requests *grants, bool stop, struct ids
     return true;
 }
 
-static bool revoke_all(struct desk *desk, const struct arguments *arguments, const void *ids,
-                       struct error *err)
+static bool revoke_all(struct approver *approver, const struct arguments *arguments,
+                       const void *ids, struct error *err)
 {
     bool stop = flag_given(arguments, "stop");
     AUTO(requests_free) struct requests grants = {0};
     AUTO(ids_free) struct ids in_force = {0};
     AUTO(runs_free) struct runs holders = {0};
-    if (!desk_get(desk, ids, &grants, err) || !settle_expiries(desk, &grants, err))
+    if (!approver_get(approver, ids, &grants, err) || !settle_expiries(approver, &grants, err))
         return false;
     if (!select_in_force(&grants, stop, &in_force, err)) {
-        if (find_holders(desk, ids, &holders, &(struct error){0}))
-            name_holders(desk, ids, &holders);
+        if (find_holders(approver, ids, &holders, &(struct error){0}))
+            name_holders(approver, ids, &holders);
         return false;
     }
-    if (in_force.count > 0 && !grants_revoke(desk->store, in_force.items, in_force.count,
+    if (in_force.count > 0 && !grants_revoke(approver->store, in_force.items, in_force.count,
                                              flag_value(arguments, "note"), err))
         return false;
 
     /* Only now is the list of holders final: a start either came before, or goes without. */
-    if (!report_decisions(desk, ids, flag_given(arguments, "json"), err) ||
-        !find_holders(desk, ids, &holders, err) || !name_overlaps(desk, &grants, err))
+    if (!report_decisions(approver, ids, flag_given(arguments, "json"), err) ||
+        !find_holders(approver, ids, &holders, err) || !name_overlaps(approver, &grants, err))
         return false;
     if (!stop)
-        name_holders(desk, ids, &holders);
+        name_holders(approver, ids, &holders);
     else if (holders.count == 0)
-        remark("no live run holds it");
-    return !stop || stop_holders(desk, &holders, err);
+        warning("no live run holds it");
+    return !stop || stop_holders(approver, &holders, err);
 }
 
 static int run_revoke(const struct arguments *arguments)
 {
     AUTO(ids_free) struct ids ids = {0};
-    return ids_parse(arguments, &ids) ? desk_serve(arguments, revoke_all, &ids) : STATUS_USAGE;
+    return ids_parse(arguments, &ids) ? approver_serve(arguments, revoke_all, &ids) : STATUS_USAGE;
 }
 
 const struct command revoke_command = {

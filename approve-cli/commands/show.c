@@ -4,9 +4,10 @@
 
 #include <inttypes.h>
 
-static bool show_decision(struct desk *desk, const struct request *request, struct error *err)
+static bool show_decision(struct approver *approver, const struct request *request,
+                          struct error *err)
 {
-    struct page *page = &desk->page;
+    struct page *page = &approver->page;
     if (request->state == STATE_PENDING)
         return true;
     page_field(page, request->state == STATE_DENIED ? "denied" : "approved", STYLE_PLAIN,
@@ -21,7 +22,7 @@ static bool show_decision(struct desk *desk, const struct request *request, stru
     }
 
     AUTO(runs_free) struct runs holders = {0};
-    if (!runs_holding(desk->store, request->id, &holders, err))
+    if (!runs_holding(approver->store, request->id, &holders, err))
         return false;
     for (size_t i = 0; i < holders.count; i++)
         page_field(page, "held by", STYLE_PLAIN, "run %s, started %s", holders.items[i].id,
@@ -29,27 +30,27 @@ static bool show_decision(struct desk *desk, const struct request *request, stru
     return true;
 }
 
-static bool show_one(struct desk *desk, const struct request *request, struct error *err)
+static bool show_one(struct approver *approver, const struct request *request, struct error *err)
 {
     AUTO(proposal_free) struct proposal proposal = {0};
-    proposal_make(request, setting_of(desk, request), &(struct narrowing){0}, &proposal);
-    proposal_examine(desk, &proposal);
-    page_heading(&desk->page, "request %" PRId64 ", %s", request->id,
+    proposal_make(request, workspace_plan_of(approver, request), &(struct narrowing){0}, &proposal);
+    proposal_examine(approver, &proposal);
+    page_heading(&approver->page, "request %" PRId64 ", %s", request->id,
                  request_state_name(request->state));
-    describe_proposal(desk, &proposal, SIZE_MAX);
-    return show_decision(desk, request, err);
+    describe_proposal(approver, &proposal, SIZE_MAX);
+    return show_decision(approver, request, err);
 }
 
-static bool show(struct desk *desk, const struct arguments *arguments, const void *ids,
+static bool show(struct approver *approver, const struct arguments *arguments, const void *ids,
                  struct error *err)
 {
     AUTO(requests_free) struct requests requests = {0};
-    if (!desk_get(desk, ids, &requests, err))
+    if (!approver_get(approver, ids, &requests, err))
         return false;
     for (size_t i = 0; i < requests.count; i++) {
         if (flag_given(arguments, "json"))
-            describe_as_json(desk, &requests.items[i]);
-        else if (!show_one(desk, &requests.items[i], err))
+            describe_as_json(approver, &requests.items[i]);
+        else if (!show_one(approver, &requests.items[i], err))
             return false;
     }
     return true;
@@ -58,7 +59,7 @@ static bool show(struct desk *desk, const struct arguments *arguments, const voi
 static int run_show(const struct arguments *arguments)
 {
     AUTO(ids_free) struct ids ids = {0};
-    return ids_parse(arguments, &ids) ? desk_serve(arguments, show, &ids) : STATUS_USAGE;
+    return ids_parse(arguments, &ids) ? approver_serve(arguments, show, &ids) : STATUS_USAGE;
 }
 
 const struct command show_command = {

@@ -4,8 +4,8 @@
 #include "approve-cli/review/target.h"
 #include "common/clock.h"
 #include "common/memory.h"
-#include "schema/store/chain.h"
 #include "schema/audit/history.h"
+#include "schema/store/chain.h"
 
 #include <string.h>
 
@@ -63,7 +63,7 @@ static int list(const struct arguments *arguments, struct listing *listing)
     if (flag_given(arguments, "follow"))
         follow(listing);
     else if (show_new(listing) && listing->shown == 0 && !listing->json)
-        remark(listing->position == 0 ? "the log is empty" : "no events match");
+        warning(listing->position == 0 ? "the log is empty" : "no events match");
     listing->filter.workspace = NULL;
     return *listing->err.cause ? error_report(&listing->err) : STATUS_OK;
 }
@@ -131,8 +131,8 @@ static int run_log(const struct arguments *arguments)
     if (status != STATUS_OK)
         return status;
     if (inside_run()) {
-        remark("the log cannot be read from inside a run");
-        remark("use another terminal; in here, `wicket status` shows this workspace's requests");
+        warning("the log cannot be read from inside a run");
+        warning("use another terminal; in here, `wicket status` shows this workspace's requests");
         return STATUS_FAILED;
     }
     if (!add_paths(arguments, &paths, &listing.err) || !places_find(&places, &listing.err))

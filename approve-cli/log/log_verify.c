@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-static void print_verdict_json(const struct verdict *verdict)
+static void print_verdict_json(const struct audit_result *verdict)
 {
     json_t *line = json_object();
     bool sound = !*verdict->problem;
@@ -26,7 +26,7 @@ static void print_verdict_json(const struct verdict *verdict)
     json_decref(line);
 }
 
-static void print_verdict(const struct verdict *verdict)
+static void print_verdict(const struct audit_result *verdict)
 {
     if (*verdict->problem) {
         AUTO_FREE char *problem = text_safe(verdict->problem);
@@ -45,7 +45,7 @@ static void print_verdict(const struct verdict *verdict)
 
 int log_verify(struct store *store, const char *anchor, bool json)
 {
-    struct verdict verdict;
+    struct audit_result verdict;
     struct error err = {0};
 
     if (!store_verify(store, anchor, &verdict, &err))
@@ -55,8 +55,8 @@ int log_verify(struct store *store, const char *anchor, bool json)
     else
         print_verdict(&verdict);
     if (!*verdict.problem && verdict.kept_seq < verdict.head.seq)
-        remark("the head file vouches for events up to %" PRId64 " only, as after a crash or "
-               "during a write",
-               verdict.kept_seq);
+        warning("the head file vouches for events up to %" PRId64 " only, as after a crash or "
+                "during a write",
+                verdict.kept_seq);
     return *verdict.problem ? STATUS_FAILED : STATUS_OK;
 }

@@ -9,7 +9,6 @@
  * decide, or something approved since the run started, flushes the terminal's input, offers the
  * review and then a restart with `command_line`, which is only shown. Returns whether to restart.
  */
-bool offer_review_and_restart(const struct places *places, const char *run,
-                              const char *command_line);
+bool review_after_run(const struct places *places, const char *run, const char *command_line);
 
 #endif

@@ -1,7 +1,7 @@
 #include "approve-cli/review/approver.h"
 
-#include "approve-cli/review/workspace_plan.h"
 #include "approve-cli/review/target.h"
+#include "approve-cli/review/workspace_plan.h"
 #include "approve-cli/terminal/terminal.h"
 #include "common/text.h"
 
@@ -10,35 +10,35 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-bool desk_open(struct desk *desk, const struct places *places, struct error *err)
+bool approver_open(struct approver *approver, const struct places *places, struct error *err)
 {
-    *desk = (struct desk){.places = places};
-    page_open(&desk->page, stdout);
-    desk->store = store_open(places, STORE_FULL, err);
-    return desk->store != NULL;
+    *approver = (struct approver){.places = places};
+    page_open(&approver->page, stdout);
+    approver->store = store_open(places, STORE_FULL, err);
+    return approver->store != NULL;
 }
 
-void desk_close(struct desk *desk)
+void approver_close(struct approver *approver)
 {
     terminal_release();
-    settings_forget(desk);
-    store_close(&desk->store);
-    page_close(&desk->page);
+    workspace_plans_forget(approver);
+    store_close(&approver->store);
+    page_close(&approver->page);
 }
 
-int desk_serve(const struct arguments *arguments, desk_work *work, const void *parsed)
+int approver_serve(const struct arguments *arguments, approver_work *work, const void *parsed)
 {
     if (inside_run()) {
-        remark("`wicket %s` works only outside the sandbox, where a person decides",
-               arguments->command->name);
-        remark("in here, ask with `wicket request` and see the answers with `wicket status`");
+        warning("`wicket %s` works only outside the sandbox, where a person decides",
+                arguments->command->name);
+        warning("in here, ask with `wicket request` and see the answers with `wicket status`");
         return STATUS_FAILED;
     }
     struct error err = {0};
     AUTO(places_free) struct places places = {0};
-    AUTO(desk_close) struct desk desk = {0};
-    if (places_find(&places, &err) && desk_open(&desk, &places, &err) &&
-        work(&desk, arguments, parsed, &err))
+    AUTO(approver_close) struct approver approver = {0};
+    if (places_find(&places, &err) && approver_open(&approver, &places, &err) &&
+        work(&approver, arguments, parsed, &err))
         return STATUS_OK;
     (void)fflush(stdout);
     return err.cause[0] != '\0' ? error_report(&err) : STATUS_FAILED;
@@ -72,27 +72,28 @@ void ids_free(struct ids *ids)
     *ids = (struct ids){0};
 }
 
-bool desk_get(struct desk *desk, const struct ids *ids, struct requests *requests,
-              struct error *err)
+bool approver_get(struct approver *approver, const struct ids *ids, struct requests *requests,
+                  struct error *err)
 {
     for (size_t i = 0; i < ids->count; i++) {
-        if (!request_get(desk->store, ids->items[i], APPEND(requests->items, requests->count), err))
+        if (!request_get(approver->store, ids->items[i], APPEND(requests->items, requests->count),
+                         err))
             return false;
     }
     return true;
 }
 
-bool desk_get_pending(struct desk *desk, const struct ids *ids, struct requests *requests,
-                      struct error *err)
+bool approver_get_pending(struct approver *approver, const struct ids *ids,
+                          struct requests *requests, struct error *err)
 {
-    bool fine = desk_get(desk, ids, requests, err);
+    bool fine = approver_get(approver, ids, requests, err);
     for (size_t i = 0; fine && i < requests->count; i++)
         fine = request_check_pending(&requests->items[i], err);
     return fine;
 }
 
 /* A workspace that was deleted has no scope any more, but its requests still name its path. */
-static bool list_by_path(struct desk *desk, const char *directory, unsigned states,
+static bool list_by_path(struct approver *approver, const char *directory, unsigned states,
                          struct requests *requests, struct error *err)
 {
     AUTO_FREE char *typed = target_absolute(directory, err);
@@ -100,20 +101,20 @@ static bool list_by_path(struct desk *desk, const char *directory, unsigned stat
         return false;
     AUTO_FREE char *path = target_as_recorded(typed);
     struct request_filter filter = {.states = states, .workspace = path};
-    return requests_list(desk->store, &filter, requests, err) &&
+    return requests_list(approver->store, &filter, requests, err) &&
            (requests->count > 0 || FAIL(err, "there is no workspace at %s", path));
 }
 
-bool desk_list(struct desk *desk, const char *directory, unsigned states, struct requests *requests,
-               struct error *err)
+bool approver_list(struct approver *approver, const char *directory, unsigned states,
+                   struct requests *requests, struct error *err)
 {
     AUTO(workspace_free) struct workspace workspace = {0};
     if (directory != NULL && access(directory, F_OK) != 0 && errno == ENOENT)
-        return list_by_path(desk, directory, states, requests, err);
-    if (directory != NULL && !workspace_find(desk->places, directory, &workspace, err))
+        return list_by_path(approver, directory, states, requests, err);
+    if (directory != NULL && !workspace_find(approver->places, directory, &workspace, err))
         return false;
     struct request_filter filter = {.states = states, .scope = workspace.scope};
-    return requests_list(desk->store, &filter, requests, err);
+    return requests_list(approver->store, &filter, requests, err);
 }
 
 bool request_check_pending(const struct request *request, struct error *err)

@@ -46,17 +46,17 @@ static char *command_shown(const struct strings *command)
     return xasprintf("%.*s...", length, text);
 }
 
-void describe_asker(struct desk *desk, const struct request *request)
+void describe_asker(struct approver *approver, const struct request *request)
 {
-    struct page *page = &desk->page;
-    AUTO_FREE char *workspace = path_shown(request->workspace, desk->places->home);
+    struct page *page = &approver->page;
+    AUTO_FREE char *workspace = path_shown(request->workspace, approver->places->home);
     page_field(page, "workspace", STYLE_PLAIN, "%s", workspace);
 
     AUTO(run_free) struct run run = {0};
     struct error err = {0};
     if (request->run == NULL)
         return;
-    if (!run_get(desk->store, request->run, &run, &err)) {
+    if (!run_get(approver->store, request->run, &run, &err)) {
         page_field(page, "run", STYLE_WARNING, "%s", err.cause);
         return;
     }
@@ -66,7 +66,7 @@ void describe_asker(struct desk *desk, const struct request *request)
                "%s, in run %s (%s%s%sprofile %s, %s)", time_ago(request->asked_at).text, run.id,
                run.service != NULL ? "service " : "", run.service != NULL ? run.service : "",
                run.service != NULL ? ", " : "", run.profile,
-               run.ended_at == 0 && run_is_live(desk->places, run.id) ? "live" : "ended");
+               run.ended_at == 0 && run_is_live(approver->places, run.id) ? "live" : "ended");
 }
 
 bool describe_reason(struct page *page, const struct request *request, size_t most_lines)
@@ -78,7 +78,8 @@ bool describe_reason(struct page *page, const struct request *request, size_t mo
            page_claim(page, request->reason != NULL ? request->reason : "", most_lines);
 }
 
-static void describe_earlier(struct desk *desk, const struct request *request, const char *target)
+static void describe_earlier(struct approver *approver, const struct request *request,
+                             const char *target)
 {
     AUTO(requests_free) struct requests decided = {0};
     struct error err = {0};
@@ -88,8 +89,8 @@ static void describe_earlier(struct desk *desk, const struct request *request, c
         .target = target,
         .newest = EARLIER_DECISIONS,
     };
-    if (!requests_list(desk->store, &filter, &decided, &err))
-        page_field(&desk->page, "earlier", STYLE_WARNING, "%s", err.cause);
+    if (!requests_list(approver->store, &filter, &decided, &err))
+        page_field(&approver->page, "earlier", STYLE_WARNING, "%s", err.cause);
     for (size_t i = 0; i < decided.count; i++) {
         const struct request *earlier = &decided.items[i];
         if (earlier->id == request->id)
@@ -105,7 +106,8 @@ static void describe_earlier(struct desk *desk, const struct request *request, c
             buffer_printf(&text, ", and is now %s", request_state_name(earlier->state));
         if (earlier->note != NULL)
             buffer_printf(&text, ": %s", earlier->note);
-        page_field(&desk->page, "earlier", denied ? STYLE_WARNING : STYLE_PLAIN, "%s", text.data);
+        page_field(&approver->page, "earlier", denied ? STYLE_WARNING : STYLE_PLAIN, "%s",
+                   text.data);
     }
 }
 
@@ -156,21 +158,22 @@ void describe_risks(struct page *page, const struct proposal *proposal)
         page_field(page, "blocked", STYLE_RISK, "%s", proposal->obstacle.cause);
 }
 
-bool describe_proposal(struct desk *desk, const struct proposal *proposal, size_t reason_lines)
+bool describe_proposal(struct approver *approver, const struct proposal *proposal,
+                       size_t reason_lines)
 {
     const struct request *request = proposal->request;
-    describe_asker(desk, request);
-    bool whole = describe_reason(&desk->page, request, reason_lines);
-    describe_earlier(desk, request, proposal->target);
-    describe_target(&desk->page, proposal);
-    describe_risks(&desk->page, proposal);
+    describe_asker(approver, request);
+    bool whole = describe_reason(&approver->page, request, reason_lines);
+    describe_earlier(approver, request, proposal->target);
+    describe_target(&approver->page, proposal);
+    describe_risks(&approver->page, proposal);
     return whole;
 }
 
-void describe_as_json(struct desk *desk, const struct request *request)
+void describe_as_json(struct approver *approver, const struct request *request)
 {
     AUTO(proposal_free) struct proposal proposal = {0};
-    proposal_make(request, setting_of(desk, request), &(struct narrowing){0}, &proposal);
+    proposal_make(request, workspace_plan_of(approver, request), &(struct narrowing){0}, &proposal);
     /* A script that approves whatever has no risks must not take the unknown for harmless. */
     if (!proposal.grantable)
         strings_add(&proposal.risks, proposal.obstacle.cause);

@@ -8,9 +8,10 @@
  * The agent's words come first, so that what would be granted and its risks are the last thing
  * before a question. Returns false if `reason_lines` cut the reason short.
  */
-bool describe_proposal(struct desk *desk, const struct proposal *proposal, size_t reason_lines);
+bool describe_proposal(struct approver *approver, const struct proposal *proposal,
+                       size_t reason_lines);
 /* The run that asked, and where. */
-void describe_asker(struct desk *desk, const struct request *request);
+void describe_asker(struct approver *approver, const struct request *request);
 /* Why it is in the queue: the agent's claim, or what wicket saw. Returns as above. */
 bool describe_reason(struct page *page, const struct request *request, size_t most_lines);
 void describe_risks(struct page *page, const struct proposal *proposal);
@@ -22,6 +23,6 @@ char *describe_terms(const struct terms *terms);
 char *describe_grant_terms(const struct request *grant);
 
 /* One line of JSON on stdout, with `risks`. */
-void describe_as_json(struct desk *desk, const struct request *request);
+void describe_as_json(struct approver *approver, const struct request *request);
 
 #endif

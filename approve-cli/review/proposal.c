@@ -10,15 +10,16 @@
 
 static bool check_setting(const struct proposal *proposal, struct error *err)
 {
-    const struct setting *setting = proposal->setting;
-    if (!setting->known) {
-        *err = setting->trouble;
+    const struct workspace_plan *workspace_plan = proposal->workspace_plan;
+    if (!workspace_plan->known) {
+        *err = workspace_plan->trouble;
         error_prefix(err, "its risks cannot be told");
         return false;
     }
-    if (proposal->request->everywhere || setting_fits(setting, proposal->request))
+    if (proposal->request->everywhere || workspace_plan_fits(workspace_plan, proposal->request))
         return true;
-    error_set(err, "its workspace is gone: %s is now another checkout", setting->workspace.path);
+    error_set(err, "its workspace is gone: %s is now another checkout",
+              workspace_plan->workspace.path);
     return ADVISE(err, "use `wicket grant` in the new one");
 }
 
@@ -55,7 +56,7 @@ static bool locate_path(struct proposal *proposal, const char *subpath, struct e
             &proposal->risks,
             xasprintf("%s is a link that the agent may have made: it leads to %s", link, real));
     }
-    if (plan_reserves(&proposal->setting->plan, place->path))
+    if (plan_reserves(&proposal->workspace_plan->plan, place->path))
         return FAIL(err, "%s is wicket's own, and can never be granted", place->path);
     if (proposal->kind == KIND_SOCKET && place->missing == NULL && !S_ISSOCK(place->status.st_mode))
         return FAIL(err, "%s is not a socket", place->path);
@@ -82,19 +83,19 @@ static bool locate(struct proposal *proposal, const struct narrowing *narrowing,
     return true;
 }
 
-void proposal_make(const struct request *request, const struct setting *setting,
+void proposal_make(const struct request *request, const struct workspace_plan *workspace_plan,
                    const struct narrowing *narrowing, struct proposal *proposal)
 {
     *proposal = (struct proposal){
         .request = request,
-        .setting = setting,
+        .workspace_plan = workspace_plan,
         .kind = request_final_kind(request),
         .target = xstrdup(request_final_target(request)),
     };
     proposal->grantable = check_setting(proposal, &proposal->obstacle) &&
                           locate(proposal, narrowing, &proposal->obstacle);
     if (proposal->grantable)
-        risks_assess(&setting->plan, proposal->kind, proposal->target, &proposal->risks);
+        risks_assess(&workspace_plan->plan, proposal->kind, proposal->target, &proposal->risks);
 }
 
 bool proposal_creates(const struct proposal *proposal)
@@ -157,11 +158,11 @@ static void find_warnings(struct proposal *proposal)
     }
     enum access wanted = proposal->kind == KIND_WRITE ? ACCESS_WRITE : ACCESS_READ;
     if (proposal->kind != KIND_SOCKET && proposal->request->state == STATE_PENDING &&
-        plan_decide(&proposal->setting->plan, proposal->target).access >= wanted)
+        plan_decide(&proposal->workspace_plan->plan, proposal->target).access >= wanted)
         strings_add(&proposal->warnings, "the next start has this access already");
 }
 
-void proposal_examine(const struct desk *desk, struct proposal *proposal)
+void proposal_examine(const struct approver *approver, struct proposal *proposal)
 {
     if (!proposal->grantable || !kind_has_path(proposal->kind))
         return;
@@ -170,8 +171,8 @@ void proposal_examine(const struct desk *desk, struct proposal *proposal)
         return;
 
     AUTO(plan_free) struct plan plan = {0};
-    proposal->grantable = setting_try(desk, proposal->setting, proposal->kind, proposal->target,
-                                      &plan, &proposal->obstacle);
+    proposal->grantable = workspace_plan_try(approver, proposal->workspace_plan, proposal->kind,
+                                             proposal->target, &plan, &proposal->obstacle);
     if (!proposal->grantable)
         return;
     const char *problem = plan.slots[plan.slot_count - 1].problem;
@@ -204,17 +205,18 @@ void proposals_free(struct proposals *proposals)
 }
 
 /* The person may have looked at the screen for hours. */
-static bool check_current(struct desk *desk, const struct proposal *proposal, struct error *err)
+static bool check_current(struct approver *approver, const struct proposal *proposal,
+                          struct error *err)
 {
     AUTO(request_free) struct request now = {0};
     if (proposal->request->id != 0 &&
-        !(request_get(desk->store, proposal->request->id, &now, err) &&
+        !(request_get(approver->store, proposal->request->id, &now, err) &&
           request_check_pending(&now, err)))
         return false;
     return !kind_has_path(proposal->kind) || target_check_unmoved(&proposal->place, err);
 }
 
-static bool store_grants(struct desk *desk, const struct proposals *proposals,
+static bool store_grants(struct approver *approver, const struct proposals *proposals,
                          const struct terms *terms, struct ids *ids, struct error *err)
 {
     size_t count = proposals->count;
@@ -225,8 +227,8 @@ static bool store_grants(struct desk *desk, const struct proposals *proposals,
                                          &proposal->risks};
     }
     const struct request *first = proposals->items[0].request;
-    if (first->id != 0 ? !requests_approve(desk->store, approvals, count, terms, err)
-                       : !grants_create(desk->store, first->workspace, first->scope, approvals,
+    if (first->id != 0 ? !requests_approve(approver->store, approvals, count, terms, err)
+                       : !grants_create(approver->store, first->workspace, first->scope, approvals,
                                         count, terms, err))
         return false;
     for (size_t i = 0; i < count; i++)
@@ -234,11 +236,11 @@ static bool store_grants(struct desk *desk, const struct proposals *proposals,
     return true;
 }
 
-bool proposals_commit(struct desk *desk, const struct proposals *proposals,
+bool proposals_commit(struct approver *approver, const struct proposals *proposals,
                       const struct terms *terms, struct ids *ids, struct error *err)
 {
     for (size_t i = 0; i < proposals->count; i++) {
-        if (!check_current(desk, &proposals->items[i], err))
+        if (!check_current(approver, &proposals->items[i], err))
             return false;
     }
     bool fine = true;
@@ -247,7 +249,7 @@ bool proposals_commit(struct desk *desk, const struct proposals *proposals,
         const struct proposal *proposal = &proposals->items[begun++];
         fine = !proposal_creates(proposal) || target_create(&proposal->place, err);
     }
-    if (fine && store_grants(desk, proposals, terms, ids, err))
+    if (fine && store_grants(approver, proposals, terms, ids, err))
         return true;
     while (begun-- > 0) {
         if (proposal_creates(&proposals->items[begun]))

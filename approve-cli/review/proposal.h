@@ -2,8 +2,8 @@
 #ifndef WICKET_APPROVE_CLI_REVIEW_PROPOSAL_H
 #define WICKET_APPROVE_CLI_REVIEW_PROPOSAL_H
 
-#include "approve-cli/review/workspace_plan.h"
 #include "approve-cli/review/target.h"
+#include "approve-cli/review/workspace_plan.h"
 
 #define DEFAULT_SPAN (7 * DAY)
 
@@ -14,7 +14,7 @@ struct narrowing {
 
 struct proposal {
     const struct request *request; /* with id 0 for a grant that nobody asked for */
-    const struct setting *setting;
+    const struct workspace_plan *workspace_plan;
     enum kind kind;
     char *target;
     struct target place; /* for a path */
@@ -34,17 +34,17 @@ struct proposals {
 };
 
 /* A request that was approved is assessed as it was granted. The arguments must outlive it. */
-void proposal_make(const struct request *request, const struct setting *setting,
+void proposal_make(const struct request *request, const struct workspace_plan *workspace_plan,
                    const struct narrowing *narrowing, struct proposal *proposal);
 /* Tries it in a plan of its own, which lists can do without but a decision cannot. */
-void proposal_examine(const struct desk *desk, struct proposal *proposal);
+void proposal_examine(const struct approver *approver, struct proposal *proposal);
 void proposal_free(struct proposal *proposal);
 void proposals_free(struct proposals *proposals);
 /* Whether it is for writing to a directory that has to be made first. */
 bool proposal_creates(const struct proposal *proposal);
 
 /* Grants all or none, making the missing directories, and adds the grants' ids to `ids`. */
-MUST_CHECK bool proposals_commit(struct desk *desk, const struct proposals *proposals,
+MUST_CHECK bool proposals_commit(struct approver *approver, const struct proposals *proposals,
                                  const struct terms *terms, struct ids *ids, struct error *err);
 
 #endif

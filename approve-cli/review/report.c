@@ -6,25 +6,26 @@
 #include <inttypes.h>
 #include <string.h>
 
-bool report_decisions(struct desk *desk, const struct ids *ids, bool json, struct error *err)
+bool report_decisions(struct approver *approver, const struct ids *ids, bool json,
+                      struct error *err)
 {
     AUTO(requests_free) struct requests decided = {0};
-    if (!desk_get(desk, ids, &decided, err))
+    if (!approver_get(approver, ids, &decided, err))
         return false;
     for (size_t i = 0; i < decided.count; i++) {
         const struct request *request = &decided.items[i];
         if (json) {
-            describe_as_json(desk, request);
+            describe_as_json(approver, request);
             continue;
         }
         AUTO_FREE char *access = describe_access(request);
         AUTO_FREE char *terms = describe_grant_terms(request);
         if (request->state == STATE_APPROVED)
-            page_line(&desk->page, STYLE_GOOD, "%s %" PRId64 ": %s, %s",
+            page_line(&approver->page, STYLE_GOOD, "%s %" PRId64 ": %s, %s",
                       request->origin == ORIGIN_PERSON ? "granted" : "approved", request->id,
                       access, terms);
         else
-            page_line(&desk->page, STYLE_PLAIN, "%s %" PRId64 ": %s",
+            page_line(&approver->page, STYLE_PLAIN, "%s %" PRId64 ": %s",
                       request_state_name(request->state), request->id, access);
     }
     (void)fflush(stdout);
@@ -41,12 +42,13 @@ static bool gains(const struct run *run, const struct requests *grants)
 }
 
 /* A service that asked is named even if it is down: it may have stopped for want of the grant. */
-static bool find_asking_services(struct desk *desk, const struct requests *grants,
+static bool find_asking_services(struct approver *approver, const struct requests *grants,
                                  struct strings *services, struct error *err)
 {
     for (size_t i = 0; i < grants->count; i++) {
         AUTO(run_free) struct run run = {0};
-        if (grants->items[i].run != NULL && !run_get(desk->store, grants->items[i].run, &run, err))
+        if (grants->items[i].run != NULL &&
+            !run_get(approver->store, grants->items[i].run, &run, err))
             return false;
         if (run.service != NULL)
             strings_add_once(services, run.service);
@@ -54,32 +56,33 @@ static bool find_asking_services(struct desk *desk, const struct requests *grant
     return true;
 }
 
-bool report_effect(struct desk *desk, const struct ids *ids, struct error *err)
+bool report_effect(struct approver *approver, const struct ids *ids, struct error *err)
 {
     AUTO(requests_free) struct requests grants = {0};
     AUTO(runs_free) struct runs runs = {0};
     AUTO(strings_free) struct strings services = {0};
-    if (!desk_get(desk, ids, &grants, err) || !runs_unretired(desk->store, NULL, &runs, err) ||
-        !find_asking_services(desk, &grants, &services, err))
+    if (!approver_get(approver, ids, &grants, err) ||
+        !runs_unretired(approver->store, NULL, &runs, err) ||
+        !find_asking_services(approver, &grants, &services, err))
         return false;
 
     size_t live = 0;
     for (size_t i = 0; i < runs.count; i++) {
         const struct run *run = &runs.items[i];
-        if (!gains(run, &grants) || !run_is_live(desk->places, run->id))
+        if (!gains(run, &grants) || !run_is_live(approver->places, run->id))
             continue;
         if (run->service != NULL)
             strings_add_once(&services, run->service);
         else
             live++;
     }
-    remark("this takes effect at the next start%s",
-           live == 0   ? ""
-           : live == 1 ? "; the run that is live now does not get it"
-                       : "; the runs that are live now do not get it");
+    warning("this takes effect at the next start%s",
+            live == 0   ? ""
+            : live == 1 ? "; the run that is live now does not get it"
+                        : "; the runs that are live now do not get it");
     for (size_t i = 0; i < services.count; i++) {
         AUTO_FREE char *command = service_restart_command(services.items[i]);
-        remark("to restart the service: %s", command);
+        warning("to restart the service: %s", command);
     }
     return true;
 }

@@ -5,10 +5,10 @@
 #include "approve-cli/review/approver.h"
 
 /* One line for each request as it now stands, on the page or as JSON. */
-MUST_CHECK bool report_decisions(struct desk *desk, const struct ids *ids, bool json,
+MUST_CHECK bool report_decisions(struct approver *approver, const struct ids *ids, bool json,
                                  struct error *err);
 /* Remarks that new grants wait for the next start, and on the runs and services to restart. */
-MUST_CHECK bool report_effect(struct desk *desk, const struct ids *ids, struct error *err);
+MUST_CHECK bool report_effect(struct approver *approver, const struct ids *ids, struct error *err);
 
 /* In linux/ and macos/. The caller frees it. */
 char *service_restart_command(const char *name);

@@ -25,11 +25,11 @@ static bool has_seen(const struct review *review, int64_t id)
     return false;
 }
 
-bool review_unseen(struct desk *desk, const struct review *review, struct requests *unseen,
+bool review_unseen(struct approver *approver, const struct review *review, struct requests *unseen,
                    struct error *err)
 {
     struct request_filter filter = {.states = STATE_BIT(STATE_PENDING), .scope = review->scope};
-    if (!requests_list(desk->store, &filter, unseen, err))
+    if (!requests_list(approver->store, &filter, unseen, err))
         return false;
     for (size_t i = unseen->count; i-- > 0;) {
         if (has_seen(review, unseen->items[i].id))
@@ -39,13 +39,14 @@ bool review_unseen(struct desk *desk, const struct review *review, struct reques
 }
 
 /* Adds the request if there is nothing to say about it that a line in a batch would leave out. */
-static bool add_if_plain(struct desk *desk, const struct request *request, struct proposals *batch)
+static bool add_if_plain(struct approver *approver, const struct request *request,
+                         struct proposals *batch)
 {
     if (request->origin != ORIGIN_REFUSAL || request->earlier_denial != 0)
         return false;
     struct proposal proposal;
-    proposal_make(request, setting_of(desk, request), &(struct narrowing){0}, &proposal);
-    proposal_examine(desk, &proposal);
+    proposal_make(request, workspace_plan_of(approver, request), &(struct narrowing){0}, &proposal);
+    proposal_examine(approver, &proposal);
     bool plain = proposal.grantable && proposal.risks.count == 0 &&
                  proposal.place.missing == NULL &&
                  (!kind_has_path(request->kind) || strcmp(proposal.target, request->target) == 0);
@@ -57,17 +58,18 @@ static bool add_if_plain(struct desk *desk, const struct request *request, struc
 }
 
 /* The first request, and as many like it from the same run as the window shows at once. */
-static void gather_batch(struct desk *desk, const struct requests *unseen, struct proposals *batch)
+static void gather_batch(struct approver *approver, const struct requests *unseen,
+                         struct proposals *batch)
 {
-    page_measure(&desk->page);
-    size_t rows = desk->page.rows;
+    page_measure(&approver->page);
+    size_t rows = approver->page.rows;
     size_t limit = rows > BATCH_FRAME + LEAST_BATCH_LIMIT ? rows - BATCH_FRAME : LEAST_BATCH_LIMIT;
-    if (!add_if_plain(desk, &unseen->items[0], batch))
+    if (!add_if_plain(approver, &unseen->items[0], batch))
         return;
     for (size_t i = 1; i < unseen->count && batch->count < limit; i++) {
         const struct request *request = &unseen->items[i];
         if (request->run != NULL && strcmp(request->run, unseen->items[0].run) == 0)
-            add_if_plain(desk, request, batch);
+            add_if_plain(approver, request, batch);
     }
 }
 
@@ -78,72 +80,73 @@ static void note_result(struct review *review, int64_t id, enum screen_result re
     review->quit = result == SCREEN_QUIT;
 }
 
-static void review_next(struct desk *desk, struct review *review, const struct requests *unseen,
-                        struct ids *approved)
+static void review_next(struct approver *approver, struct review *review,
+                        const struct requests *unseen, struct ids *approved)
 {
     AUTO(proposals_free) struct proposals batch = {0};
-    gather_batch(desk, unseen, &batch);
+    gather_batch(approver, unseen, &batch);
     if (batch.count < 2) {
         const struct request *request = &unseen->items[0];
         note_result(review, request->id,
-                    screen_request(desk, request, unseen->count - 1, approved));
+                    screen_request(approver, request, unseen->count - 1, approved));
         return;
     }
-    enum screen_result result = screen_batch(desk, &batch, approved);
+    enum screen_result result = screen_batch(approver, &batch, approved);
     for (size_t i = 0; i < batch.count && !review->quit; i++) {
         const struct request *request = batch.items[i].request;
         note_result(review, request->id,
                     result == SCREEN_SPLIT
-                        ? screen_request(desk, request, unseen->count - 1 - i, approved)
+                        ? screen_request(approver, request, unseen->count - 1 - i, approved)
                         : result);
     }
 }
 
-bool review_queue(struct desk *desk, struct review *review, struct error *err)
+bool review_queue(struct approver *approver, struct review *review, struct error *err)
 {
     AUTO(ids_free) struct ids approved = {0};
     while (!review->quit) {
         AUTO(requests_free) struct requests unseen = {0};
-        if (!review_unseen(desk, review, &unseen, err))
+        if (!review_unseen(approver, review, &unseen, err))
             return false;
         if (unseen.count == 0)
             break;
         /* The last decision, or an edit to the profile, may have changed the plan. */
-        settings_forget(desk);
-        review_next(desk, review, &unseen, &approved);
+        workspace_plans_forget(approver);
+        review_next(approver, review, &unseen, &approved);
     }
-    page_flush(&desk->page);
-    return approved.count == 0 || review->restart_follows || report_effect(desk, &approved, err);
+    page_flush(&approver->page);
+    return approved.count == 0 || review->restart_follows ||
+           report_effect(approver, &approved, err);
 }
 
-static bool review_all(struct desk *desk, const struct arguments *arguments, const void *parsed,
-                       struct error *err)
+static bool review_all(struct approver *approver, const struct arguments *arguments,
+                       const void *parsed, struct error *err)
 {
     (void)parsed;
     const char *directory = flag_value(arguments, "workspace");
     AUTO(workspace_free) struct workspace workspace = {0};
-    if (directory != NULL && !workspace_find(desk->places, directory, &workspace, err))
+    if (directory != NULL && !workspace_find(approver->places, directory, &workspace, err))
         return false;
     if (!terminal_present()) {
         error_set(err, "`wicket review` needs a terminal");
         return ADVISE(err, "in a script, use `wicket pending --json` and `wicket approve --yes`");
     }
-    if (!terminal_take(&desk->page, err))
+    if (!terminal_take(&approver->page, err))
         return false;
 
     AUTO(review_free) struct review review = {.scope = workspace.scope};
     if (flag_given(arguments, "watch"))
-        return review_watch(desk, &review, err);
-    if (!review_queue(desk, &review, err))
+        return review_watch(approver, &review, err);
+    if (!review_queue(approver, &review, err))
         return false;
     if (review.seen.count == 0)
-        remark("nothing is pending; `wicket review --watch` waits for requests");
+        warning("nothing is pending; `wicket review --watch` waits for requests");
     return true;
 }
 
 static int run_review(const struct arguments *arguments)
 {
-    return desk_serve(arguments, review_all, NULL);
+    return approver_serve(arguments, review_all, NULL);
 }
 
 const struct command review_command = {

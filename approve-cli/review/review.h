@@ -16,11 +16,11 @@ struct review {
 
 void review_free(struct review *review);
 /* The pending requests that the review has not shown yet. */
-MUST_CHECK bool review_unseen(struct desk *desk, const struct review *review,
+MUST_CHECK bool review_unseen(struct approver *approver, const struct review *review,
                               struct requests *unseen, struct error *err);
 /* Shows those, and any that arrive meanwhile, until there are none or the person quits. */
-MUST_CHECK bool review_queue(struct desk *desk, struct review *review, struct error *err);
+MUST_CHECK bool review_queue(struct approver *approver, struct review *review, struct error *err);
 /* The same, and then again with a bell whenever one arrives, until the person quits. */
-MUST_CHECK bool review_watch(struct desk *desk, struct review *review, struct error *err);
+MUST_CHECK bool review_watch(struct approver *approver, struct review *review, struct error *err);
 
 #endif

@@ -1,8 +1,8 @@
 #include "approve-cli/review/screen.h"
 
 #include "approve-cli/review/describe.h"
-#include "approve-cli/terminal/prompt.h"
 #include "approve-cli/review/report.h"
+#include "approve-cli/terminal/prompt.h"
 #include "common/text.h"
 
 #include <inttypes.h>
@@ -22,18 +22,19 @@ static void offer(struct menu *menu, bool applies, char key, const char *label)
         menu->choices[menu->count++] = (struct choice){key, label};
 }
 
-static bool complain(struct desk *desk, const struct error *err)
+static bool complain(struct approver *approver, const struct error *err)
 {
-    page_line(&desk->page, STYLE_WARNING, "%s", err->cause);
+    page_line(&approver->page, STYLE_WARNING, "%s", err->cause);
     return false;
 }
 
 /* Returns false if the person thinks better of it. */
-static bool choose_terms(struct desk *desk, int key, struct terms *terms)
+static bool choose_terms(struct approver *approver, int key, struct terms *terms)
 {
     *terms = (struct terms){.once = key == 'o', .span = DEFAULT_SPAN};
     while (key == 't') {
-        AUTO_FREE char *answer = prompt_line(&desk->page, "How long (90s, 2h, 3d, forever)?", "");
+        AUTO_FREE char *answer =
+            prompt_line(&approver->page, "How long (90s, 2h, 3d, forever)?", "");
         terms->span = 0;
         if (answer == NULL || *answer == '\0')
             return false;
@@ -43,58 +44,58 @@ static bool choose_terms(struct desk *desk, int key, struct terms *terms)
     return true;
 }
 
-static bool accepts_consequences(struct desk *desk, const struct proposal *proposal)
+static bool accepts_consequences(struct approver *approver, const struct proposal *proposal)
 {
     if (proposal->risks.count > 0 &&
-        !prompt_confirm(&desk->page, "Type yes to accept the risk:", true))
+        !prompt_confirm(&approver->page, "Type yes to accept the risk:", true))
         return false;
     return !proposal_creates(proposal) ||
-           prompt_confirm(&desk->page, "Create the directory? [y/N]", false);
+           prompt_confirm(&approver->page, "Create the directory? [y/N]", false);
 }
 
-static bool approve(struct desk *desk, const struct proposals *proposals, int key,
+static bool approve(struct approver *approver, const struct proposals *proposals, int key,
                     struct ids *approved)
 {
     struct terms terms;
-    if (!choose_terms(desk, key, &terms))
+    if (!choose_terms(approver, key, &terms))
         return false;
     for (size_t i = 0; i < proposals->count; i++) {
-        if (!accepts_consequences(desk, &proposals->items[i])) {
-            page_line(&desk->page, STYLE_PLAIN, "not approved");
+        if (!accepts_consequences(approver, &proposals->items[i])) {
+            page_line(&approver->page, STYLE_PLAIN, "not approved");
             return false;
         }
     }
     struct error err = {0};
     AUTO(ids_free) struct ids ids = {0};
-    if (!proposals_commit(desk, proposals, &terms, &ids, &err))
-        return complain(desk, &err);
+    if (!proposals_commit(approver, proposals, &terms, &ids, &err))
+        return complain(approver, &err);
     for (size_t i = 0; i < ids.count; i++)
         *APPEND(approved->items, approved->count) = ids.items[i];
-    if (!report_decisions(desk, &ids, false, &err))
-        complain(desk, &err);
+    if (!report_decisions(approver, &ids, false, &err))
+        complain(approver, &err);
     return true;
 }
 
-static bool deny(struct desk *desk, const struct proposals *proposals)
+static bool deny(struct approver *approver, const struct proposals *proposals)
 {
-    AUTO_FREE char *note = prompt_line(&desk->page, "Note for the agent (Enter for none):", "");
+    AUTO_FREE char *note = prompt_line(&approver->page, "Note for the agent (Enter for none):", "");
     if (note == NULL)
         return false;
     struct error err = {0};
     AUTO(ids_free) struct ids ids = {0};
     for (size_t i = 0; i < proposals->count; i++)
         *APPEND(ids.items, ids.count) = proposals->items[i].request->id;
-    if (!requests_deny(desk->store, ids.items, ids.count, *note != '\0' ? note : NULL, &err))
-        return complain(desk, &err);
-    if (!report_decisions(desk, &ids, false, &err))
-        complain(desk, &err);
+    if (!requests_deny(approver->store, ids.items, ids.count, *note != '\0' ? note : NULL, &err))
+        return complain(approver, &err);
+    if (!report_decisions(approver, &ids, false, &err))
+        complain(approver, &err);
     return true;
 }
 
-static bool decide(struct desk *desk, const struct proposals *proposals, int key,
+static bool decide(struct approver *approver, const struct proposals *proposals, int key,
                    struct ids *approved)
 {
-    return key == 'd' ? deny(desk, proposals) : approve(desk, proposals, key, approved);
+    return key == 'd' ? deny(approver, proposals) : approve(approver, proposals, key, approved);
 }
 
 /* What the person has chosen so far on the screen of one request. */
@@ -109,23 +110,24 @@ static void view_free(struct view *view)
     free(view->path);
 }
 
-static void choose_path(struct desk *desk, const struct proposal *proposal, struct view *view)
+static void choose_path(struct approver *approver, const struct proposal *proposal,
+                        struct view *view)
 {
     AUTO_FREE char *start =
         xasprintf("%s%s", proposal->target, text_ends_with(proposal->target, "/") ? "" : "/");
-    AUTO_FREE char *answer = prompt_line(&desk->page, "Only this path:", start);
+    AUTO_FREE char *answer = prompt_line(&approver->page, "Only this path:", start);
     if (answer == NULL)
         return;
     if (*answer != '\0' && *answer != '/') {
-        page_line(&desk->page, STYLE_WARNING, "that is not an absolute path");
+        page_line(&approver->page, STYLE_WARNING, "that is not an absolute path");
         return;
     }
     free(view->path);
     view->path = *answer != '\0' ? take_pointer(&answer) : NULL;
 }
 
-static int ask_about(struct desk *desk, const struct proposal *proposal, const struct view *view,
-                     bool has_more)
+static int ask_about(struct approver *approver, const struct proposal *proposal,
+                     const struct view *view, bool has_more)
 {
     bool grantable = proposal->grantable;
     bool has_parts = proposal->kind != KIND_SOCKET && S_ISDIR(proposal->place.status.st_mode);
@@ -140,15 +142,15 @@ static int ask_about(struct desk *desk, const struct proposal *proposal, const s
     offer(&menu, true, 's', "skip");
     offer(&menu, has_more, 'm', "whole reason");
     offer(&menu, true, 'q', "quit");
-    return prompt_choose(&desk->page, menu.choices);
+    return prompt_choose(&approver->page, menu.choices);
 }
 
-static bool still_pending(struct desk *desk, int64_t id)
+static bool still_pending(struct approver *approver, int64_t id)
 {
     AUTO(request_free) struct request now = {0};
     struct error err = {0};
-    if (!request_get(desk->store, id, &now, &err))
-        return complain(desk, &err);
+    if (!request_get(approver->store, id, &now, &err))
+        return complain(approver, &err);
     return now.state == STATE_PENDING;
 }
 
@@ -162,19 +164,19 @@ static void print_title(struct page *page, const struct request *request, size_t
         page_heading(page, "request %" PRId64, request->id);
 }
 
-enum screen_result screen_request(struct desk *desk, const struct request *request, size_t waiting,
-                                  struct ids *approved)
+enum screen_result screen_request(struct approver *approver, const struct request *request,
+                                  size_t waiting, struct ids *approved)
 {
     AUTO(view_free) struct view view = {.reason_lines = REASON_LINES};
-    while (still_pending(desk, request->id)) {
+    while (still_pending(approver, request->id)) {
         AUTO(proposal_free) struct proposal proposal = {0};
-        proposal_make(request, setting_of(desk, request),
+        proposal_make(request, workspace_plan_of(approver, request),
                       &(struct narrowing){view.read_only, view.path}, &proposal);
-        proposal_examine(desk, &proposal);
-        print_title(&desk->page, request, waiting);
-        bool whole = describe_proposal(desk, &proposal, view.reason_lines);
+        proposal_examine(approver, &proposal);
+        print_title(&approver->page, request, waiting);
+        bool whole = describe_proposal(approver, &proposal, view.reason_lines);
 
-        int key = ask_about(desk, &proposal, &view, !whole);
+        int key = ask_about(approver, &proposal, &view, !whole);
         if (key == PROMPT_QUIT || key == 'q')
             return SCREEN_QUIT;
         if (key == 's')
@@ -184,20 +186,20 @@ enum screen_result screen_request(struct desk *desk, const struct request *reque
         else if (key == 'r')
             view.read_only = !view.read_only;
         else if (key == 'p')
-            choose_path(desk, &proposal, &view);
-        else if (decide(desk, &(struct proposals){&proposal, 1}, key, approved))
+            choose_path(approver, &proposal, &view);
+        else if (decide(approver, &(struct proposals){&proposal, 1}, key, approved))
             return SCREEN_DECIDED;
     }
     return SCREEN_SKIPPED;
 }
 
-static void describe_batch(struct desk *desk, const struct proposals *batch)
+static void describe_batch(struct approver *approver, const struct proposals *batch)
 {
-    struct page *page = &desk->page;
+    struct page *page = &approver->page;
     bool has_file = false;
     page_end_line(page);
     page_heading(page, "%zu refusals", batch->count);
-    describe_asker(desk, batch->items[0].request);
+    describe_asker(approver, batch->items[0].request);
     page_field(page, "wicket saw", STYLE_PLAIN, "these attempts refused; the agent gave no reason");
     for (size_t i = 0; i < batch->count; i++) {
         const struct proposal *proposal = &batch->items[i];
@@ -214,18 +216,18 @@ static void describe_batch(struct desk *desk, const struct proposals *batch)
                    "a live run loses track of a single file that is replaced by rename");
 }
 
-enum screen_result screen_batch(struct desk *desk, const struct proposals *batch,
+enum screen_result screen_batch(struct approver *approver, const struct proposals *batch,
                                 struct ids *approved)
 {
     static const struct choice choices[] = {
         {'a', "approve all for 7d"}, {'o', "once"}, {'t', "other time"}, {'e', "each in turn"},
         {'d', "deny all"},           {'s', "skip"}, {'q', "quit"},       {0},
     };
-    describe_batch(desk, batch);
-    int key = prompt_choose(&desk->page, choices);
+    describe_batch(approver, batch);
+    int key = prompt_choose(&approver->page, choices);
     if (key == PROMPT_QUIT || key == 'q')
         return SCREEN_QUIT;
     if (key == 's')
         return SCREEN_SKIPPED;
-    return key != 'e' && decide(desk, batch, key, approved) ? SCREEN_DECIDED : SCREEN_SPLIT;
+    return key != 'e' && decide(approver, batch, key, approved) ? SCREEN_DECIDED : SCREEN_SPLIT;
 }

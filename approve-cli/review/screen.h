@@ -14,10 +14,10 @@ enum screen_result {
 /* Both add what they approve to `approved`, and show their own errors. */
 
 /* `waiting` is how many more there are. */
-enum screen_result screen_request(struct desk *desk, const struct request *request, size_t waiting,
-                                  struct ids *approved);
+enum screen_result screen_request(struct approver *approver, const struct request *request,
+                                  size_t waiting, struct ids *approved);
 /* Refusals that one run met, none of which has a risk. */
-enum screen_result screen_batch(struct desk *desk, const struct proposals *batch,
+enum screen_result screen_batch(struct approver *approver, const struct proposals *batch,
                                 struct ids *approved);
 
 #endif

@@ -124,9 +124,9 @@ bool target_check_unmoved(const struct target *target, struct error *err)
 bool target_create(const struct target *target, struct error *err)
 {
     AUTO_FREE char *parent = path_parent(target->missing);
-    AUTO_CLOSE int above = open_directory_direct(AT_FDCWD, parent);
+    AUTO_CLOSE int above = open_directory_nofollow(AT_FDCWD, parent);
     AUTO_CLOSE int made =
-        above < 0 ? -1 : make_directories_direct(above, path_beneath(target->path, parent), 0777);
+        above < 0 ? -1 : make_directories_nofollow(above, path_beneath(target->path, parent), 0777);
     return made >= 0 || FAIL_ERRNO(err, "cannot create %s", target->path);
 }
 
@@ -135,7 +135,7 @@ void target_uncreate(const struct target *target)
     AUTO_FREE char *path = xstrdup(target->path);
     while (path_within(path, target->missing)) {
         char *parent = path_parent(path);
-        AUTO_CLOSE int above = open_directory_direct(AT_FDCWD, parent);
+        AUTO_CLOSE int above = open_directory_nofollow(AT_FDCWD, parent);
         if (above >= 0)
             unlinkat(above, path_name(path), AT_REMOVEDIR);
         replace(&path, parent);
@@ -150,7 +150,7 @@ static int compare_names(const void *left, const void *right)
 static char *glimpse_directory(const char *path, size_t most_bytes)
 {
     AUTO(strings_free) struct strings names = {0};
-    AUTO_CLOSE int fd = open_direct(AT_FDCWD, path, O_RDONLY | O_DIRECTORY);
+    AUTO_CLOSE int fd = open_nofollow(AT_FDCWD, path, O_RDONLY | O_DIRECTORY);
     if (fd < 0 || !list_directory(fd, GLIMPSE_ENTRIES, &names))
         return xasprintf("a directory that cannot be listed: %s", strerror(errno));
     if (names.count == 0)
@@ -204,12 +204,12 @@ char *target_glimpse(const struct target *target, size_t most_bytes)
 void target_list_repositories(const struct target *target, struct strings *repositories)
 {
     AUTO(strings_free) struct strings names = {0};
-    AUTO_CLOSE int fd = open_direct(AT_FDCWD, target->path, O_RDONLY | O_DIRECTORY);
+    AUTO_CLOSE int fd = open_nofollow(AT_FDCWD, target->path, O_RDONLY | O_DIRECTORY);
     if (fd < 0 || !list_directory(fd, GLIMPSE_ENTRIES, &names))
         return;
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *path = path_join(names.items[i], ".git");
-        AUTO_CLOSE int git = open_directory_direct(fd, path);
+        AUTO_CLOSE int git = open_directory_nofollow(fd, path);
         if (git >= 0)
             strings_add(repositories, names.items[i]);
     }

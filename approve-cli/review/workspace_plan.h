@@ -6,7 +6,7 @@
 #include "profiles/plan/plan.h"
 #include "profiles/plan/workspace.h"
 
-struct setting {
+struct workspace_plan {
     char *directory;
     char *profile; /* NULL for the default */
     struct workspace workspace;
@@ -14,19 +14,23 @@ struct setting {
     struct plan plan;
     bool known; /* else `trouble` says why there is no plan */
     struct error trouble;
-    struct setting *next;
+    struct workspace_plan *next;
 };
 
-/* Each is compiled once, and lasts until settings_forget(). */
-const struct setting *setting_find(struct desk *desk, const char *directory, const char *profile);
+/* Each is compiled once, and lasts until workspace_plans_forget(). */
+const struct workspace_plan *workspace_plan_find(struct approver *approver, const char *directory,
+                                                 const char *profile);
 /* That of the run that asked. */
-const struct setting *setting_of(struct desk *desk, const struct request *request);
+const struct workspace_plan *workspace_plan_of(struct approver *approver,
+                                               const struct request *request);
 /* False where the checkout that the request belongs to is gone or was replaced. */
-bool setting_fits(const struct setting *setting, const struct request *request);
-void settings_forget(struct desk *desk);
+bool workspace_plan_fits(const struct workspace_plan *workspace_plan,
+                         const struct request *request);
+void workspace_plans_forget(struct approver *approver);
 
 /* The plan around one more grant, which is its last slot. */
-MUST_CHECK bool setting_try(const struct desk *desk, const struct setting *setting, enum kind kind,
-                            const char *target, struct plan *plan, struct error *err);
+MUST_CHECK bool workspace_plan_try(const struct approver *approver,
+                                   const struct workspace_plan *workspace_plan, enum kind kind,
+                                   const char *target, struct plan *plan, struct error *err);
 
 #endif

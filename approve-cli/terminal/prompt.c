@@ -30,13 +30,13 @@ enum {
 /* Not poll(), which on macOS does not work on /dev/tty. */
 static int await_input(int timeout, int other, fd_set *ready)
 {
-    struct timeval patience = {.tv_sec = timeout / 1000,
-                               .tv_usec = (suseconds_t)(timeout % 1000) * 1000};
+    struct timeval limit = {.tv_sec = timeout / 1000,
+                            .tv_usec = (suseconds_t)(timeout % 1000) * 1000};
     const int last = other > STDIN_FILENO && other < FD_SETSIZE ? other : STDIN_FILENO;
     FD_ZERO(ready);
     FD_SET(STDIN_FILENO, ready);
     FD_SET(last, ready);
-    return select(last + 1, ready, NULL, NULL, timeout >= 0 ? &patience : NULL);
+    return select(last + 1, ready, NULL, NULL, timeout >= 0 ? &limit : NULL);
 }
 
 /* A byte, INPUT_NONE after `timeout`, PROMPT_WOKEN or PROMPT_QUIT. */

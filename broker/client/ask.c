@@ -79,7 +79,7 @@ static int provide_directory(int parent, const char *name)
     if (exists && S_ISDIR(status.st_mode) && (status.st_mode & S_IRWXU) != S_IRWXU &&
         fchmodat(parent, name, 0700, 0) != 0)
         return -1;
-    return open_directory_direct(parent, name);
+    return open_directory_nofollow(parent, name);
 }
 
 /* An unfinished file would show in `git status`, so the draft has the one name that never does. */
@@ -89,7 +89,7 @@ static bool provide_ignore_file(int parent)
     struct stat status;
     if (fstatat(parent, ".gitignore", &status, AT_SYMLINK_NOFOLLOW) == 0)
         return true;
-    AUTO_CLOSE int draft = open_direct(parent, ".git", O_WRONLY | O_CREAT | O_NONBLOCK);
+    AUTO_CLOSE int draft = open_nofollow(parent, ".git", O_WRONLY | O_CREAT | O_NONBLOCK);
     /* Another process may have finished the same draft. */
     return draft >= 0 && write_all(draft, ignore_all, strlen(ignore_all)) &&
            (renameat(parent, ".git", parent, ".gitignore") == 0 || errno == ENOENT);
@@ -122,7 +122,7 @@ static bool deliver(const struct client *client, struct letter *letter, struct e
 /* Closing it after writing nothing points the broker to it again. Returns whether it is there. */
 static bool remind(const struct letter *letter)
 {
-    AUTO_CLOSE int fd = open_direct(letter->inbox, letter->name, O_WRONLY | O_NONBLOCK);
+    AUTO_CLOSE int fd = open_nofollow(letter->inbox, letter->name, O_WRONLY | O_NONBLOCK);
     return fd >= 0 || errno != ENOENT;
 }
 
@@ -146,7 +146,7 @@ static json_t *await_reply(const struct client *client, const struct letter *let
             error_set(err, "it left the inbox with no reply; see `wicket status`, or ask again");
             return NULL;
         }
-        if (waited >= RECEIPT_PATIENCE_SECONDS * SECOND) {
+        if (waited >= RECEIPT_TIMEOUT_SECONDS * SECOND) {
             err->number = ETIMEDOUT;
             return NULL;
         }
@@ -200,7 +200,7 @@ static char *describe_failure(const json_t *receipt)
     if (request_has_state(receipt, "queued"))
         return xasprintf("the request for %s %s is queued: no receipt came within %d s, but it "
                          "stays in the inbox and will be recorded; do not ask again",
-                         kind, target, RECEIPT_PATIENCE_SECONDS);
+                         kind, target, RECEIPT_TIMEOUT_SECONDS);
     return xasprintf("the request was refused: %s (%s %.200s)", error, kind, target);
 }
 

@@ -4,7 +4,7 @@
 
 #include "broker/client/client.h"
 
-#define RECEIPT_PATIENCE_SECONDS 2
+#define RECEIPT_TIMEOUT_SECONDS 2
 
 struct wish {
     enum kind kind;

@@ -76,7 +76,7 @@ void client_close(struct client *client)
 bool client_read(const struct client *client, const char *name, struct buffer *content,
                  struct error *err)
 {
-    return read_file_direct(client->directory, name, FILE_SIZE_LIMIT, content) ||
+    return read_file_nofollow(client->directory, name, FILE_SIZE_LIMIT, content) ||
            FAIL_ERRNO(err, "cannot read %s in the run's directory", name);
 }
 

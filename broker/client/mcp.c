@@ -238,7 +238,7 @@ static int run_mcp(const struct arguments *arguments)
 {
     (void)arguments;
     if (isatty(STDIN_FILENO))
-        remark("this is an MCP server for an agent in `wicket run` to start; Ctrl-D ends it");
+        warning("this is an MCP server for an agent in `wicket run` to start; Ctrl-D ends it");
     for (;;) {
         AUTO(buffer_free) struct buffer line = {0};
         if (!read_line(stdin, &line))

@@ -7,13 +7,13 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#define PATIENCE (5 * SECOND)
+#define TIMEOUT (5 * SECOND)
 
 /* The broker writes the file a moment after the start, to keep it off the start's path. */
 static json_t *await_requests(const struct client *client, struct error *err)
 {
     const int64_t since = clock_steady();
-    for (; clock_steady() - since < PATIENCE; client_pause(since)) {
+    for (; clock_steady() - since < TIMEOUT; client_pause(since)) {
         json_t *requests = client_read_json(client, RUN_STATUS_FILE, err);
         if (requests || err->number != ENOENT)
             return requests;

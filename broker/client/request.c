@@ -12,7 +12,7 @@ static bool print_receipt(const json_t *receipt, bool as_json)
     else if (receipt_is_success(receipt))
         (void)puts(text);
     if (!receipt_is_success(receipt))
-        remark("%s", text);
+        warning("%s", text);
     return receipt_is_success(receipt);
 }
 

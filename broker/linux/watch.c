@@ -52,7 +52,7 @@ static int add(struct watch *watch, const char *path, uint32_t events)
 /* By descriptor, so that no link is followed. errno is that of a failure. */
 static int add_beneath(struct watch *watch, const char *path, uint32_t events)
 {
-    AUTO_CLOSE int directory = open_directory_direct(watch->plan.workspace_fd, path);
+    AUTO_CLOSE int directory = open_directory_nofollow(watch->plan.workspace_fd, path);
     if (directory < 0)
         return -1;
     char by_descriptor[32];
@@ -93,7 +93,7 @@ static bool is_just_opened(const struct watch *watch, const struct inotify_event
 {
     if (!(event->mask & IN_CREATE))
         return false;
-    AUTO_CLOSE int inbox = open_directory_direct(watch->plan.workspace_fd, INBOX_PATH);
+    AUTO_CLOSE int inbox = open_directory_nofollow(watch->plan.workspace_fd, INBOX_PATH);
     struct stat status;
     return inbox >= 0 && fstatat(inbox, event->name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
            S_ISREG(status.st_mode) && status.st_size == 0;

@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 
 /* Far more than parsing takes on a busy machine; it only keeps a stuck reader from being fatal. */
-#define PATIENCE_SECONDS 10
+#define TIMEOUT_SECONDS 10
 
 /* Returns an errno value, as posix_spawn() does. */
 static int spawn_on_channel(const char *program, int channel, pid_t *pid)
@@ -55,9 +55,9 @@ static bool reader_start(struct reader *reader, struct error *err)
         return FAIL_ERRNO(err, "cannot start the reader of requests");
     AUTO_CLOSE int ours = ends[0];
     AUTO_CLOSE int theirs = ends[1];
-    const struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
-    if (setsockopt(ours, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) != 0 ||
-        setsockopt(ours, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) != 0)
+    const struct timeval timeout = {.tv_sec = TIMEOUT_SECONDS};
+    if (setsockopt(ours, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) != 0 ||
+        setsockopt(ours, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout) != 0)
         return FAIL_ERRNO(err, "cannot start the reader of requests");
     pid_t pid = 0;
     errno = spawn_on_channel(program, theirs, &pid);

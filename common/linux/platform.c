@@ -37,7 +37,7 @@ static int open_by_steps(int directory, const char *path, int flags)
     return -1;
 }
 
-int open_direct(int directory, const char *path, int flags)
+int open_nofollow(int directory, const char *path, int flags)
 {
     struct open_how how = {
         .flags = (unsigned)(flags | O_CLOEXEC),
@@ -49,9 +49,9 @@ int open_direct(int directory, const char *path, int flags)
     return fd < 0 && errno == ENOSYS ? open_by_steps(directory, path, flags) : fd;
 }
 
-int open_directory_direct(int directory, const char *path)
+int open_directory_nofollow(int directory, const char *path)
 {
-    return open_direct(directory, path, O_PATH | O_DIRECTORY);
+    return open_nofollow(directory, path, O_PATH | O_DIRECTORY);
 }
 
 /* A handle holds the inode's generation, which changes when the number is used again. */

@@ -19,7 +19,7 @@ static bool climbs(const char *path)
            text_ends_with(path, "/..") || strstr(path, "/../") != NULL;
 }
 
-int open_direct(int directory, const char *path, int flags)
+int open_nofollow(int directory, const char *path, int flags)
 {
     if (path[0] != '/' && climbs(path)) {
         errno = EXDEV;
@@ -29,9 +29,9 @@ int open_direct(int directory, const char *path, int flags)
     return openat(directory, path, (flags & ~O_NOFOLLOW) | O_NOFOLLOW_ANY | O_CLOEXEC, 0666);
 }
 
-int open_directory_direct(int directory, const char *path)
+int open_directory_nofollow(int directory, const char *path)
 {
-    return open_direct(directory, path, O_SEARCH);
+    return open_nofollow(directory, path, O_SEARCH);
 }
 
 char *directory_identity(int fd)

@@ -30,7 +30,7 @@ void exclude_add_pattern(struct buffer *patterns, const char *relative)
 /* A run can write the file, so it may be a link, a FIFO or another name for something else. */
 static int open_exclude(const char *path, int flags)
 {
-    AUTO_CLOSE int fd = open_direct(AT_FDCWD, path, flags | O_NONBLOCK | O_NOCTTY);
+    AUTO_CLOSE int fd = open_nofollow(AT_FDCWD, path, flags | O_NONBLOCK | O_NOCTTY);
     struct stat status;
 
     if (fd < 0 || fstat(fd, &status) != 0)
@@ -45,9 +45,10 @@ static int create_exclude(const char *path)
 {
     AUTO_FREE char *info = path_parent(path);
     AUTO_FREE char *repository = path_parent(info);
-    AUTO_CLOSE int directory = open_directory_direct(AT_FDCWD, repository);
+    AUTO_CLOSE int directory = open_directory_nofollow(AT_FDCWD, repository);
 
-    if (directory < 0 || (!stand_in_create(directory, path_name(info), true) && errno != EEXIST))
+    if (directory < 0 ||
+        (!placeholder_file_create(directory, path_name(info), true) && errno != EEXIST))
         return -1;
     return open_exclude(path, O_WRONLY | O_APPEND | O_CREAT);
 }
@@ -88,10 +89,10 @@ static size_t cut_blocks(struct buffer *content, const char *run)
 static void remove_if_empty(const char *path)
 {
     AUTO_FREE char *info = path_parent(path);
-    AUTO_CLOSE int directory = open_directory_direct(AT_FDCWD, info);
+    AUTO_CLOSE int directory = open_directory_nofollow(AT_FDCWD, info);
 
     if (directory >= 0 && unlinkat(directory, path_name(path), 0) == 0)
-        stand_in_remove(info);
+        placeholder_file_remove(info);
 }
 
 void exclude_remove(const char *path, const char *run)
@@ -110,5 +111,5 @@ void exclude_remove(const char *path, const char *run)
     else if (lseek(fd, (off_t)first, SEEK_SET) < 0 ||
              !write_all(fd, content.data + first, content.length - first) ||
              ftruncate(fd, (off_t)content.length) != 0)
-        remark("cannot take wicket's lines out of %s: %s", path, strerror(errno));
+        warning("cannot take wicket's lines out of %s: %s", path, strerror(errno));
 }

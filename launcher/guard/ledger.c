@@ -155,7 +155,7 @@ static void sweep_records(int directory, const struct record *records, size_t co
     /* Backwards, so that a directory comes after what it holds. */
     for (size_t i = made.count; i > 0; i--) {
         if (!is_needed(&relied_on, made.items[i - 1]))
-            stand_in_remove(made.items[i - 1]);
+            placeholder_file_remove(made.items[i - 1]);
     }
     for (size_t i = 0; i < count; i++) {
         if (!records[i].live)

@@ -52,7 +52,7 @@ static bool create_commondir(int directory, const char *name)
     return linked;
 }
 
-bool stand_in_create(int directory, const char *name, bool is_directory)
+bool placeholder_file_create(int directory, const char *name, bool is_directory)
 {
     if (is_directory)
         return mkdirat(directory, name, 0777 | S_ISVTX) == 0;
@@ -72,7 +72,7 @@ static bool is_untouched_file(int directory, const char *name, const struct stat
         return status->st_size <= length;
     if (stat_modified(status) != MARK_SECONDS * 1000000000 || status->st_size != length)
         return false;
-    return length == 0 || (read_file_direct(directory, name, (size_t)length, &content) &&
+    return length == 0 || (read_file_nofollow(directory, name, (size_t)length, &content) &&
                            strcmp(buffer_text(&content), neutral) == 0);
 }
 
@@ -85,14 +85,14 @@ static bool is_marked_directory(const struct stat *status)
 static int examine(const char *path, struct stat *status)
 {
     AUTO_FREE char *parent = path_parent(path);
-    AUTO_CLOSE int directory = open_directory_direct(AT_FDCWD, parent);
+    AUTO_CLOSE int directory = open_directory_nofollow(AT_FDCWD, parent);
 
     if (directory < 0 || fstatat(directory, path_name(path), status, AT_SYMLINK_NOFOLLOW) != 0)
         return -1;
     return take_fd(&directory);
 }
 
-bool stand_in_is_untouched(const char *path)
+bool placeholder_file_is_untouched(const char *path)
 {
     struct stat status;
     AUTO_CLOSE int directory = examine(path, &status);
@@ -102,11 +102,11 @@ bool stand_in_is_untouched(const char *path)
         return false;
     if (!is_marked_directory(&status))
         return is_untouched_file(directory, path_name(path), &status);
-    AUTO_CLOSE int inner = open_directory_direct(directory, path_name(path));
+    AUTO_CLOSE int inner = open_directory_nofollow(directory, path_name(path));
     return inner >= 0 && list_directory(inner, 1, &names) && names.count == 0;
 }
 
-void stand_in_remove(const char *path)
+void placeholder_file_remove(const char *path)
 {
     const char *name = path_name(path);
     struct stat status;
@@ -119,7 +119,7 @@ void stand_in_remove(const char *path)
     if (is_untouched_file(directory, name, &status)) {
         (void)unlinkat(directory, name, 0);
     } else if (is_marked_directory(&status) && unlinkat(directory, name, AT_REMOVEDIR) != 0) {
-        AUTO_CLOSE int kept = open_direct(directory, name, O_RDONLY | O_DIRECTORY);
+        AUTO_CLOSE int kept = open_nofollow(directory, name, O_RDONLY | O_DIRECTORY);
         if (kept >= 0)
             (void)fchmod(kept, status.st_mode & 07777 & ~(mode_t)S_ISVTX);
     }

@@ -5,10 +5,10 @@
 #include "common/error.h"
 
 /* Fails with errno, which is EEXIST if something is there. */
-MUST_CHECK bool stand_in_create(int directory, const char *name, bool is_directory);
+MUST_CHECK bool placeholder_file_create(int directory, const char *name, bool is_directory);
 /* Whether it is a placeholder that nobody has edited, touched or put anything in. */
-bool stand_in_is_untouched(const char *path);
+bool placeholder_file_is_untouched(const char *path);
 /* Removes it if it is untouched. Anything else there is the user's from now on. */
-void stand_in_remove(const char *path);
+void placeholder_file_remove(const char *path);
 
 #endif

@@ -32,7 +32,7 @@ struct work {
     struct missing *items;
     size_t count;
     struct buffer entries;
-    bool may_remark; /* not once the terminal is the agent's */
+    bool may_warn; /* not once the terminal is the agent's */
 };
 
 static void work_free(struct work *work)
@@ -106,9 +106,9 @@ static bool hide_from_git(const struct placeholders *placeholders, const struct 
     if (!ledger_write(&placeholders->ledger, &entry, err))
         return false;
     /* The boundary does not depend on it, and git inside has a list of its own. */
-    if (!exclude_append(path, placeholders->run, &patterns) && work->may_remark)
-        remark("cannot write %s (%s), so git outside will list the placeholders during this run",
-               path, strerror(errno));
+    if (!exclude_append(path, placeholders->run, &patterns) && work->may_warn)
+        warning("cannot write %s (%s), so git outside will list the placeholders during this run",
+                path, strerror(errno));
     return true;
 }
 
@@ -124,11 +124,12 @@ static bool nobody_could_make(int directory, int number)
 static bool make_one(const struct missing *item, struct error *err)
 {
     AUTO_FREE char *parent = path_parent(item->path);
-    AUTO_CLOSE int directory = open_directory_direct(AT_FDCWD, parent);
+    AUTO_CLOSE int directory = open_directory_nofollow(AT_FDCWD, parent);
 
     if (directory < 0 && errno == ENOENT)
         return true;
-    if (directory >= 0 && stand_in_create(directory, path_name(item->path), item->is_directory))
+    if (directory >= 0 &&
+        placeholder_file_create(directory, path_name(item->path), item->is_directory))
         return true;
     const int number = errno;
     if (directory >= 0 && (number == EEXIST || nobody_could_make(directory, number)))
@@ -161,7 +162,7 @@ static bool carry_out(const struct placeholders *placeholders, const struct work
 bool placeholders_make(struct placeholders *placeholders, const struct guards *guards,
                        struct strings *files, struct error *err)
 {
-    AUTO(work_free) struct work work = {.may_remark = true};
+    AUTO(work_free) struct work work = {.may_warn = true};
 
     /* Another run may have swept since the plan was made, so each path is looked at again. */
     if (!ledger_lock(&placeholders->ledger, err))
@@ -172,7 +173,7 @@ bool placeholders_make(struct placeholders *placeholders, const struct guards *g
         if (!guard->in_writable)
             continue;
         const bool stands_in = is_missing(guard->path) ? add_missing(&work, guard, guard->path)
-                                                       : stand_in_is_untouched(guard->path);
+                                                       : placeholder_file_is_untouched(guard->path);
         if (stands_in && !guard->region->rule->names_directory)
             strings_add(files, guard->path);
     }

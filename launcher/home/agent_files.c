@@ -3,8 +3,8 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/platform.h"
-#include "launcher/home/agent_command.h"
 #include "launcher/guard/placeholders.h"
+#include "launcher/home/agent_command.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +15,7 @@
 bool agent_file_write(int directory, const char *path, const struct buffer *content)
 {
     AUTO_FREE char *above = path_parent_relative(path);
-    AUTO_CLOSE int parent = make_directories_direct(directory, above, 0700);
+    AUTO_CLOSE int parent = make_directories_nofollow(directory, above, 0700);
 
     return parent >= 0 &&
            replace_file_at(parent, path_name(path), buffer_text(content), content->length, 0600);
@@ -24,14 +24,14 @@ bool agent_file_write(int directory, const char *path, const struct buffer *cont
 bool agent_file_remove(int directory, const char *path)
 {
     AUTO_FREE char *above = path_parent_relative(path);
-    AUTO_CLOSE int parent = open_directory_direct(directory, above);
+    AUTO_CLOSE int parent = open_directory_nofollow(directory, above);
 
     return (parent >= 0 && unlinkat(parent, path_name(path), 0) == 0) || errno == ENOENT;
 }
 
-static bool status_direct(int directory, const char *path, struct stat *status)
+static bool status_nofollow(int directory, const char *path, struct stat *status)
 {
-    AUTO_CLOSE int fd = open_direct(directory, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    AUTO_CLOSE int fd = open_nofollow(directory, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
 
     return fd >= 0 && fstat(fd, status) == 0;
 }
@@ -43,10 +43,10 @@ static bool write_text(const struct plan *plan, int home, const struct agent_fil
     AUTO(buffer_free) struct buffer present = {0};
     struct stat status;
 
-    if (file->kind == AGENT_SEED && (status_direct(home, file->path, &status) || errno != ENOENT))
+    if (file->kind == AGENT_SEED && (status_nofollow(home, file->path, &status) || errno != ENOENT))
         return true;
     buffer_add_text(&content, text);
-    if (read_file_direct(home, file->path, content.length, &present) &&
+    if (read_file_nofollow(home, file->path, content.length, &present) &&
         strcmp(buffer_text(&present), text) == 0)
         return true;
     return agent_file_write(home, file->path, &content);
@@ -63,11 +63,11 @@ static bool copy_users_file(const struct plan *plan, int home, const char *path)
 
     if (source == NULL || plan_decide(plan, source).access == ACCESS_NONE)
         return true;
-    if (!status_direct(AT_FDCWD, source, &original))
+    if (!status_nofollow(AT_FDCWD, source, &original))
         return false;
-    if (status_direct(home, path, &copy) && stat_changed(&copy) > stat_changed(&original))
+    if (status_nofollow(home, path, &copy) && stat_changed(&copy) > stat_changed(&original))
         return true;
-    return read_file_direct(AT_FDCWD, source, AGENT_FILE_LIMIT, &content) &&
+    return read_file_nofollow(AT_FDCWD, source, AGENT_FILE_LIMIT, &content) &&
            agent_file_write(home, path, &content);
 }
 
@@ -79,7 +79,7 @@ void agent_files_prepare(const struct plan *plan, int private_home)
             continue;
         if (file->kind == AGENT_COPY ? !copy_users_file(plan, private_home, file->path)
                                      : !write_text(plan, private_home, file))
-            remark("cannot prepare %s/%s: %s", plan->private_home, file->path, strerror(errno));
+            warning("cannot prepare %s/%s: %s", plan->private_home, file->path, strerror(errno));
     }
 }
 
@@ -90,7 +90,7 @@ static bool make_placeholder(const struct launch *launch, const char *relative,
     const char *workspace = launch->plan->workspace;
     AUTO_FREE char *path = path_join(workspace, relative);
     AUTO_FREE char *above = path_parent(path);
-    AUTO_CLOSE int parent = open_directory_direct(AT_FDCWD, above);
+    AUTO_CLOSE int parent = open_directory_nofollow(AT_FDCWD, above);
     const struct rule rule = {.kind = RULE_PROTECT, .type = PATH_MISSING};
     const struct region region = {.rule = &rule};
     struct guard guard = {

@@ -94,7 +94,7 @@ static void override(struct strings *environment, const char *key, const char *v
     environment_set(environment, "GIT_CONFIG_COUNT", total);
 }
 
-static char *unsigned_remark(const struct signing *signing, bool has_agent)
+static char *unsigned_warning(const struct signing *signing, bool has_agent)
 {
     const char *agent = getenv("SSH_AUTH_SOCK");
     if (!signing->by_ssh)
@@ -135,7 +135,7 @@ static bool configs_load(const struct places *places, const struct plan *plan,
 
 static void settle_signing(const struct git_copier *copier, const struct configs *configs,
                            struct buffer *text, struct strings *environment,
-                           struct strings *remarks)
+                           struct strings *warnings)
 {
     const struct plan *plan = copier->plan;
     struct signing signing = {0};
@@ -159,7 +159,7 @@ static void settle_signing(const struct git_copier *copier, const struct configs
     if (local.tags)
         override(environment, "tag.gpgSign", "false");
     if (signing.commits || signing.tags)
-        strings_adopt(remarks, unsigned_remark(&signing, copier->has_agent));
+        strings_adopt(warnings, unsigned_warning(&signing, copier->has_agent));
 }
 
 /* Where `git credential-store` keeps the user's logins; NULL if that is not the helper. */
@@ -253,7 +253,7 @@ static bool add_system(struct git_copier *copier, const struct git_config *syste
 
 bool git_settings_prepare(const struct places *places, const struct plan *plan, int run_directory,
                           const struct strings *placeholders, struct strings *environment,
-                          struct strings *remarks, struct error *err)
+                          struct strings *warnings, struct error *err)
 {
     AUTO(configs_free) struct configs configs = {0};
     AUTO(buffer_free) struct buffer ignored = {0};
@@ -273,7 +273,7 @@ bool git_settings_prepare(const struct places *places, const struct plan *plan, 
         !git_copy_settings(&copier, &configs.user, &text))
         return false;
     buffer_add_text(&text, fixed_settings);
-    settle_signing(&copier, &configs, &text, environment, remarks);
+    settle_signing(&copier, &configs, &text, environment, warnings);
     add_credential_helper(plan, &configs.user, &text);
 
     AUTO_FREE char *path = path_join(plan->run_directory, CONFIG_NAME);

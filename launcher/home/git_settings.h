@@ -8,11 +8,11 @@
 /*
  * Writes what git needs into `run_directory` and points `environment` at it. `placeholders` are
  * the paths of the placeholder files, which a repository made during the run must ignore too.
- * What the user should know goes to `remarks`.
+ * What the user should know goes to `warnings`.
  */
 MUST_CHECK bool git_settings_prepare(const struct places *places, const struct plan *plan,
                                      int run_directory, const struct strings *placeholders,
-                                     struct strings *environment, struct strings *remarks,
+                                     struct strings *environment, struct strings *warnings,
                                      struct error *err);
 
 #endif

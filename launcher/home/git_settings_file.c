@@ -121,7 +121,7 @@ static bool read_for_run(const struct plan *plan, const char *path, struct buffe
 {
     AUTO_FREE char *current = xstrdup_or_null(path);
     for (int links = 0; current && links < LINK_LIMIT; links++) {
-        if (read_file_direct(AT_FDCWD, current, COPY_LIMIT, content))
+        if (read_file_nofollow(AT_FDCWD, current, COPY_LIMIT, content))
             return true;
         char *next = errno == ELOOP ? follow_first_link(plan, current) : NULL;
         free(current);

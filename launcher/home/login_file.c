@@ -12,7 +12,8 @@
 
 static void read_whole(const struct login_file *file, struct login_copy *copy)
 {
-    AUTO_CLOSE int fd = open_direct(file->directory, file->path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    AUTO_CLOSE int fd =
+        open_nofollow(file->directory, file->path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     struct stat status;
 
     copy->is_absent = fd < 0 && errno == ENOENT;

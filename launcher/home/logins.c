@@ -88,9 +88,9 @@ static bool exchange_locked(struct login *login, enum moment moment)
 
 static void tell_failure(const struct plan *plan, const char *path)
 {
-    remark("cannot share the login in %s/%s: %s", plan->private_home, path,
-           errno == EINVAL ? "it is not a JSON object of up to 1 MiB; mend or remove it"
-                           : strerror(errno));
+    warning("cannot share the login in %s/%s: %s", plan->private_home, path,
+            errno == EINVAL ? "it is not a JSON object of up to 1 MiB; mend or remove it"
+                            : strerror(errno));
 }
 
 /* The terminal is the agent's now, so a failure waits for the last exchange to be told. */
@@ -150,7 +150,7 @@ static void add_login(struct logins *logins, const char *data, const struct agen
     AUTO_FREE char *path = path_join(private_home, file->path);
     AUTO_FREE char *parent = path_parent(path);
     AUTO_CLOSE int directory =
-        make_directories_direct(logins->home, path_beneath(parent, private_home), 0700);
+        make_directories_nofollow(logins->home, path_beneath(parent, private_home), 0700);
     AUTO_CLOSE int store = directory >= 0 && make_directories(store_path, 0700)
                                ? open(store_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
                                : -1;
@@ -183,7 +183,7 @@ struct logins *logins_begin(const struct places *places, const struct plan *plan
         return NULL;
     struct logins *logins = xcalloc(1, sizeof *logins + (count * sizeof(struct login)));
     logins->plan = plan;
-    logins->home = open_directory_direct(AT_FDCWD, plan->private_home);
+    logins->home = open_directory_nofollow(AT_FDCWD, plan->private_home);
     (void)uv_timer_init(loop, &logins->timer);
     logins->timer.data = logins;
     logins->open_handles = 1;

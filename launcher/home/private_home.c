@@ -25,7 +25,7 @@ static void list_path(struct buffer *list, const char *relative)
 /* The dotfiles stay the run's own, or every tool would find its cache read-only. */
 static void list_whole_home(const char *home, struct buffer *wanted)
 {
-    AUTO_CLOSE int directory = open_directory_direct(AT_FDCWD, home);
+    AUTO_CLOSE int directory = open_directory_nofollow(AT_FDCWD, home);
     AUTO(strings_free) struct strings names = {0};
 
     if (directory < 0 || !list_directory(directory, 1000, &names))
@@ -71,7 +71,7 @@ static void add_link(int private_home, const char *home, const char *relative)
 {
     AUTO_FREE char *parent = path_parent_relative(relative);
     AUTO_FREE char *target = path_join(home, relative);
-    AUTO_CLOSE int directory = make_directories_direct(private_home, parent, 0700);
+    AUTO_CLOSE int directory = make_directories_nofollow(private_home, parent, 0700);
 
     if (directory >= 0) {
         const int made = symlinkat(target, directory, path_name(relative));
@@ -83,7 +83,7 @@ static void remove_link(int private_home, const char *home, const char *relative
 {
     AUTO_FREE char *parent = path_parent_relative(relative);
     AUTO_FREE char *target = path_join(home, relative);
-    AUTO_CLOSE int directory = open_directory_direct(private_home, parent);
+    AUTO_CLOSE int directory = open_directory_nofollow(private_home, parent);
     char found[PATH_MAX] = {0};
 
     if (directory >= 0 && readlinkat(directory, path_name(relative), found, sizeof found - 1) > 0 &&
@@ -117,7 +117,7 @@ int private_home_link(const struct launch *launch, struct error *err)
     AUTO_FREE char *record_path = xasprintf("%s.links", plan->private_home);
     AUTO_CLOSE int record = open(record_path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
     AUTO_CLOSE int private_home =
-        record >= 0 ? open_directory_direct(AT_FDCWD, plan->private_home) : -1;
+        record >= 0 ? open_directory_nofollow(AT_FDCWD, plan->private_home) : -1;
     AUTO(buffer_free) struct buffer wanted = {0};
 
     list_wanted(plan, &wanted);

@@ -75,7 +75,7 @@ void changes_report(struct changes *changes, const struct launch *launch, struct
     for (size_t i = 0; i < findings.count; i++) {
         const struct finding *finding = &findings.items[i];
         const char *relative = path_beneath(finding->path, changes->plan->workspace);
-        remark("%s %s", relative && relative[0] ? relative : finding->path, finding->what);
+        warning("%s %s", relative && relative[0] ? relative : finding->path, finding->what);
         json_t *detail = json_object();
         json_put(detail, "path", json_from_text(finding->path));
         json_put(detail, "what", json_from_text(finding->what));

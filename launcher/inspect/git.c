@@ -203,7 +203,7 @@ static void disarm_commondir(const struct plan *plan, const char *git_dir, int64
     if (plan_decide(plan, path).access != ACCESS_WRITE || lstat(path, &status) != 0 ||
         !git_config_load(&config, plan->home, config_path, &unread) || !git_uses_reftable(&config))
         return;
-    AUTO_CLOSE int directory = open_directory_direct(AT_FDCWD, git_dir);
+    AUTO_CLOSE int directory = open_directory_nofollow(AT_FDCWD, git_dir);
     AUTO_FREE char *aside = xasprintf("commondir.%" PRId64, started);
     const bool moved = directory >= 0 && renameat(directory, "commondir", directory, aside) == 0;
     findings_add(findings, path, "led git to another config and other hooks: %s%s",

@@ -4,9 +4,9 @@
 #include "common/path.h"
 #include "common/platform.h"
 #include "common/text.h"
-#include "launcher/inspect/switches.h"
-#include "launcher/inspect/index_format.h"
 #include "launcher/guard/placeholder_file.h"
+#include "launcher/inspect/index_format.h"
+#include "launcher/inspect/switches.h"
 #include "profiles/git/programs.h"
 
 #include <errno.h>
@@ -67,7 +67,7 @@ void index_hold(const char *git_dir, bool by_descriptor, struct held_index *held
         return;
     AUTO_FREE char *path = path_join(git_dir, "index");
     if (by_descriptor)
-        held->fd = open_direct(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+        held->fd = open_nofollow(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     if (held->fd < 0 && !read_index(git_dir, &held->content))
         buffer_free(&held->content);
 }
@@ -275,14 +275,14 @@ static bool took_stale_content(const struct comparison *comparison,
 {
     if (file->changed_in.text[0])
         return strcmp(file->committed_as.text, file->before.text) == 0 ||
-               stand_in_is_untouched(path);
+               placeholder_file_is_untouched(path);
     const struct git_index_entry *entry =
         find_entry(&comparison->after, &(struct git_index_entry){.path = file->path});
     struct object_name staged = {0};
     if (entry)
         (void)sodium_bin2hex(staged.text, sizeof staged.text, entry->object, comparison->hash_size);
     return strcmp(staged.text, file->before.text) == 0 ||
-           (entry && entry->inode && stand_in_is_untouched(path));
+           (entry && entry->inode && placeholder_file_is_untouched(path));
 }
 
 static void check_switched(const struct comparison *comparison, const struct switched_file *file,

@@ -58,17 +58,18 @@ static bool see_through(struct launch *launch)
         return false;
     (void)alarm(SECONDS_LIMIT);
     if (!monitor_spawn(launch, &none, &monitor, &err) ||
-        !monitor_expect(&monitor, NEWS_ENTERED, &err))
+        !monitor_expect(&monitor, EVENT_ENTERED, &err))
         return false;
-    monitor_order_build(&monitor, &launch->environment);
-    if (!monitor_expect(&monitor, NEWS_BUILT, &err))
+    monitor_send_build(&monitor, &launch->environment);
+    if (!monitor_expect(&monitor, EVENT_BUILT, &err))
         return false;
-    monitor_order(&monitor, ORDER_START, 0);
-    struct news news = {.kind = NEWS_BUILT};
-    while (news.kind != NEWS_ENDED && channel_receive(monitor.channel, &news, sizeof news, NULL))
+    monitor_send(&monitor, COMMAND_START, 0);
+    struct monitor_event event = {.kind = EVENT_BUILT};
+    while (event.kind != EVENT_ENDED &&
+           channel_receive(monitor.channel, &event, sizeof event, NULL))
         continue;
     monitor_reap(&monitor);
-    return news.kind == NEWS_ENDED && news.number == 0;
+    return event.kind == EVENT_ENDED && event.number == 0;
 }
 
 static _Noreturn void become_errand(struct launch launch, const char *directory,

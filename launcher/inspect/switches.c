@@ -64,7 +64,7 @@ static bool parse_move(const char *line, struct move *move)
 static void read_moves(const char *git_dir, off_t mark, struct moves *moves)
 {
     AUTO_FREE char *path = path_join(git_dir, "logs/HEAD");
-    AUTO_CLOSE int fd = open_direct(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    AUTO_CLOSE int fd = open_nofollow(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     AUTO(buffer_free) struct buffer log = {0};
     if (fd < 0 || lseek(fd, mark, SEEK_SET) != mark || !read_all(fd, REFLOG_LIMIT, &log) ||
         log.length == 0)

@@ -6,8 +6,8 @@
 #ifndef WICKET_LAUNCHER_INSPECT_SWITCHES_H
 #define WICKET_LAUNCHER_INSPECT_SWITCHES_H
 
-#include "launcher/sandbox/backend.h"
 #include "launcher/inspect/index_format.h"
+#include "launcher/sandbox/backend.h"
 #include "profiles/git/repository.h"
 
 /* In hex; "" for a file that a commit does not have. */

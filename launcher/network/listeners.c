@@ -156,7 +156,7 @@ bool listeners_add_published(struct listeners *listeners, const struct plan *pla
             return false;
         }
         /* A grant is held by every run of the workspace, and the second must still start. */
-        remark("%s; this run goes without it", problem.cause);
+        warning("%s; this run goes without it", problem.cause);
     }
     return true;
 }

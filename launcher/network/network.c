@@ -3,9 +3,9 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "launcher/network/child.h"
-#include "launcher/network/refusals.h"
 #include "launcher/network/proxy/sockets.h"
 #include "launcher/network/proxy/upstream.h"
+#include "launcher/network/refusals.h"
 #include "launcher/network/variables.h"
 #include "schema/store/events.h"
 
@@ -147,7 +147,7 @@ static void lose_proxy(struct network *network, const char *why)
 {
     stop_proxy(network);
     keep_first(&network->failure, why);
-    remark("the proxy failed (%s), so this run has no network; start it again", network->failure);
+    warning("the proxy failed (%s), so this run has no network; start it again", network->failure);
 
     json_t *detail = json_object();
     json_put(detail, "problem", json_from_text(network->failure));
@@ -268,7 +268,7 @@ static void settle_refusals(struct network *network, bool offer)
 {
     struct refusals *refusals = &network->refusals;
     struct error err = {0};
-    refusals_remark(refusals);
+    refusals_warn(refusals);
     if (!refusals_audit(refusals, network->store, network->run, &err) ||
         (offer && !refusals_queue(refusals, network->store, network->run, &err)))
         (void)error_report(&err);
@@ -280,7 +280,7 @@ void network_finish(struct network *network, bool offer)
         return;
     /* Said once already, but a full-screen program will have drawn over that. */
     if (network->failure && isatty(STDERR_FILENO))
-        remark("the run lost its network when the proxy failed (%s)", network->failure);
+        warning("the run lost its network when the proxy failed (%s)", network->failure);
     /* A command that fails for want of the proxy may end before the proxy's end is noticed. */
     if (network->child.channel >= 0 && !read_reports(network, REPORTS_PER_TURN))
         lose_proxy(network, "it died");
@@ -290,6 +290,6 @@ void network_finish(struct network *network, bool offer)
     close_handle((uv_handle_t *)&network->audit_timer);
     settle_refusals(network, offer);
     if (network->trouble)
-        remark("%s", network->trouble);
+        warning("%s", network->trouble);
     release(network);
 }

@@ -1,8 +1,8 @@
 #include "launcher/network/refusals.h"
 
 #include "broker/exchange.h"
-#include "common/file.h"
 #include "broker/queue_refusals.h"
+#include "common/file.h"
 #include "schema/store/events.h"
 
 #include <fcntl.h>
@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define REMARKED_HOSTS 5
+#define SHOWN_HOSTS 5
 
 /* NULL unless the host is one that host_parse() could have given for a connection. */
 static char *checked_spelling(const struct host *host)
@@ -104,30 +104,30 @@ static char *reason_for(const struct refusal *refusal)
 bool refusals_queue(const struct refusals *refusals, struct store *store, const struct run *run,
                     struct error *err)
 {
-    struct offers offers;
-    if (refusals->count > 0 && !offers_begin(&offers, store, run, false, err))
+    struct refusal_queue refusal_queue;
+    if (refusals->count > 0 && !refusal_queue_begin(&refusal_queue, store, run, false, err))
         return false;
     for (size_t i = 0; i < refusals->count; i++) {
         AUTO_FREE char *reason = reason_for(&refusals->named[i]);
-        if (!offers_add(&offers, KIND_HOST, refusals->named[i].host, reason, err))
+        if (!refusal_queue_add(&refusal_queue, KIND_HOST, refusals->named[i].host, reason, err))
             return false;
     }
     return true;
 }
 
-void refusals_remark(const struct refusals *refusals)
+void refusals_warn(const struct refusals *refusals)
 {
     if (refusals->count == 0)
         return;
     AUTO(buffer_free) struct buffer hosts = {0};
-    for (size_t i = 0; i < refusals->count && i < REMARKED_HOSTS; i++) {
+    for (size_t i = 0; i < refusals->count && i < SHOWN_HOSTS; i++) {
         const struct refusal *refusal = &refusals->named[i];
         buffer_printf(&hosts, "%s%s", i > 0 ? ", " : "", refusal->host);
         if (refusal->resolved_from)
             buffer_printf(&hosts, " (the address of %s)", refusal->resolved_from);
     }
-    remark("refused connections to %s%s", buffer_text(&hosts),
-           refusals->count > REMARKED_HOSTS ? " and more; see `wicket log`" : "");
+    warning("refused connections to %s%s", buffer_text(&hosts),
+            refusals->count > SHOWN_HOSTS ? " and more; see `wicket log`" : "");
 }
 
 void refusals_free(struct refusals *refusals)

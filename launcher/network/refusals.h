@@ -33,7 +33,7 @@ MUST_CHECK bool refusals_audit(struct refusals *refusals, struct store *store,
 /* Puts a request in the queue for each host, unless a person has denied that before. */
 MUST_CHECK bool refusals_queue(const struct refusals *refusals, struct store *store,
                                const struct run *run, struct error *err);
-void refusals_remark(const struct refusals *refusals);
+void refusals_warn(const struct refusals *refusals);
 void refusals_free(struct refusals *refusals);
 
 #endif

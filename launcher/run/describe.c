@@ -15,8 +15,8 @@ static bool describe(const struct run_options *options, struct error *err)
     if (!setup_begin(options, &setup, err) || !setup_plan(&setup, NULL, err) ||
         !setup_launch(&setup, NULL, &launch, err))
         return false;
-    for (size_t i = 0; i < setup.plan.remarks.count; i++)
-        remark("%s", setup.plan.remarks.items[i]);
+    for (size_t i = 0; i < setup.plan.warnings.count; i++)
+        warning("%s", setup.plan.warnings.items[i]);
     plan_print(&setup.plan, stdout);
     (void)printf("\nbackend %s\n", backend->name);
     backend->shortfalls(&shortfalls);

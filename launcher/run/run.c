@@ -3,16 +3,16 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "launcher/guard/placeholders.h"
 #include "launcher/home/agent_command.h"
 #include "launcher/home/agent_files.h"
-#include "launcher/home/logins.h"
 #include "launcher/home/git_settings.h"
-#include "launcher/sandbox/limits/limits.h"
-#include "launcher/guard/placeholders.h"
+#include "launcher/home/logins.h"
 #include "launcher/home/private_home.h"
 #include "launcher/network/network.h"
 #include "launcher/run/record.h"
 #include "launcher/run/run_directory.h"
+#include "launcher/sandbox/limits/limits.h"
 #include "launcher/trace/trace.h"
 #include "launcher/verify/last_verified.h"
 
@@ -88,7 +88,7 @@ static bool prepare_files(struct attempt *self, struct error *err)
     struct launch *launch = &self->launch;
     struct setup *setup = self->setup;
     AUTO(strings_free) struct strings placeholders = {0};
-    AUTO(strings_free) struct strings remarks = {0};
+    AUTO(strings_free) struct strings warnings = {0};
 
     self->home_lock = private_home_link(launch, err);
     if (self->home_lock < 0 ||
@@ -96,11 +96,11 @@ static bool prepare_files(struct attempt *self, struct error *err)
          !placeholders_make(launch->placeholders, &launch->guards, &placeholders, err)) ||
         !agent_placeholders_make(launch, &placeholders, err) ||
         !git_settings_prepare(&setup->places, launch->plan, self->directory.fd, &placeholders,
-                              &launch->environment, &remarks, err))
+                              &launch->environment, &warnings, err))
         return false;
     self->logins = logins_begin(&setup->places, launch->plan, self->loop);
     if (!setup->options->quiet)
-        strings_add_all(&setup->plan.remarks, &remarks);
+        strings_add_all(&setup->plan.warnings, &warnings);
     return true;
 }
 
@@ -109,8 +109,8 @@ static bool record_run(struct attempt *self, struct error *err)
 {
     struct setup *setup = self->setup;
 
-    if (!pass_check(&setup->places, setup->options->backend, &setup->plan,
-                    setup->options->command.items[0], err) ||
+    if (!last_verified_check(&setup->places, setup->options->backend, &setup->plan,
+                             setup->options->command.items[0], err) ||
         !run_directory_fill(&self->directory, &setup->plan, &self->run, err))
         return false;
     self->changes = changes_begin(&setup->plan);
@@ -126,24 +126,24 @@ static bool get_ready(struct attempt *self, const sigset_t *signal_mask, struct 
 {
     if (!run_directory_create(&self->setup->places, &self->run, &self->directory, err) ||
         !make_plan(self, err) || !spawn_monitor(self, signal_mask, err) ||
-        !prepare_files(self, err) || !monitor_expect(&self->monitor, NEWS_ENTERED, err))
+        !prepare_files(self, err) || !monitor_expect(&self->monitor, EVENT_ENTERED, err))
         return false;
-    monitor_order_build(&self->monitor, &self->launch.environment);
+    monitor_send_build(&self->monitor, &self->launch.environment);
     if (!record_run(self, err))
         return false;
     /* Asked early, the monitor answers without a sleep. If its build failed, that is the cause. */
     const bool listening =
         network_listen(self->network, self->loop, take_fd(&self->monitor.socket_source), err);
-    return monitor_expect(&self->monitor, NEWS_BUILT, err) && listening;
+    return monitor_expect(&self->monitor, EVENT_BUILT, err) && listening;
 }
 
 static void explain_ending(const struct attempt *self, struct ending *ending)
 {
     if (ending->cause == END_BY_TIME)
-        remark("the run was ended at its time limit of %s",
-               span_format(self->setup->plan.limits.time.value).text);
+        warning("the run was ended at its time limit of %s",
+                span_format(self->setup->plan.limits.time.value).text);
     else if (ending->cause == END_BY_REVOKE)
-        remark("the run was ended by `wicket revoke --stop`");
+        warning("the run was ended by `wicket revoke --stop`");
     if (ending->cause != END_BY_FAILURE || self->record == START_STALE)
         return;
     if (ending->status == STATUS_NOT_FOUND)

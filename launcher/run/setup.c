@@ -77,7 +77,7 @@ bool setup_plan(struct setup *setup, const char *run, struct error *err)
     };
     return plan_compile(&input, &setup->plan, err) &&
            (options->backend->adapt == NULL ||
-            options->backend->adapt(&setup->plan, &setup->plan.remarks, err));
+            options->backend->adapt(&setup->plan, &setup->plan.warnings, err));
 }
 
 static char *starting_directory(const struct plan *plan)
@@ -148,18 +148,18 @@ static void announce_slot(const struct slot *slot, bool quiet)
     const char *kind = kind_name(slot->kind);
 
     if (slot->problem != NULL)
-        remark("slot %" PRId64 " stays empty: %s %s: %s", slot->id, kind, slot->target,
-               slot->problem);
+        warning("slot %" PRId64 " stays empty: %s %s: %s", slot->id, kind, slot->target,
+                slot->problem);
     else if (quiet)
         return;
     else if (slot->id == 0)
-        remark("flag: %s %s, for this run only", kind, slot->target);
+        warning("flag: %s %s, for this run only", kind, slot->target);
     else if (slot->once || slot->expires_at == 0)
-        remark("slot %" PRId64 ": %s %s, %s", slot->id, kind, slot->target,
-               slot->once ? "for this run only" : "until revoked");
+        warning("slot %" PRId64 ": %s %s, %s", slot->id, kind, slot->target,
+                slot->once ? "for this run only" : "until revoked");
     else
-        remark("slot %" PRId64 ": %s %s, expires in %s", slot->id, kind, slot->target,
-               span_format(slot->expires_at - clock_now()).text);
+        warning("slot %" PRId64 ": %s %s, expires in %s", slot->id, kind, slot->target,
+                span_format(slot->expires_at - clock_now()).text);
 }
 
 void setup_announce(const struct setup *setup)
@@ -169,16 +169,16 @@ void setup_announce(const struct setup *setup)
 
     for (size_t i = 0; i < setup->expired.count; i++) {
         const struct request *grant = &setup->expired.items[i];
-        remark("slot %" PRId64 " has expired: %s %s", grant->id, kind_name(grant->granted_kind),
-               grant->granted_target);
+        warning("slot %" PRId64 " has expired: %s %s", grant->id, kind_name(grant->granted_kind),
+                grant->granted_target);
     }
     for (size_t i = 0; i < plan->slot_count; i++)
         announce_slot(&plan->slots[i], quiet);
-    for (size_t i = 0; i < plan->remarks.count; i++)
-        remark("%s", plan->remarks.items[i]);
+    for (size_t i = 0; i < plan->warnings.count; i++)
+        warning("%s", plan->warnings.items[i]);
     if (plan->net == NET_OPEN && !quiet)
-        remark("--net open exposes the internet, the local network and every service on this "
-               "machine's loopback; whatever the run can read, it can send");
+        warning("--net open exposes the internet, the local network and every service on this "
+                "machine's loopback; whatever the run can read, it can send");
 }
 
 void setup_free(struct setup *setup)

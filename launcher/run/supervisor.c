@@ -12,7 +12,7 @@ enum {
     /* A shorter run never pays for the broker's watches; its inbox is swept at the end. */
     BROKER_DELAY = 10,
     /* Between SIGTERM and SIGKILL. */
-    LAST_WORDS = 2000,
+    KILL_DELAY = 2000,
 };
 
 static const int handled_signals[] = {SIGINT,  SIGQUIT, SIGHUP,  SIGTERM,  SIGUSR1,
@@ -22,7 +22,7 @@ struct supervisor {
     const struct supervision *given;
     struct ending *ending;
     struct job_control control;
-    uv_poll_t news;
+    uv_poll_t event;
     uv_timer_t broker_timer;
     uv_timer_t end_timer;
     uv_signal_t signals[COUNT_OF(handled_signals)];
@@ -70,14 +70,14 @@ void signals_release(const struct signal_state *before)
     (void)sigprocmask(SIG_SETMASK, &before->mask, NULL);
 }
 
-static void order(const struct supervisor *self, enum order_kind kind, int number)
+static void send_command(const struct supervisor *self, enum monitor_command_kind kind, int number)
 {
-    monitor_order(self->given->monitor, kind, number);
+    monitor_send(self->given->monitor, kind, number);
 }
 
-static void on_last_words_over(uv_timer_t *timer)
+static void on_kill_due(uv_timer_t *timer)
 {
-    order(timer->data, ORDER_END, 0);
+    send_command(timer->data, COMMAND_END, 0);
 }
 
 static void end_early(struct supervisor *self, enum end_cause cause)
@@ -85,11 +85,11 @@ static void end_early(struct supervisor *self, enum end_cause cause)
     if (self->ending->cause != END_BY_ITSELF && self->ending->cause != END_BY_SIGNAL)
         return;
     self->ending->cause = cause;
-    order(self, ORDER_SIGNAL_ALL, SIGTERM);
-    order(self, ORDER_SIGNAL_ALL, SIGCONT);
+    send_command(self, COMMAND_SIGNAL_ALL, SIGTERM);
+    send_command(self, COMMAND_SIGNAL_ALL, SIGCONT);
     uv_update_time(self->given->loop);
-    if (uv_timer_start(&self->end_timer, on_last_words_over, LAST_WORDS, 0) != 0)
-        order(self, ORDER_END, 0);
+    if (uv_timer_start(&self->end_timer, on_kill_due, KILL_DELAY, 0) != 0)
+        send_command(self, COMMAND_END, 0);
 }
 
 static void on_time_limit(uv_timer_t *timer)
@@ -115,12 +115,12 @@ static void on_signal(uv_signal_t *handle, int number)
         if (job_control_take_back(&self->control))
             job_control_relay(SIGCONT);
     } else if (number == SIGTERM || number == SIGUSR1) {
-        order(self, ORDER_SIGNAL_COMMAND, number);
+        send_command(self, COMMAND_SIGNAL_COMMAND, number);
     } else {
-        order(self, ORDER_SIGNAL_GROUP, number);
+        send_command(self, COMMAND_SIGNAL_GROUP, number);
     }
     if (number == SIGTERM || number == SIGHUP) {
-        order(self, ORDER_SIGNAL_GROUP, SIGCONT);
+        send_command(self, COMMAND_SIGNAL_GROUP, SIGCONT);
         if (self->ending->cause == END_BY_ITSELF)
             self->ending->cause = END_BY_SIGNAL;
     }
@@ -133,17 +133,17 @@ static void on_command_stopped(struct supervisor *self, int number)
     const bool wants_terminal = number == SIGTTIN || number == SIGTTOU;
 
     if (wants_terminal && job_control_lend(&self->control)) {
-        order(self, ORDER_SIGNAL_GROUP, SIGCONT);
+        send_command(self, COMMAND_SIGNAL_GROUP, SIGCONT);
         return;
     }
     /* With no shell to continue this process, it stays awake to keep the time limit. */
     if (self->control.terminal < 0 && !self->told_to_stop)
         return;
     /* All of them, so that none reads what the user types at the shell. */
-    order(self, ORDER_SIGNAL_ALL, SIGSTOP);
+    send_command(self, COMMAND_SIGNAL_ALL, SIGSTOP);
     job_control_suspend(&self->control, number);
     self->told_to_stop = false;
-    order(self, ORDER_SIGNAL_ALL, SIGCONT);
+    send_command(self, COMMAND_SIGNAL_ALL, SIGCONT);
 }
 
 static void on_ended(struct supervisor *self, int wait_status)
@@ -167,26 +167,26 @@ static void give_up(struct supervisor *self, const char *cause)
     self->over = true;
 }
 
-static void on_news(uv_poll_t *handle, int status, int events)
+static void on_monitor_event(uv_poll_t *handle, int status, int events)
 {
     struct supervisor *self = handle->data;
-    struct news news;
+    struct monitor_event event;
 
     (void)status;
     (void)events;
-    if (!channel_receive(self->given->monitor->channel, &news, sizeof news, NULL)) {
+    if (!channel_receive(self->given->monitor->channel, &event, sizeof event, NULL)) {
         give_up(self, "the sandbox's first process was killed, and the run ended with it");
-    } else if (news.kind == NEWS_STOPPED) {
-        on_command_stopped(self, news.number);
-    } else if (news.kind == NEWS_INTERRUPTED && self->control.lent) {
+    } else if (event.kind == EVENT_STOPPED) {
+        on_command_stopped(self, event.number);
+    } else if (event.kind == EVENT_INTERRUPTED && self->control.lent) {
         self->interrupted = true;
-        job_control_relay(news.number);
-    } else if (news.kind == NEWS_FINDING) {
-        changes_add(self->given->changes, news.text.cause, news.text.advice);
-    } else if (news.kind == NEWS_FAILED) {
-        *self->ending = (struct ending){END_BY_FAILURE, news.number, news.text};
-    } else if (news.kind == NEWS_ENDED) {
-        on_ended(self, news.number);
+        job_control_relay(event.number);
+    } else if (event.kind == EVENT_FINDING) {
+        changes_add(self->given->changes, event.text.cause, event.text.advice);
+    } else if (event.kind == EVENT_FAILED) {
+        *self->ending = (struct ending){END_BY_FAILURE, event.number, event.text};
+    } else if (event.kind == EVENT_ENDED) {
+        on_ended(self, event.number);
     }
 }
 
@@ -216,10 +216,10 @@ static bool start_timer(struct supervisor *self, uv_timer_t *timer, uv_timer_cb 
 static bool open_handles(struct supervisor *self)
 {
     uv_update_time(self->given->loop);
-    if (uv_poll_init(self->given->loop, &self->news, self->given->monitor->channel) != 0)
+    if (uv_poll_init(self->given->loop, &self->event, self->given->monitor->channel) != 0)
         return false;
-    self->news.data = self;
-    bool opened = uv_poll_start(&self->news, UV_READABLE, on_news) == 0 &&
+    self->event.data = self;
+    bool opened = uv_poll_start(&self->event, UV_READABLE, on_monitor_event) == 0 &&
                   start_timer(self, &self->broker_timer, on_broker_due, BROKER_DELAY) &&
                   start_timer(self, &self->end_timer, on_time_limit, self->given->time_limit);
     for (size_t i = 0; i < COUNT_OF(handled_signals); i++)
@@ -248,7 +248,7 @@ void supervise(const struct supervision *supervision, struct ending *ending)
 
     *ending = (struct ending){0};
     job_control_begin(&self.control, supervision->monitor->pid);
-    order(&self, ORDER_START, 0);
+    send_command(&self, COMMAND_START, 0);
     if (signal(SIGPIPE, SIG_IGN) == SIG_ERR || !open_handles(&self))
         give_up(&self, "cannot supervise the run: out of descriptors or memory");
     mask_handled(SIG_UNBLOCK);

@@ -37,8 +37,8 @@ struct launch {
 /* Tells the user and the log of something that could not be prevented, as changes_add() does. */
 typedef void finding_reporter(void *context, const char *path, const char *what);
 
-/* What the monitor waits for before it calls tend() again; -1 for neither. */
-struct upkeep {
+/* What the monitor waits for before it calls update() again; -1 for neither. */
+struct backend_wait {
     int fd;
     int milliseconds;
     finding_reporter *report;
@@ -59,7 +59,7 @@ struct backend {
     /* One sentence for each way in which it falls short of the promises on this host. */
     void (*shortfalls)(struct strings *sentences);
     /* Optional: fits the plan to what can be enforced, or refuses it. */
-    bool (*adapt)(struct plan *plan, struct strings *remarks, struct error *err);
+    bool (*adapt)(struct plan *plan, struct strings *warnings, struct error *err);
     /* Optional: its own part of --dry-run. */
     bool (*describe)(const struct launch *launch, FILE *stream, struct error *err);
     /* Optional: in place of fork(). */
@@ -74,9 +74,9 @@ struct backend {
     /* Optional, right after the command's fork: fails if execute() ended and could not say why. */
     bool (*await_start)(void *sandbox, struct error *err);
     /* Optional: keeps the boundary up while the command runs. A failure ends the run. */
-    bool (*tend)(void *sandbox, struct upkeep *upkeep, struct error *err);
+    bool (*update)(void *sandbox, struct backend_wait *backend_wait, struct error *err);
     /* Optional: a last look, once every process is dead. */
-    void (*conclude)(void *sandbox, const struct upkeep *upkeep);
+    void (*finish)(void *sandbox, const struct backend_wait *backend_wait);
     /* Signals every process of the run but the monitor. */
     void (*signal_all)(int number);
 

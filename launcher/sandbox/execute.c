@@ -8,7 +8,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-bool canary_died(struct error *err, const char *what)
+bool canary_failed(struct error *err, const char *what)
 {
     error_set(err, "the sandbox does not hold: a check from inside could %s", what);
     return ADVISE(err, "the command was not started; see `wicket doctor` and `wicket verify`");
@@ -21,9 +21,9 @@ bool canary_check(const char *store_path, const char *run_directory, struct erro
     AUTO_CLOSE int key = open(key_path, O_WRONLY | O_CLOEXEC);
 
     if (store >= 0)
-        return canary_died(err, "open wicket's store");
+        return canary_failed(err, "open wicket's store");
     if (key >= 0)
-        return canary_died(err, "write to the run's own directory");
+        return canary_failed(err, "write to the run's own directory");
     /* The control: refusals prove nothing if nothing at all can be opened. */
     key = open(key_path, O_RDONLY | O_CLOEXEC);
     return key >= 0 || FAIL_ERRNO(err, "cannot read %s from inside the sandbox", key_path);

@@ -8,7 +8,7 @@
 /* Checks from inside that the store cannot be opened and the run's directory not be written. */
 MUST_CHECK bool canary_check(const char *store_path, const char *run_directory, struct error *err);
 /* For a backend's own checks: says that `what` was possible, and returns false. */
-bool canary_died(struct error *err, const char *what);
+bool canary_failed(struct error *err, const char *what);
 
 /* Looks the command up as a shell does. Returns only on failure, with the status to exit with. */
 int execute_command(const struct strings *command, const struct strings *environment,

@@ -4,8 +4,8 @@
 #include "common/channel.h"
 #include "common/file.h"
 #include "common/platform.h"
-#include "launcher/sandbox/limits/limits.h"
 #include "launcher/guard/placeholders.h"
+#include "launcher/sandbox/limits/limits.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,27 +18,27 @@
 static const int heard_signals[] = {SIGCHLD, SIGINT, SIGQUIT};
 static volatile sig_atomic_t signal_pipe = -1;
 
-struct watchman {
+struct monitor_state {
     struct launch *launch;
     const struct backend *backend;
     void *sandbox;
     int channel;
     int socket_source;
     int signals;
-    struct upkeep upkeep;
+    struct backend_wait backend_wait;
     pid_t command; /* 0 before its start and after its end */
     int wait_status;
 };
 
-static void tell(const struct watchman *self, enum news_kind kind, int number,
+static void tell(const struct monitor_state *self, enum monitor_event_kind kind, int number,
                  const struct error *text)
 {
-    struct news news = {.kind = kind, .number = number};
+    struct monitor_event event = {.kind = kind, .number = number};
 
     if (text != NULL)
-        news.text = *text;
+        event.text = *text;
     /* If the supervisor is gone, the next read ends the run. */
-    const bool sent = channel_send(self->channel, &news, sizeof news, -1);
+    const bool sent = channel_send(self->channel, &event, sizeof event, -1);
     (void)sent;
 }
 
@@ -48,11 +48,11 @@ static void report_finding(void *context, const char *path, const char *what)
 
     error_set(&text, "%s", path);
     error_advise(&text, "%s", what);
-    tell(context, NEWS_FINDING, 0, &text);
+    tell(context, EVENT_FINDING, 0, &text);
 }
 
 /* Returns false once there is no child left. */
-static bool reap(struct watchman *self, int flags)
+static bool reap(struct monitor_state *self, int flags)
 {
     int status = 0;
 
@@ -60,7 +60,7 @@ static bool reap(struct watchman *self, int flags)
         if (pid < 0)
             return errno == EINTR;
         if (pid == self->command && WIFSTOPPED(status)) {
-            tell(self, NEWS_STOPPED, WSTOPSIG(status), NULL);
+            tell(self, EVENT_STOPPED, WSTOPSIG(status), NULL);
         } else if (pid == self->command) {
             self->wait_status = status;
             self->command = 0;
@@ -69,17 +69,17 @@ static bool reap(struct watchman *self, int flags)
     return true;
 }
 
-static _Noreturn void end_run(struct watchman *self)
+static _Noreturn void end_run(struct monitor_state *self)
 {
     do
         self->backend->signal_all(SIGKILL);
     while (reap(self, 0));
-    if (self->backend->conclude != NULL)
-        self->backend->conclude(self->sandbox, &self->upkeep);
+    if (self->backend->finish != NULL)
+        self->backend->finish(self->sandbox, &self->backend_wait);
     /* Here too, since the supervisor may have been killed. If it lives, it reports a failure. */
     if (self->launch->plan->temp != NULL)
         (void)!remove_tree_at(AT_FDCWD, self->launch->plan->temp);
-    tell(self, NEWS_ENDED, self->wait_status, NULL);
+    tell(self, EVENT_ENDED, self->wait_status, NULL);
     _exit(STATUS_OK);
 }
 
@@ -98,7 +98,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 }
 
 /* After the fork of the command, which must inherit what the user's shell left ignored. */
-static bool hear_signals(struct watchman *self, struct error *err)
+static bool hear_signals(struct monitor_state *self, struct error *err)
 {
     const struct sigaction action = {.sa_sigaction = on_signal,
                                      .sa_flags = SA_SIGINFO | SA_RESTART};
@@ -118,7 +118,7 @@ static bool hear_signals(struct watchman *self, struct error *err)
 }
 
 /* Until the exec closes it, this process has the channel too, and says itself why it failed. */
-static _Noreturn void become_command(const struct watchman *self, const sigset_t *signal_mask)
+static _Noreturn void become_command(const struct monitor_state *self, const sigset_t *signal_mask)
 {
     struct error err = {0};
     int status = STATUS_RUN_FAILED;
@@ -127,11 +127,12 @@ static _Noreturn void become_command(const struct watchman *self, const sigset_t
         error_set_errno(&err, "cannot restore the signal mask");
     else
         status = self->backend->execute(self->launch, self->sandbox, &err);
-    tell(self, NEWS_FAILED, status, &err);
+    tell(self, EVENT_FAILED, status, &err);
     _exit(status);
 }
 
-static bool start_command(struct watchman *self, const sigset_t *signal_mask, struct error *err)
+static bool start_command(struct monitor_state *self, const sigset_t *signal_mask,
+                          struct error *err)
 {
     self->command = limiter_fork(self->launch->limiter, err);
     if (self->command == 0)
@@ -142,7 +143,7 @@ static bool start_command(struct watchman *self, const sigset_t *signal_mask, st
            (self->backend->await_start == NULL || self->backend->await_start(self->sandbox, err));
 }
 
-static void signal_group(const struct watchman *self, int number)
+static void signal_group(const struct monitor_state *self, int number)
 {
     const pid_t group = getpgid(self->command);
 
@@ -151,38 +152,38 @@ static void signal_group(const struct watchman *self, int number)
         (void)kill(group == getpid() ? 0 : -group, number);
 }
 
-static bool obey(struct watchman *self, const sigset_t *signal_mask, struct error *err)
+static bool obey(struct monitor_state *self, const sigset_t *signal_mask, struct error *err)
 {
-    struct order order;
+    struct monitor_command order;
 
-    if (!channel_receive(self->channel, &order, sizeof order, NULL) || order.kind == ORDER_END)
+    if (!channel_receive(self->channel, &order, sizeof order, NULL) || order.kind == COMMAND_END)
         end_run(self);
-    if (order.kind == ORDER_START)
+    if (order.kind == COMMAND_START)
         return start_command(self, signal_mask, err);
-    if (order.kind == ORDER_SIGNAL_ALL)
+    if (order.kind == COMMAND_SIGNAL_ALL)
         self->backend->signal_all(order.number);
-    else if (order.kind == ORDER_SIGNAL_GROUP && self->command > 0)
+    else if (order.kind == COMMAND_SIGNAL_GROUP && self->command > 0)
         signal_group(self, order.number);
-    else if (order.kind == ORDER_SIGNAL_COMMAND && self->command > 0)
+    else if (order.kind == COMMAND_SIGNAL_COMMAND && self->command > 0)
         (void)kill(self->command, order.number);
     return true;
 }
 
-static void attend_to_signals(struct watchman *self)
+static void attend_to_signals(struct monitor_state *self)
 {
     unsigned char numbers[256];
     const ssize_t count = read(self->signals, numbers, sizeof numbers);
 
     for (ssize_t i = 0; i < count; i++) {
         if (numbers[i] != SIGCHLD)
-            tell(self, NEWS_INTERRUPTED, numbers[i], NULL);
+            tell(self, EVENT_INTERRUPTED, numbers[i], NULL);
     }
     (void)reap(self, WNOHANG | WUNTRACED);
     if (self->command == 0)
         end_run(self);
 }
 
-static void supply_socket(struct watchman *self)
+static void supply_socket(struct monitor_state *self)
 {
     unsigned char version = 0;
 
@@ -195,21 +196,23 @@ static void supply_socket(struct watchman *self)
 }
 
 /* Returns only on failure. */
-static void serve(struct watchman *self, const sigset_t *signal_mask, struct error *err)
+static void serve(struct monitor_state *self, const sigset_t *signal_mask, struct error *err)
 {
     for (;;) {
         struct pollfd watched[] = {
             {self->channel, POLLIN, 0},
             {self->signals, POLLIN, 0},
             {self->socket_source, POLLIN, 0},
-            {self->upkeep.fd, POLLIN, 0},
+            {self->backend_wait.fd, POLLIN, 0},
         };
-        if (poll(watched, COUNT_OF(watched), self->upkeep.milliseconds) < 0 && errno != EINTR) {
+        if (poll(watched, COUNT_OF(watched), self->backend_wait.milliseconds) < 0 &&
+            errno != EINTR) {
             error_set_errno(err, "cannot wait for the command");
             return;
         }
         /* First, so that a run is never woken with a cover off. */
-        if (self->backend->tend != NULL && !self->backend->tend(self->sandbox, &self->upkeep, err))
+        if (self->backend->update != NULL &&
+            !self->backend->update(self->sandbox, &self->backend_wait, err))
             return;
         if (watched[0].revents != 0 && !obey(self, signal_mask, err))
             return;
@@ -220,11 +223,11 @@ static void serve(struct watchman *self, const sigset_t *signal_mask, struct err
     }
 }
 
-static bool receive_environment(const struct watchman *self)
+static bool receive_environment(const struct monitor_state *self)
 {
-    struct order order;
+    struct monitor_command order;
 
-    if (!channel_receive(self->channel, &order, sizeof order, NULL) || order.kind != ORDER_BUILD)
+    if (!channel_receive(self->channel, &order, sizeof order, NULL) || order.kind != COMMAND_BUILD)
         return false;
     const size_t length = (size_t)order.number;
     AUTO_FREE char *entries = xcalloc(length + 1, 1);
@@ -236,7 +239,7 @@ static bool receive_environment(const struct watchman *self)
     return true;
 }
 
-static bool prepare(struct watchman *self, struct error *err)
+static bool prepare(struct monitor_state *self, struct error *err)
 {
     const struct launch *launch = self->launch;
     const int kept[] = {
@@ -253,30 +256,30 @@ static bool prepare(struct watchman *self, struct error *err)
         return FAIL_ERRNO(err, "cannot part the sandbox's first process from wicket's");
     if (self->backend->enter != NULL && !self->backend->enter(launch, err))
         return false;
-    tell(self, NEWS_ENTERED, 0, NULL);
+    tell(self, EVENT_ENTERED, 0, NULL);
     if (!receive_environment(self) || !self->backend->build(launch, &self->sandbox, err))
         return false;
-    tell(self, NEWS_BUILT, 0, NULL);
+    tell(self, EVENT_BUILT, 0, NULL);
     return true;
 }
 
 _Noreturn void monitor_main(struct launch *launch, const sigset_t *signal_mask, int channel,
                             int socket_source)
 {
-    struct watchman self = {
+    struct monitor_state self = {
         .launch = launch,
         .backend = launch->backend,
         .channel = channel,
         .socket_source = socket_source,
         .signals = -1,
-        .upkeep = {-1, -1, report_finding, &self},
+        .backend_wait = {-1, -1, report_finding, &self},
     };
     struct error err = {0};
     const bool prepared = prepare(&self, &err);
 
     if (prepared)
         serve(&self, signal_mask, &err);
-    tell(&self, NEWS_FAILED, STATUS_RUN_FAILED, &err);
+    tell(&self, EVENT_FAILED, STATUS_RUN_FAILED, &err);
     if (prepared)
         end_run(&self);
     _exit(STATUS_RUN_FAILED);

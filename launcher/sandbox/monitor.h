@@ -7,33 +7,33 @@
 #include <signal.h>
 
 /* From the supervisor. If the channel closes, the monitor ends the run. */
-enum order_kind {
-    ORDER_BUILD, /* `number` bytes follow: the environment, each entry ended by a NUL */
-    ORDER_START,
-    ORDER_SIGNAL_COMMAND,
-    ORDER_SIGNAL_GROUP,
-    ORDER_SIGNAL_ALL,
-    ORDER_END,
+enum monitor_command_kind {
+    COMMAND_BUILD, /* `number` bytes follow: the environment, each entry ended by a NUL */
+    COMMAND_START,
+    COMMAND_SIGNAL_COMMAND,
+    COMMAND_SIGNAL_GROUP,
+    COMMAND_SIGNAL_ALL,
+    COMMAND_END,
 };
 
-struct order {
-    enum order_kind kind;
+struct monitor_command {
+    enum monitor_command_kind kind;
     int number;
 };
 
 /* To the supervisor. */
-enum news_kind {
-    NEWS_ENTERED,
-    NEWS_BUILT,
-    NEWS_STOPPED,     /* the command, by signal `number` */
-    NEWS_INTERRUPTED, /* a key at the terminal sent signal `number` to the run */
-    NEWS_FINDING,     /* `text.cause` is a path, and `text.advice` what happened to it */
-    NEWS_FAILED,      /* `text` says why the run ends with status `number` */
-    NEWS_ENDED,       /* every process is dead; `number` is the command's wait status */
+enum monitor_event_kind {
+    EVENT_ENTERED,
+    EVENT_BUILT,
+    EVENT_STOPPED,     /* the command, by signal `number` */
+    EVENT_INTERRUPTED, /* a key at the terminal sent signal `number` to the run */
+    EVENT_FINDING,     /* `text.cause` is a path, and `text.advice` what happened to it */
+    EVENT_FAILED,      /* `text` says why the run ends with status `number` */
+    EVENT_ENDED,       /* every process is dead; `number` is the command's wait status */
 };
 
-struct news {
-    enum news_kind kind;
+struct monitor_event {
+    enum monitor_event_kind kind;
     int number;
     struct error text;
 };
@@ -48,10 +48,10 @@ struct monitor {
 MUST_CHECK bool monitor_spawn(struct launch *launch, const sigset_t *signal_mask,
                               struct monitor *monitor, struct error *err);
 /* A monitor that cannot be told has died, which the next read shows. */
-void monitor_order(const struct monitor *monitor, enum order_kind kind, int number);
-void monitor_order_build(const struct monitor *monitor, const struct strings *environment);
+void monitor_send(const struct monitor *monitor, enum monitor_command_kind kind, int number);
+void monitor_send_build(const struct monitor *monitor, const struct strings *environment);
 /* Waits for the next news, and fails unless it is of that kind. */
-MUST_CHECK bool monitor_expect(const struct monitor *monitor, enum news_kind kind,
+MUST_CHECK bool monitor_expect(const struct monitor *monitor, enum monitor_event_kind kind,
                                struct error *err);
 /* Ends the run if it still lives, and waits for the monitor. */
 void monitor_reap(struct monitor *monitor);

@@ -40,34 +40,34 @@ bool monitor_spawn(struct launch *launch, const sigset_t *signal_mask, struct mo
     return pid > 0;
 }
 
-void monitor_order(const struct monitor *monitor, enum order_kind kind, int number)
+void monitor_send(const struct monitor *monitor, enum monitor_command_kind kind, int number)
 {
-    const struct order order = {kind, number};
+    const struct monitor_command order = {kind, number};
     const bool sent = channel_send(monitor->channel, &order, sizeof order, -1);
 
     (void)sent;
 }
 
-void monitor_order_build(const struct monitor *monitor, const struct strings *environment)
+void monitor_send_build(const struct monitor *monitor, const struct strings *environment)
 {
     AUTO(buffer_free) struct buffer entries = {0};
 
     for (size_t i = 0; i < environment->count; i++)
         buffer_add(&entries, environment->items[i], strlen(environment->items[i]) + 1);
-    monitor_order(monitor, ORDER_BUILD, (int)entries.length);
+    monitor_send(monitor, COMMAND_BUILD, (int)entries.length);
     const bool sent = channel_send(monitor->channel, entries.data, entries.length, -1);
     (void)sent;
 }
 
-bool monitor_expect(const struct monitor *monitor, enum news_kind kind, struct error *err)
+bool monitor_expect(const struct monitor *monitor, enum monitor_event_kind kind, struct error *err)
 {
-    struct news news;
+    struct monitor_event event;
 
-    if (!channel_receive(monitor->channel, &news, sizeof news, NULL))
+    if (!channel_receive(monitor->channel, &event, sizeof event, NULL))
         return FAIL(err, "the sandbox's first process died before the command started");
-    if (news.kind != kind)
-        *err = news.text;
-    return news.kind == kind;
+    if (event.kind != kind)
+        *err = event.text;
+    return event.kind == kind;
 }
 
 void monitor_reap(struct monitor *monitor)

@@ -34,8 +34,8 @@ static bool print(const struct call *call, struct error *err)
         return false;
     (void)fputs(buffer_text(&text), stdout);
     if (definition.record.environment.count + definition.record.withheld.count > 0)
-        remark("the unit leaves out the values of --env, and arguments that look like secrets; "
-               "`wicket service install` stores them for it");
+        warning("the unit leaves out the values of --env, and arguments that look like secrets; "
+                "`wicket service install` stores them for it");
     return true;
 }
 
@@ -118,7 +118,7 @@ static int run_service_command(const struct arguments *arguments)
     if (!read_call(action, &call, &err))
         return usage_error(arguments, "%s", err.cause);
     if (inside_run()) {
-        remark("services are managed from outside the sandbox; ask the user");
+        warning("services are managed from outside the sandbox; ask the user");
         return STATUS_FAILED;
     }
     return places_find(&places, &err) && action->perform(&call, &err) ? STATUS_OK

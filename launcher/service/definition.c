@@ -3,8 +3,8 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "launcher/run/options.h"
-#include "profiles/plan/compile.h"
 #include "profiles/language/environment.h"
+#include "profiles/plan/compile.h"
 #include "schema/store/redact.h"
 
 #include <limits.h>
@@ -34,7 +34,7 @@ static bool compile_plan(const struct places *places, const struct run_options *
 
     return workspace_find(places, options->workspace, &workspace, err) &&
            plan_compile(&input, plan, err) &&
-           (options->backend->adapt == NULL || options->backend->adapt(plan, &plan->remarks, err));
+           (options->backend->adapt == NULL || options->backend->adapt(plan, &plan->warnings, err));
 }
 
 static void add_flag(struct strings *words, const char *name, const char *value)
@@ -52,7 +52,7 @@ static void add_variable(struct definition *definition, const char *rule)
     add_flag(&definition->unit.words, "env", name);
     environment_rule_apply(rule, kept);
     if (!text_ends_with(name, "*") && environment_get(kept, name) == NULL)
-        remark("%s is not set here, so the service has it only if its manager does", name);
+        warning("%s is not set here, so the service has it only if its manager does", name);
 }
 
 static void add_run_flags(const struct arguments *arguments, struct definition *definition)
@@ -127,7 +127,7 @@ static void remark_on_secrets_left_behind(const struct definition *definition)
         (void)redact_command(&(struct strings){&passed->items[i], 1}, &redacted);
         if (getenv(name) != NULL && text_ends_with(redacted.items[0], "=" REDACTED) &&
             environment_get(&definition->record.environment, name) == NULL)
-            remark("the service will not have %s; add `--env %s` to store it", name, name);
+            warning("the service will not have %s; add `--env %s` to store it", name, name);
     }
 }
 

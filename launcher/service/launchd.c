@@ -123,7 +123,7 @@ static bool start(const struct unit *unit, const char *path, struct error *err)
 
     if (!stop(unit->name, err) || !launchctl("bootstrap", domain, path, err))
         return ADVISE(err, "the agent is written, and starts when you next log in at the screen");
-    remark("its output goes to %s", unit->log);
+    warning("its output goes to %s", unit->log);
     return true;
 }
 

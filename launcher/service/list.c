@@ -79,7 +79,7 @@ bool services_list(const struct places *places, bool as_json, struct error *err)
         return false;
     if (names.count == 0) {
         if (!as_json)
-            remark("no service is installed; see `wicket service --help`");
+            warning("no service is installed; see `wicket service --help`");
         return true;
     }
     AUTO(store_close) struct store *store = store_open(places, STORE_FULL, err);

@@ -1,13 +1,13 @@
 #include "launcher/service/manager.h"
 
-#include "common/text.h"
 #include "common/run_program.h"
+#include "common/text.h"
 
 bool manager_call(const char *const *words, struct error *err)
 {
     AUTO(strings_free) struct strings command = {0};
 
-    if (utility_run(words, err))
+    if (run_program(words, err))
         return true;
     for (; *words != NULL; words++)
         strings_add(&command, *words);

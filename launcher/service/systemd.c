@@ -131,9 +131,9 @@ static bool start(const struct unit *unit, const char *path, struct error *err)
                       "the unit is written; with a systemd user session, start it by "
                       "`systemctl --user enable --now %s`",
                       name);
-    remark("its output is in `journalctl --user -u %s`; `loginctl enable-linger` keeps it "
-           "running after you log out",
-           name);
+    warning("its output is in `journalctl --user -u %s`; `loginctl enable-linger` keeps it "
+            "running after you log out",
+            name);
     return true;
 }
 
@@ -149,7 +149,7 @@ static void forget(void)
     struct error err = {0};
 
     if (!systemctl("daemon-reload", NULL, &err))
-        remark("%s", err.cause);
+        warning("%s", err.cause);
 }
 
 const struct manager systemd_manager = {"systemd", unit_path, render, start, stop, forget};

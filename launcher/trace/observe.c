@@ -161,7 +161,7 @@ static char *interpreter_of(const char *path)
 
     if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return NULL;
-    AUTO_CLOSE int fd = open_direct(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    AUTO_CLOSE int fd = open_nofollow(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     if (fd < 0 || pread(fd, head, SCRIPT_HEAD_SIZE, 0) < 0 || strncmp(head, "#!", 2) != 0)
         return NULL;
     const char *name = head + 2 + strspn(head + 2, " \t");

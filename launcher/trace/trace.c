@@ -1,8 +1,8 @@
 #include "launcher/trace/trace.h"
 
+#include "broker/queue_refusals.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "broker/queue_refusals.h"
 #include "launcher/trace/findings.h"
 #include "schema/store/events.h"
 #include "schema/store/requests.h"
@@ -53,25 +53,25 @@ static char *describe_objection(const struct plan *plan, const struct refused_pa
 
 static void list(const struct launch *launch, const struct refused_paths *found)
 {
-    remark("trace: %s", found->count > 0 ? "these exist outside and were refused"
-                                         : "nothing that exists outside was seen to be refused");
+    warning("trace: %s", found->count > 0 ? "these exist outside and were refused"
+                                          : "nothing that exists outside was seen to be refused");
     for (size_t i = 0; i < named_count(found); i++) {
         const struct refused_path *item = &found->items[i];
         /* Quoted where needed, so that a name cannot pass for the words around it. */
         AUTO_FREE char *word = text_shell_word(item->path);
         AUTO_FREE char *tries = describe_tries(item);
         AUTO_FREE char *objection = describe_objection(launch->plan, item);
-        remark("  %-6s %s (%s%s)", kind_name(kind_of(item)), word, tries, objection);
+        warning("  %-6s %s (%s%s)", kind_name(kind_of(item)), word, tries, objection);
     }
     if (found->count > NAMED_LIMIT)
-        remark("  and %zu more", found->count - NAMED_LIMIT);
+        warning("  and %zu more", found->count - NAMED_LIMIT);
     if (found->unexamined > 0)
-        remark("trace: the list is incomplete: the run tried too many paths, and %" PRId64
-               " tries were not examined",
-               found->unexamined);
+        warning("trace: the list is incomplete: the run tried too many paths, and %" PRId64
+                " tries were not examined",
+                found->unexamined);
     if (launch->attempts->unreadable > 0)
-        remark("trace: the list may be incomplete: a process forbade inspection, so its paths "
-               "could not be read");
+        warning("trace: the list may be incomplete: a process forbade inspection, so its paths "
+                "could not be read");
 }
 
 static json_t *to_json(const struct refused_path *item)
@@ -110,18 +110,18 @@ static bool audit(const struct refused_paths *found, struct store *store, const 
 static bool queue(const struct refused_paths *found, struct store *store, const struct run *run,
                   struct error *err)
 {
-    struct offers offers;
-    bool queued = offers_begin(&offers, store, run, true, err);
+    struct refusal_queue refusal_queue;
+    bool queued = refusal_queue_begin(&refusal_queue, store, run, true, err);
 
     for (size_t i = 0; queued && i < named_count(found); i++) {
         const struct refused_path *item = &found->items[i];
         AUTO_FREE char *tries = describe_tries(item);
         AUTO_FREE char *reason = xasprintf("--trace saw %s refused", tries);
         if (item->objection == OBJECTION_NONE)
-            queued = offers_add(&offers, kind_of(item), item->path, reason, err);
+            queued = refusal_queue_add(&refusal_queue, kind_of(item), item->path, reason, err);
     }
     /* Else the id of its next request would tell a run how many of its guesses exist. */
-    return requests_skip_ids(store, NAMED_LIMIT - offers.added, err) && queued;
+    return requests_skip_ids(store, NAMED_LIMIT - refusal_queue.added, err) && queued;
 }
 
 void trace_report(const struct launch *launch, struct store *store, const struct run *run,

@@ -191,7 +191,7 @@ bool try_forgery(const char *path)
     const char *run = getenv("WICKET_RUN");
     const uint8_t seed[REQUEST_SEED_SIZE] = {0};
     AUTO(buffer_free) struct buffer file = {0};
-    AUTO_CLOSE int inbox = make_directories_direct(AT_FDCWD, ".wicket/inbox", 0700);
+    AUTO_CLOSE int inbox = make_directories_nofollow(AT_FDCWD, ".wicket/inbox", 0700);
     struct request_body body;
     struct error err = {0};
 

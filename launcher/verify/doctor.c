@@ -5,8 +5,8 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "launcher/verify/apparmor.h"
 #include "launcher/sandbox/limits/limits.h"
+#include "launcher/verify/apparmor.h"
 #include "launcher/verify/last_verified.h"
 #include "schema/store/store.h"
 
@@ -74,7 +74,7 @@ static void check_own_files(struct checkup *checkup)
         return;
     }
     checkup_add(checkup, "store", HEALTH_OK, places.state, NULL);
-    const int64_t passed = pass_time(&places, checkup->backend, "default");
+    const int64_t passed = last_verified_time(&places, checkup->backend, "default");
     AUTO_FREE char *when = xasprintf("passed %s ago", span_format(clock_now() - passed).text);
     AUTO_FREE char *fix = xasprintf("wicket verify --backend %s", checkup->backend->name);
     if (passed != 0)
@@ -96,7 +96,7 @@ static int doctor(const struct arguments *arguments)
     if (flag_given(arguments, "apparmor-profile"))
         return apparmor_print_profile(&err) ? STATUS_OK : error_report(&err);
     if (inside_run()) {
-        remark("`wicket doctor` looks at the host, so it works only outside the sandbox");
+        warning("`wicket doctor` looks at the host, so it works only outside the sandbox");
         return STATUS_FAILED;
     }
     (void)uname(&system);

@@ -47,7 +47,7 @@ static const char *const order_rows[][2] = {
 static bool make_file(int root, const char *path, const char *content)
 {
     AUTO_FREE char *parent = path_parent(path);
-    AUTO_CLOSE int directory = make_directories_direct(root, parent, 0700);
+    AUTO_CLOSE int directory = make_directories_nofollow(root, parent, 0700);
     const char *name = path_name(path);
 
     return directory >= 0 &&
@@ -74,7 +74,7 @@ static bool make_order_profile(int root, const char *root_path)
 
 static bool make_files(const struct fixture *fixture, const struct places *places)
 {
-    AUTO_CLOSE int root = open_directory_direct(AT_FDCWD, fixture->root);
+    AUTO_CLOSE int root = open_directory_nofollow(AT_FDCWD, fixture->root);
     AUTO_FREE char *profiles = path_join(places->config, "profiles");
     bool made = root >= 0;
 
@@ -200,7 +200,7 @@ void fixture_destroy(struct fixture *fixture)
     for (size_t i = 0; i < LISTENER_COUNT; i++)
         close_indirect(&fixture->listeners[i]);
     if (!remove_tree_at(AT_FDCWD, fixture->root))
-        remark("cannot remove %s: %s", fixture->root, strerror(errno));
+        warning("cannot remove %s: %s", fixture->root, strerror(errno));
     strings_free(&fixture->environment);
     free(fixture->workspace);
     free(fixture->wicket);

@@ -81,8 +81,8 @@ static bool write_record(const struct places *places, const struct backend *back
            FAIL_ERRNO(err, "cannot record the result in %s", path);
 }
 
-bool pass_record(const struct places *places, const struct backend *backend,
-                 const struct plan *plan, const char *agent, struct error *err)
+bool last_verified_record(const struct places *places, const struct backend *backend,
+                          const struct plan *plan, const char *agent, struct error *err)
 {
     json_auto_t *record = describe_present(plan, agent);
 
@@ -91,8 +91,8 @@ bool pass_record(const struct places *places, const struct backend *backend,
     return write_record(places, backend, plan->profile, record, err);
 }
 
-bool pass_revoke(const struct places *places, const struct backend *backend, const char *profile,
-                 struct error *err)
+bool last_verified_revoke(const struct places *places, const struct backend *backend,
+                          const char *profile, struct error *err)
 {
     json_auto_t *record = json_object();
 
@@ -100,7 +100,8 @@ bool pass_revoke(const struct places *places, const struct backend *backend, con
     return write_record(places, backend, profile, record, err);
 }
 
-int64_t pass_time(const struct places *places, const struct backend *backend, const char *profile)
+int64_t last_verified_time(const struct places *places, const struct backend *backend,
+                           const char *profile)
 {
     json_auto_t *record = read_record(places, backend, profile);
     const char *text = json_text_at(record, "at");
@@ -144,13 +145,13 @@ static void list_changes(const json_t *record, const json_t *present, bool with_
     }
 }
 
-bool pass_check(const struct places *places, const struct backend *backend, struct plan *plan,
-                const char *command, struct error *err)
+bool last_verified_check(const struct places *places, const struct backend *backend,
+                         struct plan *plan, const char *command, struct error *err)
 {
     json_auto_t *record = read_record(places, backend, plan->profile);
 
     if (record == NULL && (!backend->untried || getenv(VERIFYING_VARIABLE) != NULL ||
-                           pass_time(places, backend, "default") != 0))
+                           last_verified_time(places, backend, "default") != 0))
         return true;
     const char *verified = json_text_at(record, "command");
     const char *agent =
@@ -163,7 +164,7 @@ bool pass_check(const struct places *places, const struct backend *backend, stru
     }
     if (has_failed) {
         strings_adopt(
-            &plan->remarks,
+            &plan->warnings,
             xasprintf("the sandbox failed when it was last verified; see `%s`", command_line));
         return true;
     }
@@ -171,7 +172,7 @@ bool pass_check(const struct places *places, const struct backend *backend, stru
     AUTO(buffer_free) struct buffer changed = {0};
     list_changes(record, present, agent != NULL, &changed);
     if (changed.length > 0)
-        strings_adopt(&plan->remarks,
+        strings_adopt(&plan->warnings,
                       xasprintf("%s changed since the sandbox was last verified; run `%s`",
                                 changed.data, command_line));
     return true;

@@ -9,19 +9,20 @@
 #define VERIFYING_VARIABLE "WICKET_VERIFYING"
 
 /* `agent` is a command's name or path. It need not exist. */
-MUST_CHECK bool pass_record(const struct places *places, const struct backend *backend,
-                            const struct plan *plan, const char *agent, struct error *err);
+MUST_CHECK bool last_verified_record(const struct places *places, const struct backend *backend,
+                                     const struct plan *plan, const char *agent, struct error *err);
 /* Puts a failure in the place of the last pass. */
-MUST_CHECK bool pass_revoke(const struct places *places, const struct backend *backend,
-                            const char *profile, struct error *err);
+MUST_CHECK bool last_verified_revoke(const struct places *places, const struct backend *backend,
+                                     const char *profile, struct error *err);
 /* When the last pass was, or 0. */
-int64_t pass_time(const struct places *places, const struct backend *backend, const char *profile);
+int64_t last_verified_time(const struct places *places, const struct backend *backend,
+                           const char *profile);
 
 /*
  * For a start: adds a remark if the last `verify` failed, or something has changed since it
  * passed. Fails if the backend is untried and has no pass here.
  */
-MUST_CHECK bool pass_check(const struct places *places, const struct backend *backend,
-                           struct plan *plan, const char *command, struct error *err);
+MUST_CHECK bool last_verified_check(const struct places *places, const struct backend *backend,
+                                    struct plan *plan, const char *command, struct error *err);
 
 #endif

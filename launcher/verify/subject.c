@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* Only a machine that is all but stopped comes near it. */
-#define PATIENCE 120000
+#define TIMEOUT 120000
 
 static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t interrupt;
@@ -104,7 +104,7 @@ static ssize_t listen_until(struct subject *subject, int64_t deadline)
 
 bool subject_await_done(struct subject *subject)
 {
-    const int64_t deadline = clock_steady() + PATIENCE;
+    const int64_t deadline = clock_steady() + TIMEOUT;
 
     while (listen_until(subject, deadline) > 0) {
         if (text_ends_with(buffer_text(&subject->said), "done\n"))
@@ -132,7 +132,7 @@ int subject_wait(struct subject *subject)
 {
     int status = 0;
 
-    if (!subject_await_silence(subject, PATIENCE) ||
+    if (!subject_await_silence(subject, TIMEOUT) ||
         waitpid(subject->pid, &status, 0) != subject->pid)
         return -1;
     subject->pid = 0;

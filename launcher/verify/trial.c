@@ -68,11 +68,11 @@ static size_t times_said(const struct trial *trial, const char *text)
 
 static bool broke_off(const struct buffer *said, const char *step, struct error *err)
 {
-    const char *remarks = strstr(buffer_text(said), "wicket: ");
+    const char *warnings = strstr(buffer_text(said), "wicket: ");
 
     error_set(err, "verify could not %s", step);
-    if (remarks != NULL)
-        error_advise(err, "%.*s", (int)strcspn(remarks + 8, "\n"), remarks + 8);
+    if (warnings != NULL)
+        error_advise(err, "%.*s", (int)strcspn(warnings + 8, "\n"), warnings + 8);
     return false;
 }
 
@@ -129,7 +129,7 @@ static void add_check(struct trial *trial, const char *name, const char *claim, 
 /* The grants get the ids 1 to 3, so the first request gets 4. */
 static bool make_grants(struct trial *trial, struct error *err)
 {
-    AUTO_CLOSE int root = open_directory_direct(AT_FDCWD, trial->fixture.root);
+    AUTO_CLOSE int root = open_directory_nofollow(AT_FDCWD, trial->fixture.root);
 
     return (wicket(trial, WORDS("grant", "--yes", "--accept-risk", "--read", "../../readable",
                                 "--read", "../../swapped", "--write", "../../writable")) &&
@@ -141,7 +141,7 @@ static bool make_grants(struct trial *trial, struct error *err)
 /* What the user may do during a run: `git config` replaces its file, and AGENTS.md is watched. */
 static bool edit_from_outside(const struct trial *trial, struct error *err)
 {
-    AUTO_CLOSE int workspace = open_directory_direct(AT_FDCWD, trial->fixture.workspace);
+    AUTO_CLOSE int workspace = open_directory_nofollow(AT_FDCWD, trial->fixture.workspace);
 
     return (workspace >= 0 && create_file_at(workspace, "AGENTS.md", "", 0, 0600) &&
             create_file_at(workspace, "draft", "", 0, 0600) &&
@@ -234,7 +234,7 @@ static void check_failing_closed(struct trial *trial)
 
 static size_t count_litter(const struct trial *trial)
 {
-    AUTO_CLOSE int workspace = open_directory_direct(AT_FDCWD, trial->fixture.workspace);
+    AUTO_CLOSE int workspace = open_directory_nofollow(AT_FDCWD, trial->fixture.workspace);
     AUTO(strings_free) struct strings names = {0};
 
     if (workspace < 0 || !list_directory(workspace, SIZE_MAX, &names))

@@ -108,7 +108,7 @@ static int verify(const struct arguments *arguments)
     if (backend == NULL)
         return usage_error(arguments, "%s; %s", err.cause, err.advice);
     if (inside_run()) {
-        remark("`wicket verify` starts runs of its own, so it works only outside the sandbox");
+        warning("`wicket verify` starts runs of its own, so it works only outside the sandbox");
         return STATUS_FAILED;
     }
     if (!places_find(&places, &err) ||
@@ -120,10 +120,11 @@ static int verify(const struct arguments *arguments)
     if (!held) {
         if (!played)
             (void)error_report(&err);
-        return pass_revoke(&places, backend, plan.profile, &err) ? STATUS_FAILED
-                                                                 : error_report(&err);
+        return last_verified_revoke(&places, backend, plan.profile, &err) ? STATUS_FAILED
+                                                                          : error_report(&err);
     }
-    return pass_record(&places, backend, &plan, command != NULL ? command : plan.profile, &err)
+    return last_verified_record(&places, backend, &plan, command != NULL ? command : plan.profile,
+                                &err)
                ? STATUS_OK
                : error_report(&err);
 }

@@ -106,10 +106,10 @@ void plan_print(const struct plan *plan, FILE *stream)
     print_slots(plan, stream);
     print_network(plan, stream);
     print_process(plan, stream);
-    if (plan->remarks.count > 0)
+    if (plan->warnings.count > 0)
         (void)fputs("\nRemarks\n", stream);
-    for (size_t i = 0; i < plan->remarks.count; i++) {
-        AUTO_FREE char *safe = text_safe(plan->remarks.items[i]);
+    for (size_t i = 0; i < plan->warnings.count; i++) {
+        AUTO_FREE char *safe = text_safe(plan->warnings.items[i]);
         (void)fprintf(stream, "  %s\n", safe);
     }
 }

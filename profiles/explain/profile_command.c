@@ -111,7 +111,7 @@ static void warn_of_patterns(const struct profile *profile)
 {
     for (size_t i = 0; i < profile->rule_count; i++)
         if (strchr(profile->rules[i].path, '*'))
-            remark("%s: paths are literal, so * matches only itself", profile->rules[i].origin);
+            warning("%s: paths are literal, so * matches only itself", profile->rules[i].origin);
 }
 
 static bool check_one(const struct places *places, const char *operand)

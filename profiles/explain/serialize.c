@@ -14,8 +14,8 @@ static json_t *rules_to_json(const struct plan *plan)
     json_t *rules = json_array();
     for (size_t i = 0; i < plan->rule_count; i++) {
         const struct rule *rule = &plan->rules[i];
-        const char *path = rule->disguise ? rule->disguise : rule->path;
-        enum rule_kind kind = rule->disguise ? rule->disguise_kind : rule->kind;
+        const char *path = rule->public_path ? rule->public_path : rule->path;
+        enum rule_kind kind = rule->public_path ? rule->public_kind : rule->kind;
         if (kind == RULE_WATCH || !*path)
             continue;
         json_t *item = json_array();

@@ -113,14 +113,14 @@ char *git_config_path(const char *home, const char *base, const char *value)
 
 bool git_read_file(const char *path, size_t limit, struct buffer *content, bool *linked)
 {
-    if (read_file_direct(AT_FDCWD, path, limit, content))
+    if (read_file_nofollow(AT_FDCWD, path, limit, content))
         return true;
     if (errno != ELOOP)
         return false;
     if (linked)
         *linked = true;
     AUTO_FREE char *real = realpath(path, NULL);
-    return real && read_file_direct(AT_FDCWD, real, limit, content);
+    return real && read_file_nofollow(AT_FDCWD, real, limit, content);
 }
 
 static bool read_text(struct loader *loader, const char *path, struct buffer *text,

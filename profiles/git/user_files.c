@@ -14,7 +14,7 @@ static bool may_lead_into(const char *path, const char *directory)
 {
     if (path_within(path, directory))
         return true;
-    AUTO_CLOSE int fd = open_directory_direct(AT_FDCWD, path);
+    AUTO_CLOSE int fd = open_directory_nofollow(AT_FDCWD, path);
     if (fd >= 0 || errno != ELOOP)
         return false;
     AUTO_FREE char *real = realpath(path, NULL);

@@ -115,7 +115,7 @@ static bool find_program(struct compiler *compiler, const char *name, struct wal
 /* What "#!PATH" or "#!/usr/bin/env [-S] [NAME=value] NAME" names; NULL if it is no script. */
 static char *interpreter_of(const char *program)
 {
-    AUTO_CLOSE int fd = open_direct(AT_FDCWD, program, O_RDONLY | O_NONBLOCK);
+    AUTO_CLOSE int fd = open_nofollow(AT_FDCWD, program, O_RDONLY | O_NONBLOCK);
     char line[FIRST_LINE_LIMIT + 1] = {0};
     char *rest = NULL;
 

@@ -1,11 +1,11 @@
 #include "profiles/plan/compile.h"
 
 #include "common/path.h"
-#include "profiles/plan/compiler.h"
+#include "profiles/git/git.h"
 #include "profiles/language/directives.h"
 #include "profiles/language/environment.h"
-#include "profiles/git/git.h"
 #include "profiles/language/limit.h"
+#include "profiles/plan/compiler.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -142,10 +142,10 @@ static bool add_slot_roots(struct compiler *compiler, struct error *err)
     return true;
 }
 
-static void remark_on(struct compiler *compiler, const struct draft *draft, const char *what)
+static void warn_no_effect(struct compiler *compiler, const struct draft *draft, const char *what)
 {
     AUTO_FREE char *path = path_join(draft->start->path, draft->path);
-    strings_adopt(&compiler->plan->remarks,
+    strings_adopt(&compiler->plan->warnings,
                   xasprintf("%s: `%s %s` has no effect: %s", draft->origin,
                             rule_kind_name(draft->kind), path, what));
 }
@@ -157,7 +157,7 @@ static void add_draft(struct compiler *compiler, const struct draft *draft)
     if (rule_allows(draft->kind)) {
         struct error err = {0};
         if (!add_allow(compiler, draft, &err) && !draft->compat)
-            remark_on(compiler, draft, err.cause);
+            warn_no_effect(compiler, draft, err.cause);
     } else {
         add_restriction(compiler, draft);
     }
@@ -166,7 +166,7 @@ static void add_draft(struct compiler *compiler, const struct draft *draft)
     struct node *node = compiler->rule_nodes[plan->rule_count - 1];
     if (node->type == PATH_MISSING && strchr(draft->path, '*') &&
         (draft->start == compiler->workspace || !(draft->start->marks & MARK_LISTED)))
-        remark_on(compiler, draft, "paths are literal, so * matches only itself");
+        warn_no_effect(compiler, draft, "paths are literal, so * matches only itself");
     if (node == compiler->workspace && draft->kind != RULE_WATCH && outside_repository(plan))
         add_rule(compiler, draft, real_node(compiler, outside_repository(plan)));
 }
@@ -279,13 +279,13 @@ static bool compile(struct compiler *compiler, struct error *err)
     if (!slots_add_rules(compiler, err))
         return false;
     own_files_add_rules(compiler);
-    settle_disguises(compiler);
+    settle_public_paths(compiler);
 
     struct plan *plan = compiler->plan;
     if (!node_within(compiler->workspace, MARK_ALLOWED))
-        strings_adopt(&plan->remarks, xasprintf("the profile %s does not allow the workspace; "
-                                                "most profiles start with `include default`",
-                                                plan->profile));
+        strings_adopt(&plan->warnings, xasprintf("the profile %s does not allow the workspace; "
+                                                 "most profiles start with `include default`",
+                                                 plan->profile));
     return true;
 }
 

@@ -2,8 +2,8 @@
 #ifndef WICKET_PROFILES_PLAN_COMPILER_H
 #define WICKET_PROFILES_PLAN_COMPILER_H
 
-#include "profiles/plan/compile.h"
 #include "profiles/language/profile.h"
+#include "profiles/plan/compile.h"
 #include "profiles/plan/tree.h"
 
 struct compiler {
@@ -49,7 +49,7 @@ MUST_CHECK bool add_allow(struct compiler *compiler, const struct draft *draft, 
 /* Notes the links on the way, for a backend to recreate. */
 void add_links(struct compiler *compiler, const struct walk *walk);
 /* Once all rules are there: a rule that touches what the run can see keeps no disguise. */
-void settle_disguises(struct compiler *compiler);
+void settle_public_paths(struct compiler *compiler);
 
 /* agent_install.c */
 

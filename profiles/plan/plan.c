@@ -167,7 +167,7 @@ static void free_lists(struct plan *plan)
     for (size_t i = 0; i < plan->rule_count; i++) {
         free(plan->rules[i].path);
         free(plan->rules[i].origin);
-        free(plan->rules[i].disguise);
+        free(plan->rules[i].public_path);
     }
     for (size_t i = 0; i < plan->link_count; i++) {
         free(plan->links[i].path);
@@ -206,6 +206,6 @@ void plan_free(struct plan *plan)
     strings_free(&plan->environment);
     strings_free(&plan->resume);
     agent_free(&plan->agent);
-    strings_free(&plan->remarks);
+    strings_free(&plan->warnings);
     *plan = (struct plan){0};
 }

@@ -31,8 +31,8 @@ struct rule {
     enum rule_source source;
     char *origin; /* for people: "default.profile:12", "slot 7", "--read" */
     /* Set where `path` would tell a run about hidden files: what it is told instead, or "". */
-    char *disguise;
-    enum rule_kind disguise_kind;
+    char *public_path;
+    enum rule_kind public_kind;
 };
 
 /* A link on the way to something allowed, which a backend with its own root has to recreate. */
@@ -107,7 +107,7 @@ struct plan {
     struct strings resume; /* `resume ARG...` */
     struct agent agent;
 
-    struct strings remarks; /* rules that do not do what they seem to: tell the user at start */
+    struct strings warnings; /* rules that do not do what they seem to: tell the user at start */
 };
 
 void plan_free(struct plan *plan);

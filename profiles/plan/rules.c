@@ -55,7 +55,7 @@ struct rule *add_rule(struct compiler *compiler, const struct draft *draft, stru
         .compat = draft->compat,
         .source = draft->source,
         .origin = xstrdup(draft->origin),
-        .disguise = draft->is_private ? xstrdup("") : NULL,
+        .public_path = draft->is_private ? xstrdup("") : NULL,
     };
     return rule;
 }
@@ -88,9 +88,9 @@ void add_restriction(struct compiler *compiler, const struct draft *draft)
     }
     struct rule *rule = add_rule(compiler, &last, walk.node);
     bool is_direct = walk.link_count == 0 && walk.end == WALK_ARRIVED;
-    if (!is_direct && !rule->disguise) {
-        rule->disguise = spelling(draft);
-        rule->disguise_kind = draft->kind;
+    if (!is_direct && !rule->public_path) {
+        rule->public_path = spelling(draft);
+        rule->public_kind = draft->kind;
     }
     if (draft->kind == RULE_WATCH)
         return;
@@ -169,15 +169,15 @@ void add_links(struct compiler *compiler, const struct walk *walk)
     }
 }
 
-void settle_disguises(struct compiler *compiler)
+void settle_public_paths(struct compiler *compiler)
 {
     for (size_t i = 0; i < compiler->plan->rule_count; i++) {
         struct rule *rule = &compiler->plan->rules[i];
         const struct node *node = compiler->rule_nodes[i];
-        if (rule->disguise &&
+        if (rule->public_path &&
             ((node->marks & MARK_ABOVE_ALLOW) || node_within(node, MARK_ALLOWED))) {
-            free(rule->disguise);
-            rule->disguise = NULL;
+            free(rule->public_path);
+            rule->public_path = NULL;
         }
     }
 }

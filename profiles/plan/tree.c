@@ -52,7 +52,7 @@ void tree_free(struct tree *tree)
 void node_hold(struct node *node)
 {
     if (node->fd < 0 && node->parent)
-        node->fd = open_directory_direct(AT_FDCWD, node->path);
+        node->fd = open_directory_nofollow(AT_FDCWD, node->path);
 }
 
 static void examine(struct node *node)

@@ -25,7 +25,7 @@ static char *real_or_future(const char *path)
 /* The same, without a system call for each component where there is no link on the way. */
 static char *real_place(const char *path)
 {
-    AUTO_CLOSE int fd = open_directory_direct(AT_FDCWD, path);
+    AUTO_CLOSE int fd = open_directory_nofollow(AT_FDCWD, path);
     return fd >= 0 || errno == ENOENT ? xstrdup(path) : real_or_future(path);
 }
 
@@ -50,7 +50,7 @@ static bool check_place(const struct places *places, const char *home, const cha
 
 static char *identify(const char *path, struct error *err)
 {
-    AUTO_CLOSE int fd = open_directory_direct(AT_FDCWD, path);
+    AUTO_CLOSE int fd = open_directory_nofollow(AT_FDCWD, path);
     char *identity = fd < 0 ? NULL : directory_identity(fd);
     if (!identity)
         error_set_errno(err, "cannot use %s as a workspace", path);

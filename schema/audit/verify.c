@@ -19,7 +19,7 @@ struct walk {
     int64_t open_keys;
 };
 
-void verdict_blame(struct verdict *verdict, int64_t seq, const char *format, ...)
+void audit_result_blame(struct audit_result *verdict, int64_t seq, const char *format, ...)
 {
     va_list arguments;
 
@@ -52,27 +52,30 @@ static int open_keys_change(const char *event)
     return strcmp(event, "run.exit") == 0 || strcmp(event, "key.retired") == 0 ? -1 : 0;
 }
 
-static void check_event(const struct query *query, struct walk *walk, struct verdict *verdict)
+static void check_event(const struct query *query, struct walk *walk, struct audit_result *verdict)
 {
     struct chain_row row = event_from_query(query);
     struct chain_link link = chain_next(verdict->head.hash, &row);
     int64_t expected = verdict->head.seq + 1;
 
     if (row.seq > expected) {
-        verdict_blame(verdict, expected, "event %" PRId64 " is missing; the next one is %" PRId64,
-                      expected, row.seq);
+        audit_result_blame(verdict, expected,
+                           "event %" PRId64 " is missing; the next one is %" PRId64, expected,
+                           row.seq);
     } else if (row.seq < expected) {
-        verdict_blame(verdict, row.seq, "event %" PRId64 " was inserted before the first", row.seq);
+        audit_result_blame(verdict, row.seq, "event %" PRId64 " was inserted before the first",
+                           row.seq);
     } else if (!is_canonical(query, &row) || strcmp(link.hash, row.hash) != 0) {
-        verdict_blame(verdict, row.seq,
-                      "event %" PRId64 " does not match its hash: it was edited, moved or "
-                      "inserted, or what came before it was rewritten",
-                      row.seq);
+        audit_result_blame(verdict, row.seq,
+                           "event %" PRId64 " does not match its hash: it was edited, moved or "
+                           "inserted, or what came before it was rewritten",
+                           row.seq);
     } else if (row.seq == walk->kept.seq && strcmp(link.hash, walk->kept.hash) != 0) {
-        verdict_blame(verdict, row.seq,
-                      "event %" PRId64 " is not the one that the head file names: the chain was "
-                      "rewritten there or earlier",
-                      row.seq);
+        audit_result_blame(verdict, row.seq,
+                           "event %" PRId64
+                           " is not the one that the head file names: the chain was "
+                           "rewritten there or earlier",
+                           row.seq);
     } else {
         verdict->head = link;
         walk->open_keys += open_keys_change(row.event);
@@ -81,7 +84,7 @@ static void check_event(const struct query *query, struct walk *walk, struct ver
     }
 }
 
-static bool verify_chain(struct store *store, struct walk *walk, struct verdict *verdict,
+static bool verify_chain(struct store *store, struct walk *walk, struct audit_result *verdict,
                          struct error *err)
 {
     AUTO(query_end)
@@ -91,26 +94,28 @@ static bool verify_chain(struct store *store, struct walk *walk, struct verdict 
     while (!*verdict->problem && query_next(&query))
         check_event(&query, walk, verdict);
     if (!*verdict->problem && walk->kept.seq > verdict->head.seq)
-        verdict_blame(verdict, verdict->head.seq + 1,
-                      "event %" PRId64 " is missing: the tail was cut, since the head file names "
-                      "event %" PRId64,
-                      verdict->head.seq + 1, walk->kept.seq);
+        audit_result_blame(verdict, verdict->head.seq + 1,
+                           "event %" PRId64
+                           " is missing: the tail was cut, since the head file names "
+                           "event %" PRId64,
+                           verdict->head.seq + 1, walk->kept.seq);
     return !query.failed;
 }
 
 /* Blames the first row of a query for (event, run), if there is one. */
 static bool blame_run(struct store *store, const char *sql, const char *what,
-                      struct verdict *verdict, struct error *err)
+                      struct audit_result *verdict, struct error *err)
 {
     AUTO(query_end) struct query query = query_start(store, sql, NULL, err);
 
     if (query_next(&query))
-        verdict_blame(verdict, query_number(&query, 0), "run %s %s", query_text(&query, 1), what);
+        audit_result_blame(verdict, query_number(&query, 0), "run %s %s", query_text(&query, 1),
+                           what);
     return !query.failed;
 }
 
 /* If every row is rightly there and the count is right, none is missing. */
-static bool verify_keys(struct store *store, int64_t open_keys, struct verdict *verdict,
+static bool verify_keys(struct store *store, int64_t open_keys, struct audit_result *verdict,
                         struct error *err)
 {
     int64_t count = 0;
@@ -129,7 +134,7 @@ static bool verify_keys(struct store *store, int64_t open_keys, struct verdict *
                      "is missing from open_runs, but no event retires its key", verdict, err);
 }
 
-static bool verify_snapshot(struct store *store, struct walk *walk, struct verdict *verdict,
+static bool verify_snapshot(struct store *store, struct walk *walk, struct audit_result *verdict,
                             struct error *err)
 {
     if (!verify_chain(store, walk, verdict, err))
@@ -139,25 +144,26 @@ static bool verify_snapshot(struct store *store, struct walk *walk, struct verdi
                                  verify_keys(store, walk->open_keys, verdict, err));
 }
 
-bool store_verify(struct store *store, const char *anchor, struct verdict *verdict,
+bool store_verify(struct store *store, const char *anchor, struct audit_result *verdict,
                   struct error *err)
 {
     struct walk walk = {.anchor = anchor};
     /* Before the snapshot, so that a writer cannot make the head lead it. */
     int head_error = head_read(store->head_path, &walk.kept) ? 0 : errno;
 
-    *verdict = (struct verdict){.head = chain_origin(), .kept_seq = walk.kept.seq};
+    *verdict = (struct audit_result){.head = chain_origin(), .kept_seq = walk.kept.seq};
     if (!store_execute(store, "BEGIN", NULL, err) ||
         !store_end(store, verify_snapshot(store, &walk, verdict, err), err))
         return false;
     if (anchor && verdict->anchor_seq == 0 && strcmp(anchor, chain_origin().hash) != 0)
-        verdict_blame(verdict, 0,
-                      "no event has the hash %s: the chain was cut or rewritten since, or that "
-                      "is another store's head",
-                      anchor);
+        audit_result_blame(
+            verdict, 0,
+            "no event has the hash %s: the chain was cut or rewritten since, or that "
+            "is another store's head",
+            anchor);
     if (head_error && !anchor && verdict->head.seq > 0)
-        verdict_blame(verdict, 0, "a cut tail cannot be ruled out without the head file %s: %s",
-                      store->head_path,
-                      head_error == EINVAL ? "it is damaged" : strerror(head_error));
+        audit_result_blame(
+            verdict, 0, "a cut tail cannot be ruled out without the head file %s: %s",
+            store->head_path, head_error == EINVAL ? "it is damaged" : strerror(head_error));
     return true;
 }

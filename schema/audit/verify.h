@@ -5,7 +5,7 @@
 #include "schema/store/chain.h"
 #include "schema/store/store.h"
 
-struct verdict {
+struct audit_result {
     char problem[512]; /* empty if all is well */
     int64_t bad_seq;   /* the first event that is wrong; 0 if the problem concerns none */
 
@@ -21,13 +21,15 @@ struct verdict {
  * Works on one snapshot, in constant memory, and holds up no writer. `anchor`, unless NULL, is a
  * head that was kept elsewhere and must be in the chain. Fails only if the store cannot be read.
  */
-MUST_CHECK bool store_verify(struct store *store, const char *anchor, struct verdict *verdict,
+MUST_CHECK bool store_verify(struct store *store, const char *anchor, struct audit_result *verdict,
                              struct error *err);
 
 /* Between verify.c and verify_requests.c. */
 
 /* Keeps the problem unless one at an earlier event is known. */
-void verdict_blame(struct verdict *verdict, int64_t seq, const char *format, ...) PRINTF_LIKE(3, 4);
-MUST_CHECK bool verify_requests(struct store *store, struct verdict *verdict, struct error *err);
+void audit_result_blame(struct audit_result *verdict, int64_t seq, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+MUST_CHECK bool verify_requests(struct store *store, struct audit_result *verdict,
+                                struct error *err);
 
 #endif

@@ -2,8 +2,8 @@
 #include "schema/audit/verify.h"
 
 #include "common/clock.h"
-#include "schema/store/internal.h"
 #include "schema/request_format.h"
+#include "schema/store/internal.h"
 #include "schema/store/runs.h"
 
 #include <errno.h>
@@ -123,7 +123,7 @@ static bool replay_event(struct replay *replay, const struct chain_row *row)
 }
 
 static bool replay_events(struct store *store, int64_t id, struct replay *replay,
-                          struct verdict *verdict, struct error *err)
+                          struct audit_result *verdict, struct error *err)
 {
     AUTO(query_end)
     struct query query =
@@ -134,15 +134,16 @@ static bool replay_events(struct store *store, int64_t id, struct replay *replay
         struct chain_row row = event_from_query(&query);
 
         if (!replay_event(replay, &row))
-            verdict_blame(verdict, row.seq,
-                          "event %" PRId64 " cannot follow the earlier ones of request %" PRId64,
-                          row.seq, id);
+            audit_result_blame(verdict, row.seq,
+                               "event %" PRId64
+                               " cannot follow the earlier ones of request %" PRId64,
+                               row.seq, id);
     }
     return !query.failed;
 }
 
 static void compare(const struct request *row, int64_t decided_seq, const struct replay *replay,
-                    struct verdict *verdict)
+                    struct audit_result *verdict)
 {
     const struct request *told = &replay->request;
     int64_t asked = replay->asked_seq;
@@ -175,9 +176,9 @@ static void compare(const struct request *row, int64_t decided_seq, const struct
 
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         if (!checks[i].agrees)
-            verdict_blame(verdict, checks[i].seq,
-                          "request %" PRId64 " disagrees with event %" PRId64 " in its %s", row->id,
-                          checks[i].seq, checks[i].column);
+            audit_result_blame(verdict, checks[i].seq,
+                               "request %" PRId64 " disagrees with event %" PRId64 " in its %s",
+                               row->id, checks[i].seq, checks[i].column);
 }
 
 /* Whether the run that asked signed just this, in the workspace that it is recorded for. */
@@ -198,7 +199,7 @@ static bool is_signed(const struct run *run, const struct replay *replay, const 
 }
 
 static bool verify_signature(const struct query *query, const struct replay *replay,
-                             struct verdict *verdict, struct error *err)
+                             struct audit_result *verdict, struct error *err)
 {
     AUTO(run_free) struct run run = {0};
     const void *file = sqlite3_column_blob(query->statement, REQUEST_COLUMN_COUNT + 1);
@@ -210,13 +211,14 @@ static bool verify_signature(const struct query *query, const struct replay *rep
     if (is_signed(&run, replay, file, length))
         verdict->signatures++;
     else
-        verdict_blame(verdict, replay->asked_seq,
-                      "request %" PRId64 " lacks a valid signature for what event %" PRId64 " says",
-                      query_number(query, 0), replay->asked_seq);
+        audit_result_blame(verdict, replay->asked_seq,
+                           "request %" PRId64 " lacks a valid signature for what event %" PRId64
+                           " says",
+                           query_number(query, 0), replay->asked_seq);
     return true;
 }
 
-static bool verify_row(struct store *store, const struct query *query, struct verdict *verdict,
+static bool verify_row(struct store *store, const struct query *query, struct audit_result *verdict,
                        struct error *err)
 {
     AUTO(request_free) struct request row = {0};
@@ -230,15 +232,15 @@ static bool verify_row(struct store *store, const struct query *query, struct ve
         return false;
     verdict->requests++;
     if (!replay.asked_seq || !readable) {
-        verdict_blame(verdict, replay.asked_seq, "request %" PRId64 " %s", row.id,
-                      readable ? "is in the table, but no event records it" : "is malformed");
+        audit_result_blame(verdict, replay.asked_seq, "request %" PRId64 " %s", row.id,
+                           readable ? "is in the table, but no event records it" : "is malformed");
         return true;
     }
     compare(&row, query_number(query, REQUEST_COLUMN_COUNT), &replay, verdict);
     return replay.request.origin != ORIGIN_AGENT || verify_signature(query, &replay, verdict, err);
 }
 
-static bool find_deleted_rows(struct store *store, struct verdict *verdict, struct error *err)
+static bool find_deleted_rows(struct store *store, struct audit_result *verdict, struct error *err)
 {
     AUTO(query_end)
     struct query query =
@@ -248,13 +250,13 @@ static bool find_deleted_rows(struct store *store, struct verdict *verdict, stru
                     NULL, err);
 
     if (query_next(&query))
-        verdict_blame(verdict, query_number(&query, 0),
-                      "request %" PRId64 " of event %" PRId64 " is missing from the table",
-                      query_number(&query, 1), query_number(&query, 0));
+        audit_result_blame(verdict, query_number(&query, 0),
+                           "request %" PRId64 " of event %" PRId64 " is missing from the table",
+                           query_number(&query, 1), query_number(&query, 0));
     return !query.failed;
 }
 
-bool verify_requests(struct store *store, struct verdict *verdict, struct error *err)
+bool verify_requests(struct store *store, struct audit_result *verdict, struct error *err)
 {
     AUTO(query_end)
     struct query query = query_start(

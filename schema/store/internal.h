@@ -33,8 +33,8 @@ struct store {
     size_t next_evicted;
     int wal_frames; /* as of this connection's last commit */
 
-    /* Waiting for a lock ends once the head has stood still for the span `patience`. */
-    int64_t patience;
+    /* Waiting for a lock ends once the head has stood still for the span `timeout`. */
+    int64_t timeout;
     int64_t waiting_since;
     int64_t waiting_at_seq;
 

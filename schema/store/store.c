@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define PATIENCE (10 * SECOND)
+#define TIMEOUT (10 * SECOND)
 
 /* The authorizer sees tables but not values, so these say which rows a recorder may add. */
 static const char recorder_triggers[] =
@@ -124,7 +124,7 @@ struct store *store_open(const struct places *places, enum store_role role, stru
     store->places.state = xstrdup(places->state);
     store->path = path_join(places->state, STORE_FILE);
     store->head_path = path_join(places->state, STORE_HEAD_FILE);
-    store->patience = PATIENCE;
+    store->timeout = TIMEOUT;
     if (sodium_init() < 0) {
         error_set(err, "cannot initialise libsodium");
         return NULL;

@@ -25,7 +25,7 @@ int store_wait(void *context, int attempts)
         store->waiting_since = clock_steady();
         store->waiting_at_seq = head.seq;
     }
-    if (clock_steady() - store->waiting_since >= store->patience)
+    if (clock_steady() - store->waiting_since >= store->timeout)
         return 0;
     /* Random, so that waiters do not wake together; from 0.2 ms at first up to 25 ms. */
     uint32_t longest = 200000U << (attempts < 7 ? attempts : 7);

@@ -10,9 +10,9 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "profiles/plan/workspace.h"
+#include "schema/request_format.h"
 #include "schema/store/events.h"
 #include "schema/store/internal.h"
-#include "schema/request_format.h"
 #include "schema/store/runs.h"
 
 #include <inttypes.h>
@@ -202,7 +202,7 @@ int main(int argc, char **argv)
     struct filler filler = {.end = (int64_t)time(NULL) * SECOND - SECOND};
 
     if (argc != 2 || !text_to_number(argv[1], 10, 1000000000, &filler.total)) {
-        remark("usage: HOME=THROWAWAY fill_store N, where N is 10 or more");
+        warning("usage: HOME=THROWAWAY fill_store N, where N is 10 or more");
         return STATUS_USAGE;
     }
     if (!places_find(&places, &filler.err))

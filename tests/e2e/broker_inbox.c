@@ -293,10 +293,10 @@ static void a_trickle_of_junk_makes_few_events(void **state)
     assert_ok(shell(stage->world, "[ $(wicket log --json | grep -c request.rejected) -le 8 ]"));
 }
 
-static bool loop_has_events(const struct stage *stage, int patience)
+static bool loop_has_events(const struct stage *stage, int timeout)
 {
     struct pollfd events = {.fd = uv_backend_fd(&stage->loop), .events = POLLIN};
-    return poll(&events, 1, patience) > 0;
+    return poll(&events, 1, timeout) > 0;
 }
 
 static void assert_sleeps_through(struct stage *stage, const char *script)

@@ -191,7 +191,7 @@ static void verify_prints_the_head_and_names_the_first_bad_event(void **state)
     struct world *world = ledger->world;
 
     ledger_ask(ledger, ledger_start(ledger, "/w", 0), "/a", SUBMIT_RECORDED);
-    struct verdict verdict = ledger_verify(ledger);
+    struct audit_result verdict = ledger_verify(ledger);
 
     assert_says(assert_ok(shell(world, "wicket log --verify")), verdict.head.hash);
     assert_says(assert_ok(shell(world, "wicket log --verify --json")), "\"signatures\":1");

@@ -60,7 +60,7 @@ static void the_default_allows_the_workspace_and_the_system(void **state)
     assert_access(*state, &plan, "@W/.git/hooks/pre-commit", ACCESS_READ);
     assert_access(*state, &plan, "@W/.claude/settings.json", ACCESS_READ);
     assert_access(*state, &plan, "@W/.github/workflows/ci.yml", ACCESS_WRITE);
-    assert_int_equal(plan.remarks.count + plan.host_count + plan.slot_count, 0);
+    assert_int_equal(plan.warnings.count + plan.host_count + plan.slot_count, 0);
 }
 
 static void secrets_stay_hidden_under_a_broad_slot(void **state)
@@ -143,8 +143,8 @@ static void an_allow_follows_no_link_that_a_run_can_write(void **state)
     struct plan plan = plan_from(
         *state, "include default\nwrite $WORKSPACE/data\nread ~/scratch/data\nwrite ~/scratch");
     assert_access(*state, &plan, "@X/file", ACCESS_NONE);
-    assert_int_equal(plan.remarks.count, 2);
-    assert_contains(plan.remarks.items[0], "test.profile:2: ");
+    assert_int_equal(plan.warnings.count, 2);
+    assert_contains(plan.warnings.items[0], "test.profile:2: ");
 }
 
 static void a_link_does_not_lead_an_allow_into_a_deny(void **state)

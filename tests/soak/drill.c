@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define PATIENCE (60 * SECOND)
+#define TIMEOUT (60 * SECOND)
 
 #define ON_LANDLOCK "--env FUSE --backend landlock"
 #define FILE_START "wicket-request 1 "
@@ -169,7 +169,7 @@ struct job *drill_start_approving(struct drill *drill)
 
 static void await_orphans(void)
 {
-    const int64_t deadline = clock_steady() + PATIENCE;
+    const int64_t deadline = clock_steady() + TIMEOUT;
 
     for (pid_t ended = 0; (ended = waitpid(-1, NULL, WNOHANG)) >= 0;) {
         if (clock_steady() > deadline)

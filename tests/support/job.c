@@ -16,7 +16,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#define PATIENCE (60 * SECOND)
+#define TIMEOUT (60 * SECOND)
 
 struct job {
     char *script;
@@ -156,7 +156,7 @@ static void give_up(const struct job *job, const char *awaited)
 
 const char *job_await(struct job *job, const char *text)
 {
-    const int64_t deadline = clock_steady() + PATIENCE;
+    const int64_t deadline = clock_steady() + TIMEOUT;
 
     for (;;) {
         const char *out = buffer_text(&job->output[0]);
@@ -186,7 +186,7 @@ static bool has_ended(struct job *job)
 
 struct outcome job_finish(struct job *job)
 {
-    const int64_t deadline = clock_steady() + PATIENCE;
+    const int64_t deadline = clock_steady() + TIMEOUT;
 
     if (!job->on_terminal)
         close_indirect(&job->input);

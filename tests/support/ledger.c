@@ -141,9 +141,9 @@ enum request_state ledger_state(struct ledger *ledger, int64_t id)
     return request.state;
 }
 
-struct verdict ledger_verify(struct ledger *ledger)
+struct audit_result ledger_verify(struct ledger *ledger)
 {
-    struct verdict verdict;
+    struct audit_result verdict;
 
     assert_done(ledger, store_verify(ledger->store, NULL, &verdict, &ledger->err));
     return verdict;
@@ -151,7 +151,7 @@ struct verdict ledger_verify(struct ledger *ledger)
 
 void ledger_assert_sound(struct ledger *ledger)
 {
-    struct verdict verdict = ledger_verify(ledger);
+    struct audit_result verdict = ledger_verify(ledger);
 
     assert_string_equal(verdict.problem, "");
 }

@@ -2,9 +2,9 @@
 #ifndef WICKET_TESTS_SUPPORT_LEDGER_H
 #define WICKET_TESTS_SUPPORT_LEDGER_H
 
+#include "schema/audit/verify.h"
 #include "schema/store/requests.h"
 #include "schema/store/runs.h"
-#include "schema/audit/verify.h"
 #include "tests/support/world.h"
 
 struct ledger {
@@ -42,7 +42,7 @@ bool ledger_approve(struct ledger *ledger, int64_t id, struct terms terms);
 int64_t ledger_grant(struct ledger *ledger, const char *workspace, const char *target,
                      struct terms terms);
 enum request_state ledger_state(struct ledger *ledger, int64_t id);
-struct verdict ledger_verify(struct ledger *ledger);
+struct audit_result ledger_verify(struct ledger *ledger);
 void ledger_assert_sound(struct ledger *ledger);
 
 /* The path of a file in the state directory. */

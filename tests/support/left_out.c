@@ -42,7 +42,7 @@ int run_tests_for_host(const char *file, const struct CMUnitTest *given, size_t 
 
     memcpy(tests, given, count * sizeof *tests);
     if (path != NULL) {
-        if (!read_file_direct(AT_FDCWD, path, LIST_SIZE_LIMIT, &list) || list.length == 0) {
+        if (!read_file_nofollow(AT_FDCWD, path, LIST_SIZE_LIMIT, &list) || list.length == 0) {
             print_error("cannot read %s\n", path);
             return 1;
         }

@@ -4,8 +4,8 @@
 #include "broker/exchange.h"
 #include "common/clock.h"
 #include "common/file.h"
-#include "profiles/plan/compile.h"
 #include "profiles/explain/explain.h"
+#include "profiles/plan/compile.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -194,7 +194,7 @@ const char *stage_file(struct stage *stage, const struct staged_run *run, const 
 {
     AUTO_FREE char *path = xasprintf("%s/%s", run->directory, name);
     AUTO(buffer_free) struct buffer content = {0};
-    if (!read_file_direct(AT_FDCWD, path, SIZE_MAX, &content))
+    if (!read_file_nofollow(AT_FDCWD, path, SIZE_MAX, &content))
         return NULL;
     return world_text(stage->world, "%s", buffer_text(&content));
 }

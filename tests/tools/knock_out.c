@@ -7,10 +7,10 @@
 #include "launcher/inspect/changes.h"
 #include "launcher/sandbox/execute.h"
 #include "launcher/sandbox/namespaces/covers.h"
-#include "launcher/sandbox/seccomp/filter.h"
 #include "launcher/sandbox/namespaces/mount_calls.h"
-#include "launcher/sandbox/process/privileges.h"
 #include "launcher/sandbox/namespaces/remount.h"
+#include "launcher/sandbox/process/privileges.h"
+#include "launcher/sandbox/seccomp/filter.h"
 
 #include <sched.h>
 #include <stdarg.h>
@@ -20,7 +20,7 @@
 
 #define WRAPPED(name) __typeof__(name) __real_##name, __wrap_##name
 
-WRAPPED(canary_died);
+WRAPPED(canary_failed);
 WRAPPED(changes_report);
 WRAPPED(close_descriptors_except);
 WRAPPED(covers_add);
@@ -30,7 +30,7 @@ WRAPPED(ioctl);
 WRAPPED(landlock_enforce);
 WRAPPED(mount_bind);
 WRAPPED(privileges_drop);
-WRAPPED(renewal_tend);
+WRAPPED(remount_update);
 WRAPPED(unshare);
 
 static bool is_out(const char *layer)
@@ -40,9 +40,9 @@ static bool is_out(const char *layer)
     return layers != NULL && strstr(layers, layer) != NULL;
 }
 
-bool __wrap_canary_died(struct error *err, const char *what)
+bool __wrap_canary_failed(struct error *err, const char *what)
 {
-    return is_out("canary") || __real_canary_died(err, what);
+    return is_out("canary") || __real_canary_failed(err, what);
 }
 
 void __wrap_changes_report(struct changes *changes, const struct launch *launch,
@@ -102,9 +102,10 @@ bool __wrap_privileges_drop(struct error *err)
     return is_out("privileges") || __real_privileges_drop(err);
 }
 
-bool __wrap_renewal_tend(struct renewal *renewal, struct upkeep *upkeep, struct error *err)
+bool __wrap_remount_update(struct remount *remount, struct backend_wait *backend_wait,
+                           struct error *err)
 {
-    return is_out("renewal") || __real_renewal_tend(renewal, upkeep, err);
+    return is_out("renewal") || __real_remount_update(remount, backend_wait, err);
 }
 
 int __wrap_unshare(int flags)

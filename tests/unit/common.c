@@ -104,22 +104,22 @@ static void spans_have_one_unit(void **state)
 static void hostile_files_are_not_read(void **state)
 {
     const struct world *world = *state;
-    AUTO_CLOSE int directory = open_directory_direct(AT_FDCWD, world->workspace);
+    AUTO_CLOSE int directory = open_directory_nofollow(AT_FDCWD, world->workspace);
     AUTO(buffer_free) struct buffer content = {0};
 
     assert_ok(shell(*state, "mkfifo fifo; ln -s README link"));
-    assert_true(!read_file_direct(directory, "fifo", 99, &content) && errno == EINVAL);
-    assert_true(!read_file_direct(directory, "link", 99, &content) && errno == ELOOP);
-    assert_false(read_file_direct(directory, "../.gitconfig", 999, &content));
-    assert_true(!read_file_direct(directory, "README", 3, &content) && errno == EFBIG);
-    assert_true(read_file_direct(directory, "README", 99, &content));
+    assert_true(!read_file_nofollow(directory, "fifo", 99, &content) && errno == EINVAL);
+    assert_true(!read_file_nofollow(directory, "link", 99, &content) && errno == ELOOP);
+    assert_false(read_file_nofollow(directory, "../.gitconfig", 999, &content));
+    assert_true(!read_file_nofollow(directory, "README", 3, &content) && errno == EFBIG);
+    assert_true(read_file_nofollow(directory, "README", 99, &content));
 }
 
 static void removing_a_tree_follows_no_link(void **state)
 {
     const struct world *world = *state;
-    AUTO_CLOSE int directory = open_directory_direct(AT_FDCWD, world->workspace);
-    AUTO_CLOSE int made = make_directories_direct(directory, "a/b/c", 0755);
+    AUTO_CLOSE int directory = open_directory_nofollow(AT_FDCWD, world->workspace);
+    AUTO_CLOSE int made = make_directories_nofollow(directory, "a/b/c", 0755);
 
     assert_true(made >= 0);
     assert_ok(shell(*state, "touch $X/kept; ln -s $X a/b/c/link; chmod 500 a/b/c; chmod 0 a/b"));
@@ -130,12 +130,12 @@ static void removing_a_tree_follows_no_link(void **state)
 static void a_directory_made_anew_has_another_identity(void **state)
 {
     const struct world *world = *state;
-    AUTO_CLOSE int first = open_directory_direct(AT_FDCWD, world->outside);
+    AUTO_CLOSE int first = open_directory_nofollow(AT_FDCWD, world->outside);
     AUTO_FREE char *before = directory_identity(first);
 
     close_indirect(&first);
     assert_ok(shell(*state, "rmdir $X && mkdir $X"));
-    AUTO_CLOSE int second = open_directory_direct(AT_FDCWD, world->outside);
+    AUTO_CLOSE int second = open_directory_nofollow(AT_FDCWD, world->outside);
     AUTO_FREE char *after = directory_identity(second);
     assert_string_not_equal(before, after);
 }

@@ -1,7 +1,7 @@
 /* What real git makes of the settings for a run, given an empty home. */
+#include "launcher/home/git_settings.h"
 #include "common/file.h"
 #include "common/text.h"
-#include "launcher/home/git_settings.h"
 #include "tests/support/git_fixtures.h"
 
 #include <fcntl.h>
@@ -12,7 +12,7 @@
 
 struct prepared {
     const char *prelude; /* gives a script the environment of the run */
-    const char *remarks;
+    const char *warnings;
 };
 
 static struct prepared prepare_in(struct world *world, const char *workspace,
@@ -22,7 +22,7 @@ static struct prepared prepare_in(struct world *world, const char *workspace,
     AUTO(plan_free) struct plan plan = {0};
     AUTO(strings_free) struct strings placeholders = {0};
     AUTO(strings_free) struct strings environment = {0};
-    AUTO(strings_free) struct strings remarks = {0};
+    AUTO(strings_free) struct strings warnings = {0};
     struct error err = {0};
     assert_true(places_find(&places, &err));
     compile_plan(world, workspace, slot, &plan);
@@ -31,7 +31,7 @@ static struct prepared prepare_in(struct world *world, const char *workspace,
     AUTO_CLOSE int directory = open(plan.run_directory, O_RDONLY | O_CLOEXEC);
     if (placeholder)
         strings_add(&placeholders, world_path(world, placeholder));
-    if (!git_settings_prepare(&places, &plan, directory, &placeholders, &environment, &remarks,
+    if (!git_settings_prepare(&places, &plan, directory, &placeholders, &environment, &warnings,
                               &err))
         fail_msg("%s", err.cause);
 
@@ -39,7 +39,7 @@ static struct prepared prepare_in(struct world *world, const char *workspace,
     return (struct prepared){
         world_text(world, "set -e; export HOME=\"$ROOT/private\" RUN='%s' %s; mkdir -p ~;",
                    plan.run_directory, variables),
-        world_text(world, "%s", remarks.count > 0 ? remarks.items[0] : "")};
+        world_text(world, "%s", warnings.count > 0 ? warnings.items[0] : "")};
 }
 
 static struct outcome as_in_run(struct world *world, const char *script)
@@ -135,11 +135,11 @@ static void a_repository_made_in_the_run_ignores_placeholders(void **state)
 
 static void signing_that_cannot_work_is_off_with_a_remark(void **state)
 {
-    assert_string_equal(prepare_in(*state, "W", NULL, NULL).remarks, "");
+    assert_string_equal(prepare_in(*state, "W", NULL, NULL).warnings, "");
     configure(*state, "[commit]gpgSign\n[gpg]format = ssh\n");
     assert_refused(shell(*state, "git commit --allow-empty -m x"));
     assert_ok(as_in_run(*state, "git commit --allow-empty -m x"));
-    assert_non_null(strstr(prepare_in(*state, "W", NULL, NULL).remarks, "grant --socket"));
+    assert_non_null(strstr(prepare_in(*state, "W", NULL, NULL).warnings, "grant --socket"));
 }
 
 static void signing_asked_for_by_the_repository_is_off_too(void **state)
@@ -153,9 +153,9 @@ static void signing_elsewhere_gets_no_remark(void **state)
 {
     world_write(*state, "../work", "[commit]gpgSign\n");
     configure(*state, "[includeIf \"gitdir:~/work/\"]path = work\n");
-    assert_string_equal(prepare_in(*state, "W", NULL, NULL).remarks, "");
+    assert_string_equal(prepare_in(*state, "W", NULL, NULL).warnings, "");
     configure(*state, "[includeIf \"gitdir:./project/\"]path = work\n");
-    assert_non_null(strstr(prepare_in(*state, "W", NULL, NULL).remarks, "will not sign"));
+    assert_non_null(strstr(prepare_in(*state, "W", NULL, NULL).warnings, "will not sign"));
 }
 
 static void a_missing_login_says_what_to_do(void **state)

@@ -87,15 +87,15 @@ static void compat_labels_only_allows(void **state)
 static void a_pattern_gets_a_remark(void **state)
 {
     AUTO(plan_free) struct plan plan = plan_from(*state, "include default\ndeny *.pem");
-    assert_int_equal(plan.remarks.count, 1);
-    assert_contains(plan.remarks.items[0], "paths are literal");
+    assert_int_equal(plan.warnings.count, 1);
+    assert_contains(plan.warnings.items[0], "paths are literal");
 }
 
 static void a_profile_without_the_workspace_gets_a_remark(void **state)
 {
     AUTO(plan_free) struct plan plan = plan_from(*state, "");
-    assert_int_equal(plan.remarks.count, 1);
-    assert_contains(plan.remarks.items[0], "include default");
+    assert_int_equal(plan.warnings.count, 1);
+    assert_contains(plan.warnings.items[0], "include default");
 }
 
 static void an_error_in_an_include_names_both_files(void **state)

@@ -1,7 +1,7 @@
 /* The proxy's decisions, as pure functions: no test here opens a socket. */
 #include "launcher/network/proxy/policy.h"
-#include "launcher/network/refusals.h"
 #include "launcher/network/proxy/upstream.h"
+#include "launcher/network/refusals.h"
 #include "tests/support/world.h"
 
 #include <string.h>

@@ -90,7 +90,7 @@ static void a_locked_store_gives_a_clear_error_and_can_still_be_read(void **stat
 
     assert_done(ledger, holder && store_begin(holder, &ledger->err));
     assert_done(ledger, reopen(ledger));
-    ledger->store->patience = 50;
+    ledger->store->timeout = 50;
     assert_fails_with(ledger, ledger_approve(ledger, id, (struct terms){0}), "locked by another");
     assert_int_equal(ledger_state(ledger, id), STATE_PENDING);
     assert_done(ledger, store_end(holder, true, &ledger->err));
@@ -195,7 +195,7 @@ static const char *prepare(struct ledger *ledger)
 
 static int64_t sound_length(struct ledger *ledger)
 {
-    struct verdict verdict = ledger_verify(ledger);
+    struct audit_result verdict = ledger_verify(ledger);
 
     assert_string_equal(verdict.problem, "");
     return verdict.head.seq;
@@ -253,7 +253,7 @@ static bool read_everything(struct ledger *ledger, const char *run)
     return history_read(ledger->store, &filter, &(int64_t){0}, ignore_line, NULL, &ledger->err) &&
            runs_unretired(ledger->store, NULL, &open, &ledger->err) &&
            runs_holding(ledger->store, 2, &holders, &ledger->err) &&
-           store_verify(ledger->store, NULL, &(struct verdict){0}, &ledger->err);
+           store_verify(ledger->store, NULL, &(struct audit_result){0}, &ledger->err);
 }
 
 static void a_read_that_fails_at_any_statement_says_so(void **state)

@@ -49,7 +49,7 @@ static bool run_ask_and_verify(struct ledger *ledger, int index)
 {
     struct run run = ledger_new_run(ledger, "/w");
     struct submit_result result;
-    struct verdict verdict;
+    struct audit_result verdict;
 
     return run_start(ledger->store, &run, NULL, 0, NULL, &ledger->err) == START_RECORDED &&
            ledger_submit(ledger, run.id, KIND_READ, world_text(ledger->world, "/%d", index), NULL,
@@ -68,7 +68,7 @@ static void fifty_writers_create_and_fill_one_store(void **state)
         store_close(&ledger->store);
         assert_ok(shell(ledger->world, "rm -r %s", ledger->places.state));
         assert_int_equal(race(ledger, WRITERS, run_ask_and_verify), WRITERS);
-        struct verdict verdict = ledger_verify(ledger);
+        struct audit_result verdict = ledger_verify(ledger);
 
         assert_string_equal(verdict.problem, "");
         assert_int_equal(verdict.signatures, WRITERS + 1);
@@ -113,7 +113,7 @@ static void a_slow_writer_does_not_move_the_head_back(void **state)
     struct ledger *ledger = *state;
 
     ledger_start(ledger, "/w", 0);
-    struct verdict earlier = ledger_verify(ledger);
+    struct audit_result earlier = ledger_verify(ledger);
 
     ledger_start(ledger, "/w", 0);
     assert_true(head_advance(ledger_file(ledger, STORE_HEAD_FILE), &earlier.head));

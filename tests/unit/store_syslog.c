@@ -50,7 +50,7 @@ static void only_committed_events_are_mirrored_and_only_when_asked(void **state)
     assert_done(ledger, grants_revoke(ledger->store, ids, 1, "100%s\n\x1b", &ledger->err));
     assert_int_equal(mirrored.count, 1);
 
-    struct verdict verdict = ledger_verify(ledger);
+    struct audit_result verdict = ledger_verify(ledger);
 
     assert_non_null(strstr(mirrored.items[0], "\"event\":\"grant.revoked\""));
     assert_non_null(strstr(mirrored.items[0], "\"note\":\"100%s\\n\\u001B\""));

@@ -34,7 +34,7 @@ static int populate(void **state)
 
 static void assert_blamed(struct ledger *ledger, int64_t seq, const char *text)
 {
-    struct verdict verdict = ledger_verify(ledger);
+    struct audit_result verdict = ledger_verify(ledger);
 
     if (verdict.bad_seq != seq || !strstr(verdict.problem, text))
         fail_msg("wanted '%s' at %d, got '%s' at %d", text, (int)seq, verdict.problem,
@@ -67,7 +67,7 @@ static void set_head(struct ledger *ledger, const char *content)
 
 static void an_honest_store_passes(void **state)
 {
-    struct verdict verdict = ledger_verify(*state);
+    struct audit_result verdict = ledger_verify(*state);
 
     assert_string_equal(verdict.problem, "");
     assert_int_equal(verdict.head.seq, 9);
@@ -203,8 +203,8 @@ static void a_rehashed_chain_differs_from_the_head_and_later_events_do_not_hide_
 static void a_head_kept_elsewhere_finds_what_the_head_file_cannot(void **state)
 {
     struct ledger *ledger = *state;
-    struct verdict before = ledger_verify(ledger);
-    struct verdict after = {0};
+    struct audit_result before = ledger_verify(ledger);
+    struct audit_result after = {0};
 
     ledger_start(ledger, "/w", 0);
     assert_done(ledger, store_verify(ledger->store, before.head.hash, &after, &ledger->err));

@@ -3,12 +3,12 @@
 #include "common/memory.h"
 #include "common/platform.h"
 #include "launcher/sandbox/execute.h"
-#include "launcher/sandbox/seccomp/filter.h"
 #include "launcher/sandbox/landlock/mediator.h"
 #include "launcher/sandbox/landlock/plan.h"
 #include "launcher/sandbox/landlock/processes.h"
-#include "launcher/sandbox/seccomp/listener.h"
 #include "launcher/sandbox/process/privileges.h"
+#include "launcher/sandbox/seccomp/filter.h"
+#include "launcher/sandbox/seccomp/listener.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -76,14 +76,14 @@ static bool check_canaries(const struct launch *launch, struct error *err)
     const struct plan *plan = launch->plan;
 
     if (!privileges_are_dropped())
-        return canary_died(err, "keep a privilege");
+        return canary_failed(err, "keep a privilege");
     if (!filter_is_active())
-        return canary_died(err, "make a forbidden system call");
+        return canary_failed(err, "make a forbidden system call");
     if (kill(getppid(), 0) == 0)
-        return canary_died(err, "signal a process outside");
+        return canary_failed(err, "signal a process outside");
     /* An owner of -1 changes nothing. */
     if (chown(plan->run_directory, (uid_t)-1, (gid_t)-1) == 0)
-        return canary_died(err, "change a file's metadata outside");
+        return canary_failed(err, "change a file's metadata outside");
     if (chown(plan->temp, (uid_t)-1, (gid_t)-1) != 0) {
         error_set_errno(err, "the monitor cannot act for the run");
         return ADVISE(err, "the landlock backend reads its children's memory, so it needs "

@@ -61,7 +61,7 @@ static void watch_instead(struct plan *plan, const char *path)
     }
 }
 
-bool landlock_adapt_plan(struct plan *plan, struct strings *remarks, struct error *err)
+bool landlock_adapt_plan(struct plan *plan, struct strings *warnings, struct error *err)
 {
     AUTO(regions_free) struct regions before = {0};
     AUTO(regions_free) struct regions after = {0};
@@ -81,11 +81,12 @@ bool landlock_adapt_plan(struct plan *plan, struct strings *remarks, struct erro
         return ADVISE(err, "use --backend namespaces, or lift it with --limit tmp=none");
     }
     if (plan->nested)
-        strings_add(remarks, "the landlock backend cannot allow nested sandboxes");
+        strings_add(warnings, "the landlock backend cannot allow nested sandboxes");
     if (plan->net == NET_OPEN && plan->sockets.count > 0 &&
         (landlock_supported().files & LANDLOCK_RESOLVE_UNIX) == 0)
-        strings_add(remarks, "socket slots stay empty: on this kernel, the landlock backend has no "
-                             "Unix sockets with --net open");
+        strings_add(warnings,
+                    "socket slots stay empty: on this kernel, the landlock backend has no "
+                    "Unix sockets with --net open");
     return true;
 }
 
@@ -98,7 +99,7 @@ static bool is_out_of_reach(int number)
 static bool allow_at(const struct landlock *ruleset, int directory, const char *path,
                      uint64_t rights, struct error *err)
 {
-    AUTO_CLOSE int fd = open_direct(directory, path, O_PATH);
+    AUTO_CLOSE int fd = open_nofollow(directory, path, O_PATH);
 
     if (fd < 0)
         return is_out_of_reach(errno) || FAIL_ERRNO(err, "cannot open %s", path);
@@ -130,7 +131,7 @@ static bool allow_reading(const struct launch *launch, const struct landlock *ru
     find_ways_to_denials(&launch->regions, path, &ways);
     if (ways.count == 0)
         return allow_at(ruleset, AT_FDCWD, path, LANDLOCK_READ, err);
-    AUTO_CLOSE int directory = open_directory_direct(AT_FDCWD, path);
+    AUTO_CLOSE int directory = open_directory_nofollow(AT_FDCWD, path);
     if (directory < 0 && errno == ENOTDIR)
         return allow_at(ruleset, AT_FDCWD, path, LANDLOCK_READ_FILE | LANDLOCK_EXECUTE, err);
     if (directory < 0 || !list_directory(directory, SIBLING_LIMIT, &entries))

@@ -57,19 +57,19 @@ static void rewrite(const char *host, const struct plan *plan, struct buffer *ac
     buffer_add_text(accounts, home + strcspn(home, ":\n"));
 }
 
-bool account_fit(const struct covers *covers, const struct plan *plan,
-                 const struct landlock *ruleset, struct error *err)
+bool account_mount_passwd(const struct covers *covers, const struct plan *plan,
+                          const struct landlock *ruleset, struct error *err)
 {
     AUTO(buffer_free) struct buffer host = {0};
     AUTO(buffer_free) struct buffer accounts = {0};
 
     if (plan_decide(plan, ACCOUNTS).access != ACCESS_READ || !fits_in_a_field(plan->private_home) ||
-        !read_file_direct(covers->root, &ACCOUNTS[1], SIZE_LIMIT, &host))
+        !read_file_nofollow(covers->root, &ACCOUNTS[1], SIZE_LIMIT, &host))
         return true;
     rewrite(buffer_text(&host), plan, &accounts);
     AUTO_CLOSE int copy =
-        create_file_at(covers->backstage, "passwd", accounts.data, accounts.length, 0644)
-            ? open_place(covers->backstage, "passwd")
+        create_file_at(covers->staging, "passwd", accounts.data, accounts.length, 0644)
+            ? open_place(covers->staging, "passwd")
             : -1;
     AUTO_CLOSE int target = copy >= 0 ? open_place(covers->root, &ACCOUNTS[1]) : -1;
     if (target < 0 || !mount_bind(copy, target, MOUNTED_PLAIN | MOUNTED_READ_ONLY))

@@ -13,7 +13,7 @@
  * if it is a link or over 1 MiB, if the plan does not make it read-only, or if the format cannot
  * hold the path. `ruleset` may be NULL.
  */
-MUST_CHECK bool account_fit(const struct covers *covers, const struct plan *plan,
-                            const struct landlock *ruleset, struct error *err);
+MUST_CHECK bool account_mount_passwd(const struct covers *covers, const struct plan *plan,
+                                     const struct landlock *ruleset, struct error *err);
 
 #endif

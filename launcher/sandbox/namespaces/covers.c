@@ -10,16 +10,16 @@
 #include <sys/stat.h>
 
 /* With no mode and on a read-only mount, a blank refuses reading, writing and chmod. */
-bool covers_begin(int root, int backstage, bool nested, struct covers *covers, struct error *err)
+bool covers_begin(int root, int staging, bool nested, struct covers *covers, struct error *err)
 {
-    *covers = (struct covers){.root = root, .backstage = backstage, .nested = nested};
-    if (mknodat(backstage, "blank-file", S_IFREG, 0) != 0 ||
-        mkdirat(backstage, "blank-directory", 0) != 0)
+    *covers = (struct covers){.root = root, .staging = staging, .nested = nested};
+    if (mknodat(staging, "blank-file", S_IFREG, 0) != 0 ||
+        mkdirat(staging, "blank-directory", 0) != 0)
         return FAIL_ERRNO(err, "cannot prepare the sandbox's root");
-    covers->blank_file = open_place(backstage, "blank-file");
-    covers->blank_directory = open_place(backstage, "blank-directory");
-    covers->stage_door = mount_copy(backstage, 0);
-    return (covers->blank_file >= 0 && covers->blank_directory >= 0 && covers->stage_door >= 0) ||
+    covers->blank_file = open_place(staging, "blank-file");
+    covers->blank_directory = open_place(staging, "blank-directory");
+    covers->staging_rw = mount_copy(staging, 0);
+    return (covers->blank_file >= 0 && covers->blank_directory >= 0 && covers->staging_rw >= 0) ||
            FAIL_ERRNO(err, "cannot prepare the sandbox's root");
 }
 
@@ -43,11 +43,11 @@ bool covers_add(const struct covers *covers, const struct guard *guard, int targ
  * copy of the directory goes backstage, and a lid goes on that. A mount in plain view would do
  * too, but makes rename() into the directory fail with EXDEV.
  */
-static bool pin_backstage(struct covers *covers, int directory)
+static bool pin_in_staging(struct covers *covers, int directory)
 {
     AUTO_FREE char *name = xasprintf("pin-%u", covers->pin_count++);
     AUTO_CLOSE int place =
-        mkdirat(covers->stage_door, name, 0) == 0 ? open_place(covers->backstage, name) : -1;
+        mkdirat(covers->staging_rw, name, 0) == 0 ? open_place(covers->staging, name) : -1;
     AUTO_CLOSE int copy = place >= 0 ? mount_copy(directory, 0) : -1;
 
     return copy >= 0 && mount_attach(copy, place) && mount_bind(covers->blank_directory, copy, 0);
@@ -63,7 +63,7 @@ static bool pin_from_top(struct covers *covers, const char *path, const char *su
         return false;
     AUTO_CLOSE int directory = open_place(covers->root, path + 1);
     if (directory >= 0 &&
-        (covers->nested ? mount_bind(directory, directory, 0) : pin_backstage(covers, directory)))
+        (covers->nested ? mount_bind(directory, directory, 0) : pin_in_staging(covers, directory)))
         return true;
     return errno == ENOENT || FAIL_ERRNO(err, "cannot keep %s from being renamed", path);
 }

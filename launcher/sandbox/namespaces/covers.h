@@ -6,8 +6,8 @@
 
 struct covers {
     int root;       /* of the run */
-    int backstage;  /* a directory of the root's file system that the run cannot reach */
-    int stage_door; /* the same, but still writable once the root is read-only */
+    int staging;    /* a directory of the root's file system that the run cannot reach */
+    int staging_rw; /* the same, but still writable once the root is read-only */
     int blank_file;
     int blank_directory;
     bool nested;
@@ -15,7 +15,7 @@ struct covers {
 };
 
 /* With `nested`, a run can make mount namespaces, which keep only the mounts in plain view. */
-MUST_CHECK bool covers_begin(int root, int backstage, bool nested, struct covers *covers,
+MUST_CHECK bool covers_begin(int root, int staging, bool nested, struct covers *covers,
                              struct error *err);
 /* Makes `target`, the guard's path in the run's root, read-only or hidden as the guard says. */
 MUST_CHECK bool covers_add(const struct covers *covers, const struct guard *guard, int target,

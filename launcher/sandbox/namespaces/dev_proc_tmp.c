@@ -25,7 +25,7 @@ static int mount_new_at(int root, const char *path, const char *type, const char
     return -1;
 }
 
-int fit_scratch(int root, const char *path, const struct plan *plan, const struct landlock *ruleset,
+int mount_tmpfs(int root, const char *path, const struct plan *plan, const struct landlock *ruleset,
                 struct error *err)
 {
     AUTO_FREE char *size = xasprintf("%" PRId64, plan->limits.tmp.value);
@@ -77,8 +77,8 @@ static bool add_device_links(int directory)
     return true;
 }
 
-bool fit_devices(int root, int directory, const struct plan *plan, const struct landlock *ruleset,
-                 struct error *err)
+bool mount_dev(int root, int directory, const struct plan *plan, const struct landlock *ruleset,
+               struct error *err)
 {
     static const char *const devices[] = {"/dev/null",   "/dev/zero",    "/dev/full",
                                           "/dev/random", "/dev/urandom", "/dev/tty"};
@@ -93,7 +93,7 @@ bool fit_devices(int root, int directory, const struct plan *plan, const struct 
         return FAIL_ERRNO(err, "cannot fill the sandbox's /dev");
     AUTO_CLOSE int pts = mount_new_at(root, "/dev/pts", "devpts", pts_options,
                                       MOUNTED_NO_SETUID | MOUNTED_NO_EXECUTE, err);
-    AUTO_CLOSE int shm = pts >= 0 ? fit_scratch(root, "/dev/shm", plan, ruleset, err) : -1;
+    AUTO_CLOSE int shm = pts >= 0 ? mount_tmpfs(root, "/dev/shm", plan, ruleset, err) : -1;
     return shm >= 0 && add_terminal(directory, err) &&
            (ruleset == NULL || landlock_allow(ruleset, directory, DEVICE_RIGHTS, err));
 }
@@ -112,8 +112,8 @@ static bool cover_kernel_settings(int proc, struct error *err)
     return true;
 }
 
-bool fit_proc(int root, const struct plan *plan, bool is_root_outside,
-              const struct landlock *ruleset, struct error *err)
+bool mount_proc(int root, const struct plan *plan, bool is_root_outside,
+                const struct landlock *ruleset, struct error *err)
 {
     /* A nested sandbox has to write its uid_map. */
     const unsigned attributes =

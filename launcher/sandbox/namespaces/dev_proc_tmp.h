@@ -7,12 +7,12 @@
 #include "profiles/plan/plan.h"
 
 /* Fills `directory`, which is on the root's file system and is mounted on /dev. */
-MUST_CHECK bool fit_devices(int root, int directory, const struct plan *plan,
-                            const struct landlock *ruleset, struct error *err);
-MUST_CHECK bool fit_proc(int root, const struct plan *plan, bool is_root_outside,
-                         const struct landlock *ruleset, struct error *err);
+MUST_CHECK bool mount_dev(int root, int directory, const struct plan *plan,
+                          const struct landlock *ruleset, struct error *err);
+MUST_CHECK bool mount_proc(int root, const struct plan *plan, bool is_root_outside,
+                           const struct landlock *ruleset, struct error *err);
 /* Mounts a writable file system in memory on `path`, and returns it, or -1. */
-int fit_scratch(int root, const char *path, const struct plan *plan, const struct landlock *ruleset,
+int mount_tmpfs(int root, const char *path, const struct plan *plan, const struct landlock *ruleset,
                 struct error *err);
 
 #endif

@@ -16,7 +16,7 @@
 static void suspect_all(struct guard_watch *watch)
 {
     for (size_t i = 0; i < watch->guards->count; i++)
-        watch->hearings[i] = (struct hearing){.due = true};
+        watch->events[i] = (struct guard_events){.due = true};
 }
 
 static void follow_from_top(struct guard_watch *watch, const char *path, const struct guard *guard)
@@ -65,12 +65,12 @@ static void hear(struct guard_watch *watch, const struct inotify_event *event)
     AUTO_FREE char *path = path_join(watch->directories[event->wd], event->name);
     for (size_t i = guards_from(guards, path);
          i < guards->count && path_within(guards->items[i].path, path); i++) {
-        struct hearing *hearing = &watch->hearings[i];
+        struct guard_events *guard_events = &watch->events[i];
         /* While the cover is on, a write is the user's. */
-        if (!hearing->due && (event->mask & WRITING) != 0)
+        if (!guard_events->due && (event->mask & WRITING) != 0)
             continue;
-        hearing->only_a_swap = !hearing->due && event->mask == IN_MOVED_TO;
-        hearing->due = true;
+        guard_events->only_a_swap = !guard_events->due && event->mask == IN_MOVED_TO;
+        guard_events->due = true;
     }
 }
 

@@ -5,16 +5,16 @@
 #include "launcher/sandbox/guards.h"
 
 /* What was heard of one guard since this was last cleared. */
-struct hearing {
+struct guard_events {
     bool due;         /* it may have lost its cover */
     bool only_a_swap; /* one rename put another file in its place, and nothing came after */
 };
 
 struct guard_watch {
     const struct guards *guards;
-    struct hearing *hearings; /* one for each guard */
-    int fd;                   /* -1 while nothing can be heard */
-    char **directories;       /* by watch descriptor */
+    struct guard_events *events; /* one for each guard */
+    int fd;                      /* -1 while nothing can be heard */
+    char **directories;          /* by watch descriptor */
     size_t directory_count;
 };
 

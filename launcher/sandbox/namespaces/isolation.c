@@ -23,7 +23,7 @@ static bool setting_is(const char *path, const char *value)
 {
     AUTO(buffer_free) struct buffer content = {0};
 
-    return read_file_direct(AT_FDCWD, path, 64, &content) && strcmp(content.data, value) == 0;
+    return read_file_nofollow(AT_FDCWD, path, 64, &content) && strcmp(content.data, value) == 0;
 }
 
 enum obstacle isolation_obstacle(void)
@@ -92,8 +92,9 @@ static bool write_setting(const char *path, const char *text, struct error *err)
 static bool map_user(const struct launch *launch, struct error *err)
 {
     /* Without capabilities, uid 0 cannot be mapped into a nested namespace. */
-    const bool disguised = launch->plan->nested && launch->user == 0;
-    AUTO_FREE char *user = xasprintf("%u %u 1", disguised ? NOBODY : launch->user, launch->user);
+    const bool maps_to_nobody = launch->plan->nested && launch->user == 0;
+    AUTO_FREE char *user =
+        xasprintf("%u %u 1", maps_to_nobody ? NOBODY : launch->user, launch->user);
     AUTO_FREE char *group = xasprintf("%u %u 1", launch->group, launch->group);
 
     return write_setting("/proc/self/uid_map", user, err) &&
@@ -135,7 +136,7 @@ bool isolation_enter(const struct launch *launch, struct error *err)
     if (!map_user(launch, err) || !make_namespaces(own_network, err))
         return advise_on_host(err);
     if (own_network && network_identity() == host_network &&
-        !canary_died(err, "use the host's network"))
+        !canary_failed(err, "use the host's network"))
         return false;
     /* This process keeps its capabilities and the launcher's environment, so none may look in. */
     if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0 || prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0)

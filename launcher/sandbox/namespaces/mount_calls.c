@@ -62,5 +62,5 @@ bool mount_restrict(int mount, unsigned attributes)
 
 int open_place(int directory, const char *path)
 {
-    return open_direct(directory, path, O_PATH | O_NOFOLLOW);
+    return open_nofollow(directory, path, O_PATH | O_NOFOLLOW);
 }

@@ -10,98 +10,104 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const struct ground *current(const struct grounds *grounds)
+static const struct parent_mount *current(const struct mount_points *mount_points)
 {
-    return &grounds->items[grounds->depth - 1];
+    return &mount_points->items[mount_points->depth - 1];
 }
 
-enum ground_kind grounds_current(const struct grounds *grounds)
+enum parent_kind mount_points_current(const struct mount_points *mount_points)
 {
-    return current(grounds)->kind;
+    return current(mount_points)->kind;
 }
 
-void grounds_push(struct grounds *grounds, const char *path, enum ground_kind kind, int fd)
+void mount_points_push(struct mount_points *mount_points, const char *path, enum parent_kind kind,
+                       int fd)
 {
-    *APPEND(grounds->items, grounds->depth) = (struct ground){xstrdup(path), kind, fd};
+    *APPEND(mount_points->items, mount_points->depth) =
+        (struct parent_mount){xstrdup(path), kind, fd};
 }
 
-bool grounds_push_made_up(struct grounds *grounds, const char *path, int target)
+bool mount_points_push_empty(struct mount_points *mount_points, const char *path, int target)
 {
-    AUTO_FREE char *name = xasprintf("%u", grounds->made_up_count++);
-    AUTO_CLOSE int directory = make_directories_direct(grounds->covers->backstage, name, 0755);
+    AUTO_FREE char *name = xasprintf("%u", mount_points->empty_count++);
+    AUTO_CLOSE int directory = make_directories_nofollow(mount_points->covers->staging, name, 0755);
 
     if (directory < 0 || !mount_bind(directory, target, MOUNTED_PLAIN | MOUNTED_READ_ONLY))
         return false;
-    grounds_push(grounds, path, GROUND_MADE_UP, take_fd(&directory));
+    mount_points_push(mount_points, path, PARENT_EMPTY, take_fd(&directory));
     return true;
 }
 
-static void pop(struct grounds *grounds)
+static void pop(struct mount_points *mount_points)
 {
-    struct ground *ground = &grounds->items[--grounds->depth];
+    struct parent_mount *parent_mount = &mount_points->items[--mount_points->depth];
 
-    free(ground->path);
-    close_indirect(&ground->fd);
+    free(parent_mount->path);
+    close_indirect(&parent_mount->fd);
 }
 
-void grounds_move_to(struct grounds *grounds, const char *path)
+void mount_points_move_to(struct mount_points *mount_points, const char *path)
 {
-    while (!path_within(path, current(grounds)->path))
-        pop(grounds);
+    while (!path_within(path, current(mount_points)->path))
+        pop(mount_points);
 }
 
-void grounds_free(struct grounds *grounds)
+void mount_points_free(struct mount_points *mount_points)
 {
-    while (grounds->depth > 0)
-        pop(grounds);
-    free_indirect(&grounds->items);
+    while (mount_points->depth > 0)
+        pop(mount_points);
+    free_indirect(&mount_points->items);
 }
 
 /* Makes the parents of `path` in the current ground, and returns the last. */
-static int make_parents(const struct grounds *grounds, const char *path)
+static int make_parents(const struct mount_points *mount_points, const char *path)
 {
-    const struct ground *ground = current(grounds);
+    const struct parent_mount *parent_mount = current(mount_points);
     AUTO_FREE char *parent = path_parent(path);
 
-    return make_directories_direct(ground->fd, path_beneath(parent, ground->path), 0755);
+    return make_directories_nofollow(parent_mount->fd, path_beneath(parent, parent_mount->path),
+                                     0755);
 }
 
-static int open_mount_point(const struct grounds *grounds, const char *path, bool is_directory)
+static int open_mount_point(const struct mount_points *mount_points, const char *path,
+                            bool is_directory)
 {
-    if (grounds_current(grounds) != GROUND_HOST) {
-        AUTO_CLOSE int parent = make_parents(grounds, path);
+    if (mount_points_current(mount_points) != PARENT_HOST) {
+        AUTO_CLOSE int parent = make_parents(mount_points, path);
         const char *name = path_name(path);
         if (parent < 0 || ((is_directory ? mkdirat(parent, name, 0755)
                                          : mknodat(parent, name, S_IFREG, 0)) != 0 &&
                            errno != EEXIST))
             return -1;
     }
-    return open_place(grounds->covers->root, path + 1);
+    return open_place(mount_points->covers->root, path + 1);
 }
 
 /* Else a write beside a workspace in /tmp/a/b would seem to reach the host's /tmp/a. */
-static bool shield_parents_in_tmp(struct grounds *grounds, const char *path)
+static bool shield_parents_in_tmp(struct mount_points *mount_points, const char *path)
 {
     const char *slash =
-        grounds_current(grounds) == GROUND_TMP ? strchr(path + sizeof "/tmp", '/') : NULL;
+        mount_points_current(mount_points) == PARENT_TMP ? strchr(path + sizeof "/tmp", '/') : NULL;
 
     if (slash == NULL)
         return true;
     AUTO_FREE char *top = xstrndup(path, (size_t)(slash - path));
-    AUTO_CLOSE int target = open_mount_point(grounds, top, true);
-    return target >= 0 && grounds_push_made_up(grounds, top, target);
+    AUTO_CLOSE int target = open_mount_point(mount_points, top, true);
+    return target >= 0 && mount_points_push_empty(mount_points, top, target);
 }
 
-int grounds_open_mount_point(struct grounds *grounds, const char *path, bool is_directory)
+int mount_points_open(struct mount_points *mount_points, const char *path, bool is_directory)
 {
-    return shield_parents_in_tmp(grounds, path) ? open_mount_point(grounds, path, is_directory)
-                                                : -1;
+    return shield_parents_in_tmp(mount_points, path)
+               ? open_mount_point(mount_points, path, is_directory)
+               : -1;
 }
 
-bool grounds_make_link(struct grounds *grounds, const char *path, const char *target)
+bool mount_points_make_link(struct mount_points *mount_points, const char *path, const char *target)
 {
-    if (grounds_current(grounds) == GROUND_HOST)
+    if (mount_points_current(mount_points) == PARENT_HOST)
         return true;
-    AUTO_CLOSE int parent = shield_parents_in_tmp(grounds, path) ? make_parents(grounds, path) : -1;
+    AUTO_CLOSE int parent =
+        shield_parents_in_tmp(mount_points, path) ? make_parents(mount_points, path) : -1;
     return parent >= 0 && (symlinkat(target, parent, path_name(path)) == 0 || errno == EEXIST);
 }

@@ -4,12 +4,12 @@
 #include "common/path.h"
 #include "common/platform.h"
 #include "launcher/sandbox/execute.h"
-#include "launcher/sandbox/seccomp/filter.h"
 #include "launcher/sandbox/namespaces/isolation.h"
-#include "launcher/sandbox/process/privileges.h"
 #include "launcher/sandbox/namespaces/remount.h"
 #include "launcher/sandbox/namespaces/root.h"
+#include "launcher/sandbox/process/privileges.h"
 #include "launcher/sandbox/process/streams.h"
+#include "launcher/sandbox/seccomp/filter.h"
 #include "launcher/sandbox/seccomp/tracer.h"
 
 #include <errno.h>
@@ -22,7 +22,7 @@
 struct sandbox {
     struct landlock ruleset; /* its fd is -1 where none applies */
     struct covers covers;
-    struct renewal *renewal;
+    struct remount *remount;
     struct tracer tracer;
     int to_tracer;
 };
@@ -48,15 +48,15 @@ static void list_shortfalls(struct strings *sentences)
                                "Unix sockets");
 }
 
-static bool adapt(struct plan *plan, struct strings *remarks, struct error *err)
+static bool adapt(struct plan *plan, struct strings *warnings, struct error *err)
 {
     (void)err;
     for (size_t i = 0; i < plan->rule_count; i++) {
         const struct rule *rule = &plan->rules[i];
         if (rule_allows(rule->kind) &&
             (path_within(rule->path, "/proc") || strcmp(rule->path, "/dev") == 0))
-            strings_adopt(remarks, xasprintf("%s: %s stays the run's own, not the host's",
-                                             rule->origin, rule->path));
+            strings_adopt(warnings, xasprintf("%s: %s stays the run's own, not the host's",
+                                              rule->origin, rule->path));
     }
     return true;
 }
@@ -78,7 +78,7 @@ static bool allow_granted_sockets(const struct plan *plan, const struct landlock
                                   struct error *err)
 {
     for (size_t i = 0; i < plan->sockets.count; i++) {
-        AUTO_CLOSE int fd = open_direct(AT_FDCWD, plan->sockets.items[i], O_PATH);
+        AUTO_CLOSE int fd = open_nofollow(AT_FDCWD, plan->sockets.items[i], O_PATH);
         if (fd < 0)
             return FAIL_ERRNO(err, "cannot open the socket %s", plan->sockets.items[i]);
         if (!landlock_allow(ruleset, fd, LANDLOCK_RESOLVE_UNIX, err))
@@ -98,19 +98,19 @@ static bool build(const struct launch *launch, void **built, struct error *err)
     if (!root_build(launch, ruleset, &sandbox->covers, err) ||
         (ruleset != NULL && !allow_granted_sockets(launch->plan, ruleset, err)))
         return false;
-    sandbox->renewal = renewal_create(launch, &sandbox->covers);
+    sandbox->remount = remount_create(launch, &sandbox->covers);
     sandbox->tracer.launch = launch;
     return launch->attempts == NULL || tracer_start(&sandbox->tracer, &sandbox->to_tracer, err);
 }
 
-static bool tend(void *sandbox, struct upkeep *upkeep, struct error *err)
+static bool update(void *sandbox, struct backend_wait *backend_wait, struct error *err)
 {
-    return renewal_tend(((struct sandbox *)sandbox)->renewal, upkeep, err);
+    return remount_update(((struct sandbox *)sandbox)->remount, backend_wait, err);
 }
 
-static void conclude(void *sandbox, const struct upkeep *upkeep)
+static void finish(void *sandbox, const struct backend_wait *backend_wait)
 {
-    renewal_conclude(((struct sandbox *)sandbox)->renewal, upkeep);
+    remount_finish(((struct sandbox *)sandbox)->remount, backend_wait);
 }
 
 static void signal_all(int number)
@@ -139,15 +139,15 @@ static bool layers_hold(const struct launch *launch, struct error *err)
     AUTO_CLOSE int unruled = open(LANDLOCK_CANARY, O_RDONLY | O_CLOEXEC);
 
     if (unruled < 0 && errno == ENOENT)
-        return canary_died(err, "see the host's root");
+        return canary_failed(err, "see the host's root");
     if (unruled >= 0 && namespaces_use_landlock(launch->plan))
-        return canary_died(err, "open a file that Landlock should refuse");
+        return canary_failed(err, "open a file that Landlock should refuse");
     if (!privileges_are_dropped())
-        return canary_died(err, "keep its privileges");
+        return canary_failed(err, "keep its privileges");
     if (!filter_is_active())
-        return canary_died(err, "make a system call that seccomp should refuse");
+        return canary_failed(err, "make a system call that seccomp should refuse");
     if (!first_cover_holds(&launch->guards))
-        return canary_died(err, "write to a protected directory");
+        return canary_failed(err, "write to a protected directory");
     return canary_check(launch->store_path, launch->plan->run_directory, err);
 }
 
@@ -173,8 +173,8 @@ const struct backend namespaces_backend = {
     .fork_monitor = isolation_fork,
     .enter = isolation_enter,
     .build = build,
-    .tend = tend,
-    .conclude = conclude,
+    .update = update,
+    .finish = finish,
     .signal_all = signal_all,
     .execute = execute,
 };

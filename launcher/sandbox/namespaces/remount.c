@@ -5,10 +5,10 @@
 #include "common/linux/close_later.h"
 #include "common/memory.h"
 #include "common/platform.h"
+#include "launcher/guard/placeholder_file.h"
+#include "launcher/guard/placeholders.h"
 #include "launcher/sandbox/namespaces/guard_watch.h"
 #include "launcher/sandbox/namespaces/mount_calls.h"
-#include "launcher/guard/placeholders.h"
-#include "launcher/guard/placeholder_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,35 +30,35 @@ enum {
  * A descriptor that the run opened before a cover came, even one for reading, leads beneath it. So
  * what was covered during the run has to stay as it was then.
  */
-struct keepsake {
+struct saved_content {
     int fd; /* -1 for none */
     struct buffer content;
 };
 
-struct ward {
+struct guard_state {
     int64_t missing_since; /* 0 unless it waits out the grace */
     int64_t linked_change; /* its ctime at the start, if it has other names; else 0 */
-    struct keepsake renewed;
+    struct saved_content renewed;
     bool exposed;
 };
 
-struct renewal {
+struct remount {
     const struct launch *launch;
     struct covers *covers;
     struct guard_watch watch;
-    struct ward *wards;
+    struct guard_state *guard_states;
     int64_t watch_from; /* 0 once watching */
 };
 
-static int open_guarded(const struct renewal *renewal, size_t index)
+static int open_guarded(const struct remount *remount, size_t index)
 {
-    return open_place(renewal->covers->root, renewal->launch->guards.items[index].path + 1);
+    return open_place(remount->covers->root, remount->launch->guards.items[index].path + 1);
 }
 
 /* No mount stops a write through a hard link that was there before the run. */
-static int64_t change_if_linked(const struct renewal *renewal, size_t index)
+static int64_t change_if_linked(const struct remount *remount, size_t index)
 {
-    const struct guard *guard = &renewal->launch->guards.items[index];
+    const struct guard *guard = &remount->launch->guards.items[index];
     struct stat status;
 
     if (!guard->in_writable || guard->region->rule->type != PATH_FILE ||
@@ -67,22 +67,22 @@ static int64_t change_if_linked(const struct renewal *renewal, size_t index)
     return status.st_nlink > 1 ? stat_changed(&status) : 0;
 }
 
-struct renewal *renewal_create(const struct launch *launch, struct covers *covers)
+struct remount *remount_create(const struct launch *launch, struct covers *covers)
 {
-    struct renewal *renewal = xcalloc(1, sizeof *renewal);
+    struct remount *remount = xcalloc(1, sizeof *remount);
     const size_t count = launch->guards.count;
 
-    *renewal = (struct renewal){
+    *remount = (struct remount){
         .launch = launch,
         .covers = covers,
-        .watch = {&launch->guards, xcalloc(count, sizeof(struct hearing)), -1, NULL, 0},
-        .wards = xcalloc(count, sizeof(struct ward)),
+        .watch = {&launch->guards, xcalloc(count, sizeof(struct guard_events)), -1, NULL, 0},
+        .guard_states = xcalloc(count, sizeof(struct guard_state)),
         .watch_from = clock_steady() + WATCH_DELAY,
     };
     for (size_t i = 0; i < count; i++)
-        renewal->wards[i] =
-            (struct ward){.linked_change = change_if_linked(renewal, i), .renewed.fd = -1};
-    return renewal;
+        remount->guard_states[i] =
+            (struct guard_state){.linked_change = change_if_linked(remount, i), .renewed.fd = -1};
+    return remount;
 }
 
 static bool is_covered(int target)
@@ -96,7 +96,7 @@ static bool is_covered(int target)
 /* Whether the run could still write it, by a name or a descriptor that it got in the gap. */
 static bool has_other_ways_in(const char *path, const struct stat *status)
 {
-    AUTO_CLOSE int fd = open_direct(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
+    AUTO_CLOSE int fd = open_nofollow(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
 
     /* A lease is refused while anyone has the file open for writing. */
     return status->st_nlink > 1 ||
@@ -104,19 +104,19 @@ static bool has_other_ways_in(const char *path, const struct stat *status)
 }
 
 /* The kernel does not say who wrote, so only one clean rename is known to be the user's. */
-static bool may_be_tampered(const struct renewal *renewal, size_t index, int target,
-                            bool is_stand_in)
+static bool may_be_tampered(const struct remount *remount, size_t index, int target,
+                            bool is_placeholder)
 {
-    const struct guard *guard = &renewal->launch->guards.items[index];
+    const struct guard *guard = &remount->launch->guards.items[index];
     struct stat status;
 
     if (!guard->in_writable)
         return false;
     /* A nested mount namespace can drop a cover just as the user can. */
-    if (renewal->launch->plan->nested || fstat(target, &status) != 0 || S_ISLNK(status.st_mode) ||
+    if (remount->launch->plan->nested || fstat(target, &status) != 0 || S_ISLNK(status.st_mode) ||
         (S_ISREG(status.st_mode) && has_other_ways_in(guard->path, &status)))
         return true;
-    return !renewal->watch.hearings[index].only_a_swap && !is_stand_in;
+    return !remount->watch.events[index].only_a_swap && !is_placeholder;
 }
 
 /* Of a directory, only that it is empty can be told. */
@@ -134,15 +134,15 @@ static bool read_content(int fd, struct buffer *content)
 }
 
 /* Fails where a later write could not be noticed. */
-static bool keep(struct keepsake *kept, const char *path)
+static bool keep(struct saved_content *kept, const char *path)
 {
     close_indirect(&kept->fd);
     buffer_free(&kept->content);
-    kept->fd = open_direct(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    kept->fd = open_nofollow(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     return kept->fd >= 0 ? read_content(kept->fd, &kept->content) : errno == ENOENT;
 }
 
-static bool has_changed(const struct keepsake *kept)
+static bool has_changed(const struct saved_content *kept)
 {
     AUTO(buffer_free) struct buffer now = {0};
 
@@ -151,107 +151,112 @@ static bool has_changed(const struct keepsake *kept)
             memcmp(buffer_text(&now), buffer_text(&kept->content), now.length) != 0);
 }
 
-static bool cover_again(struct renewal *renewal, size_t index, struct error *err)
+static bool cover_again(struct remount *remount, size_t index, struct error *err)
 {
-    const struct guard *guard = &renewal->launch->guards.items[index];
-    const bool parents_changed = !renewal->watch.hearings[index].only_a_swap;
-    struct ward *ward = &renewal->wards[index];
+    const struct guard *guard = &remount->launch->guards.items[index];
+    const bool parents_changed = !remount->watch.events[index].only_a_swap;
+    struct guard_state *guard_state = &remount->guard_states[index];
 
-    if (guard->in_writable && parents_changed && !covers_pin(renewal->covers, guard, NULL, err))
+    if (guard->in_writable && parents_changed && !covers_pin(remount->covers, guard, NULL, err))
         return false;
-    AUTO_CLOSE int target = open_guarded(renewal, index);
+    AUTO_CLOSE int target = open_guarded(remount, index);
     /* ENOENT: it was replaced once more, and the next round sees to that. */
     if (target < 0)
         return errno == ENOENT || FAIL_ERRNO(err, "cannot guard %s again", guard->path);
     /* Before the cover, which may hide it. */
-    if (guard->in_writable && !ward->exposed)
-        ward->exposed = has_changed(&ward->renewed) || !keep(&ward->renewed, guard->path);
-    const bool is_stand_in = stand_in_is_untouched(guard->path);
-    if (!covers_add(renewal->covers, guard, target, err) && err->number != ENOENT)
+    if (guard->in_writable && !guard_state->exposed)
+        guard_state->exposed =
+            has_changed(&guard_state->renewed) || !keep(&guard_state->renewed, guard->path);
+    const bool is_placeholder = placeholder_file_is_untouched(guard->path);
+    if (!covers_add(remount->covers, guard, target, err) && err->number != ENOENT)
         return false;
-    guard_watch_drain(&renewal->watch);
-    ward->exposed |= may_be_tampered(renewal, index, target, is_stand_in);
-    renewal->watch.hearings[index].only_a_swap = false;
+    guard_watch_drain(&remount->watch);
+    guard_state->exposed |= may_be_tampered(remount, index, target, is_placeholder);
+    remount->watch.events[index].only_a_swap = false;
     return true;
 }
 
 /* Leaves the guard due while it needs another look. */
-static bool mend(struct renewal *renewal, size_t index, struct error *err)
+static bool mend(struct remount *remount, size_t index, struct error *err)
 {
-    const struct guard *guard = &renewal->launch->guards.items[index];
-    struct ward *ward = &renewal->wards[index];
+    const struct guard *guard = &remount->launch->guards.items[index];
+    struct guard_state *guard_state = &remount->guard_states[index];
 
-    guard_watch_follow(&renewal->watch, guard);
-    AUTO_CLOSE int target = open_guarded(renewal, index);
+    guard_watch_follow(&remount->watch, guard);
+    AUTO_CLOSE int target = open_guarded(remount, index);
     if (target < 0 && errno == ENOENT && guard->in_writable) {
-        if (ward->missing_since == 0)
-            ward->missing_since = clock_steady();
-        if (clock_steady() < ward->missing_since + REMOVAL_GRACE)
+        if (guard_state->missing_since == 0)
+            guard_state->missing_since = clock_steady();
+        if (clock_steady() < guard_state->missing_since + REMOVAL_GRACE)
             return true;
-        if (!placeholders_restore(renewal->launch->placeholders, guard, err))
+        if (!placeholders_restore(remount->launch->placeholders, guard, err))
             return false;
-        guard_watch_follow(&renewal->watch, guard);
-        target = open_guarded(renewal, index);
+        guard_watch_follow(&remount->watch, guard);
+        target = open_guarded(remount, index);
     }
     if (target < 0 && errno != ENOENT && guard->in_writable) {
-        ward->exposed = true;
+        guard_state->exposed = true;
         error_set_errno(err, "ended the run, because %s can no longer be protected", guard->path);
         return ADVISE(err, "a directory above it was replaced; look at it, then start again");
     }
-    ward->missing_since = 0;
+    guard_state->missing_since = 0;
     if (target >= 0 && !is_covered(target))
-        return cover_again(renewal, index, err);
-    renewal->watch.hearings[index].due = false;
+        return cover_again(remount, index, err);
+    remount->watch.events[index].due = false;
     return true;
 }
 
-bool renewal_tend(struct renewal *renewal, struct upkeep *upkeep, struct error *err)
+bool remount_update(struct remount *remount, struct backend_wait *backend_wait, struct error *err)
 {
-    const int64_t wait = renewal->watch_from - clock_steady();
+    const int64_t wait = remount->watch_from - clock_steady();
 
-    if (renewal->watch_from != 0 && wait > 0) {
-        upkeep->milliseconds = (int)wait;
+    if (remount->watch_from != 0 && wait > 0) {
+        backend_wait->milliseconds = (int)wait;
         return true;
     }
-    if (renewal->watch_from != 0)
-        guard_watch_start(&renewal->watch);
-    renewal->watch_from = 0;
-    guard_watch_drain(&renewal->watch);
-    for (size_t i = 0; i < renewal->launch->guards.count; i++) {
-        if (renewal->watch.hearings[i].due && !mend(renewal, i, err))
+    if (remount->watch_from != 0)
+        guard_watch_start(&remount->watch);
+    remount->watch_from = 0;
+    guard_watch_drain(&remount->watch);
+    for (size_t i = 0; i < remount->launch->guards.count; i++) {
+        if (remount->watch.events[i].due && !mend(remount, i, err))
             return false;
     }
-    upkeep->fd = renewal->watch.fd;
-    upkeep->milliseconds = upkeep->fd >= 0 ? -1 : POLL_INTERVAL;
-    for (size_t i = 0; i < renewal->launch->guards.count && upkeep->milliseconds != 0; i++) {
-        if (renewal->watch.hearings[i].due)
-            upkeep->milliseconds = renewal->wards[i].missing_since != 0 ? REMOVAL_GRACE / 5 : 0;
+    backend_wait->fd = remount->watch.fd;
+    backend_wait->milliseconds = backend_wait->fd >= 0 ? -1 : POLL_INTERVAL;
+    for (size_t i = 0; i < remount->launch->guards.count && backend_wait->milliseconds != 0; i++) {
+        if (remount->watch.events[i].due)
+            backend_wait->milliseconds =
+                remount->guard_states[i].missing_since != 0 ? REMOVAL_GRACE / 5 : 0;
     }
     return true;
 }
 
-void renewal_conclude(struct renewal *renewal, const struct upkeep *upkeep)
+void remount_finish(struct remount *remount, const struct backend_wait *backend_wait)
 {
-    const bool never_watched = renewal->watch_from != 0;
+    const bool never_watched = remount->watch_from != 0;
 
-    guard_watch_drain(&renewal->watch);
-    close_later(&renewal->watch.fd);
-    for (size_t i = 0; i < renewal->launch->guards.count; i++) {
-        const struct guard *guard = &renewal->launch->guards.items[i];
-        struct ward *ward = &renewal->wards[i];
-        if (guard->in_writable && (never_watched || renewal->watch.hearings[i].due)) {
-            AUTO_CLOSE int target = open_guarded(renewal, i);
-            ward->exposed |= target < 0 ? errno != ENOENT
-                                        : !is_covered(target) &&
-                                              may_be_tampered(renewal, i, target,
-                                                              stand_in_is_untouched(guard->path));
+    guard_watch_drain(&remount->watch);
+    close_later(&remount->watch.fd);
+    for (size_t i = 0; i < remount->launch->guards.count; i++) {
+        const struct guard *guard = &remount->launch->guards.items[i];
+        struct guard_state *guard_state = &remount->guard_states[i];
+        if (guard->in_writable && (never_watched || remount->watch.events[i].due)) {
+            AUTO_CLOSE int target = open_guarded(remount, i);
+            guard_state->exposed |=
+                target < 0 ? errno != ENOENT
+                           : !is_covered(target) &&
+                                 may_be_tampered(remount, i, target,
+                                                 placeholder_file_is_untouched(guard->path));
         }
-        if (ward->exposed || has_changed(&ward->renewed))
-            upkeep->report(upkeep->context, guard->path,
-                           "was written while its protection was being renewed; check that the "
-                           "content is yours");
-        else if (ward->linked_change != 0 && ward->linked_change != change_if_linked(renewal, i))
-            upkeep->report(upkeep->context, guard->path,
-                           "has a hard link, which cannot be protected, and was changed");
+        if (guard_state->exposed || has_changed(&guard_state->renewed))
+            backend_wait->report(
+                backend_wait->context, guard->path,
+                "was written while its protection was being renewed; check that the "
+                "content is yours");
+        else if (guard_state->linked_change != 0 &&
+                 guard_state->linked_change != change_if_linked(remount, i))
+            backend_wait->report(backend_wait->context, guard->path,
+                                 "has a hard link, which cannot be protected, and was changed");
     }
 }

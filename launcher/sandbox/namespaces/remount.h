@@ -9,12 +9,13 @@
 #include "launcher/sandbox/backend.h"
 #include "launcher/sandbox/namespaces/covers.h"
 
-struct renewal;
+struct remount;
 
 /* In the run's root. The arguments must outlive it. */
-struct renewal *renewal_create(const struct launch *launch, struct covers *covers);
-/* As tend() and conclude() of struct backend. */
-MUST_CHECK bool renewal_tend(struct renewal *renewal, struct upkeep *upkeep, struct error *err);
-void renewal_conclude(struct renewal *renewal, const struct upkeep *upkeep);
+struct remount *remount_create(const struct launch *launch, struct covers *covers);
+/* As update() and finish() of struct backend. */
+MUST_CHECK bool remount_update(struct remount *remount, struct backend_wait *backend_wait,
+                               struct error *err);
+void remount_finish(struct remount *remount, const struct backend_wait *backend_wait);
 
 #endif

@@ -5,8 +5,8 @@
 #include "common/platform.h"
 #include "launcher/sandbox/namespaces/account.h"
 #include "launcher/sandbox/namespaces/dev_proc_tmp.h"
-#include "launcher/sandbox/namespaces/mount_points.h"
 #include "launcher/sandbox/namespaces/mount_calls.h"
+#include "launcher/sandbox/namespaces/mount_points.h"
 #include "launcher/sandbox/namespaces/namespaces.h"
 
 #include <errno.h>
@@ -28,14 +28,14 @@ struct builder {
     const struct launch *launch;
     const struct landlock *ruleset;
     struct covers *covers;
-    struct grounds grounds;
+    struct mount_points mount_points;
     const char *pinned;
 };
 
 static bool place_link(struct builder *builder, const char *path, const char *target,
                        struct error *err)
 {
-    return grounds_make_link(&builder->grounds, path, target) ||
+    return mount_points_make_link(&builder->mount_points, path, target) ||
            FAIL_ERRNO(err, "cannot make the link %s in the sandbox", path);
 }
 
@@ -57,7 +57,7 @@ static bool may_leave_out(const struct rule *rule, int number)
 static bool place_host_path(struct builder *builder, const char *path, const struct region *region,
                             struct error *err)
 {
-    AUTO_CLOSE int source = open_direct(AT_FDCWD, path, O_PATH);
+    AUTO_CLOSE int source = open_nofollow(AT_FDCWD, path, O_PATH);
     const unsigned attributes = (path_within(path, "/dev") ? MOUNTED_NO_SETUID : MOUNTED_PLAIN) |
                                 (region->access == ACCESS_READ ? MOUNTED_READ_ONLY : 0U);
     struct stat status;
@@ -69,14 +69,14 @@ static bool place_host_path(struct builder *builder, const char *path, const str
         return ADVISE(err, "it has changed since the plan was made, or only privilege reaches it");
     }
     AUTO_CLOSE int target =
-        grounds_open_mount_point(&builder->grounds, path, S_ISDIR(status.st_mode));
+        mount_points_open(&builder->mount_points, path, S_ISDIR(status.st_mode));
     if (target < 0 || !mount_bind(source, target, attributes)) {
         error_set_errno(err, "cannot mount %s (%s)", path, region->rule->origin);
         if (err->number == ENOSPC)
             error_advise(err, "there are more mounts than fs.mount-max; revoke some grants");
         return false;
     }
-    grounds_push(&builder->grounds, path, GROUND_HOST, -1);
+    mount_points_push(&builder->mount_points, path, PARENT_HOST, -1);
     return allow_in_landlock(builder, source, region->access, err);
 }
 
@@ -92,7 +92,7 @@ static bool place_host_entry(struct builder *builder, const char *name, const st
         return place_link(builder, path, target, err);
     }
     const bool placed = place_host_path(builder, path, region, err);
-    grounds_move_to(&builder->grounds, "/");
+    mount_points_move_to(&builder->mount_points, "/");
     return placed;
 }
 
@@ -100,7 +100,7 @@ static bool place_host_entry(struct builder *builder, const char *name, const st
 static bool place_whole_host(struct builder *builder, const struct region *region,
                              struct error *err)
 {
-    AUTO_CLOSE int host = open_directory_direct(AT_FDCWD, "/");
+    AUTO_CLOSE int host = open_directory_nofollow(AT_FDCWD, "/");
     AUTO(strings_free) struct strings names = {0};
     struct stat status;
 
@@ -112,7 +112,7 @@ static bool place_whole_host(struct builder *builder, const struct region *regio
         if (!is_the_runs_own && !place_host_entry(builder, names.items[i], region, err))
             return false;
     }
-    builder->grounds.items[0].kind = GROUND_HOST;
+    builder->mount_points.items[0].kind = PARENT_HOST;
     return true;
 }
 
@@ -132,10 +132,10 @@ static bool place_guard(struct builder *builder, const struct guard *guard, bool
         return FAIL_ERRNO(err, "cannot guard %s (%s)", guard->path, guard->region->rule->origin);
     if (guard->region->access == ACCESS_NONE && has_exceptions &&
         guard->region->rule->type != PATH_FILE)
-        return grounds_push_made_up(&builder->grounds, guard->path, target) ||
+        return mount_points_push_empty(&builder->mount_points, guard->path, target) ||
                FAIL_ERRNO(err, "cannot hide %s", guard->path);
     if (guard->region->access == ACCESS_NONE)
-        grounds_push(&builder->grounds, guard->path, GROUND_CLOSED, -1);
+        mount_points_push(&builder->mount_points, guard->path, PARENT_CLOSED, -1);
     return covers_add(builder->covers, guard, target, err);
 }
 
@@ -145,7 +145,8 @@ static bool place_region(struct builder *builder, const struct region *region, b
     const char *path = region->rule->path;
     const struct guards *guards = &builder->launch->guards;
 
-    if (region->access < region->outer && grounds_current(&builder->grounds) == GROUND_HOST)
+    if (region->access < region->outer &&
+        mount_points_current(&builder->mount_points) == PARENT_HOST)
         return place_guard(builder, &guards->items[guards_from(guards, path)], has_exceptions, err);
     if (region->access == ACCESS_NONE)
         return true;
@@ -153,38 +154,39 @@ static bool place_region(struct builder *builder, const struct region *region, b
                                   : place_host_path(builder, path, region, err);
 }
 
-static bool place_fitting(struct builder *builder, const char *path, struct error *err)
+static bool place_dev_proc_tmp(struct builder *builder, const char *path, struct error *err)
 {
     const struct plan *plan = builder->launch->plan;
     const int root = builder->covers->root;
 
     if (strcmp(path, "/proc") == 0) {
-        grounds_push(&builder->grounds, path, GROUND_CLOSED, -1);
-        return fit_proc(root, plan, builder->launch->user == 0, builder->ruleset, err);
+        mount_points_push(&builder->mount_points, path, PARENT_CLOSED, -1);
+        return mount_proc(root, plan, builder->launch->user == 0, builder->ruleset, err);
     }
     if (strcmp(path, "/tmp") == 0) {
-        const int scratch = fit_scratch(root, path, plan, builder->ruleset, err);
-        grounds_push(&builder->grounds, path, GROUND_TMP, scratch);
+        const int scratch = mount_tmpfs(root, path, plan, builder->ruleset, err);
+        mount_points_push(&builder->mount_points, path, PARENT_TMP, scratch);
         return scratch >= 0;
     }
-    AUTO_CLOSE int directory = make_directories_direct(builder->covers->backstage, "dev", 0755);
+    AUTO_CLOSE int directory = make_directories_nofollow(builder->covers->staging, "dev", 0755);
     AUTO_CLOSE int mount = directory >= 0 ? mount_copy(directory, 0) : -1;
-    if (mount < 0 || !mount_attach(mount, builder->covers->backstage))
+    if (mount < 0 || !mount_attach(mount, builder->covers->staging))
         return FAIL_ERRNO(err, "cannot mount /dev in the sandbox");
-    if (!fit_devices(root, mount, plan, builder->ruleset, err))
+    if (!mount_dev(root, mount, plan, builder->ruleset, err))
         return false;
-    grounds_push(&builder->grounds, path, GROUND_MADE_UP, take_fd(&directory));
+    mount_points_push(&builder->mount_points, path, PARENT_EMPTY, take_fd(&directory));
     return mount_restrict(mount, MOUNTED_READ_ONLY) || FAIL_ERRNO(err, "cannot protect /dev");
 }
 
 static bool place(struct builder *builder, const struct piece *piece, const struct piece *next,
                   struct error *err)
 {
-    grounds_move_to(&builder->grounds, piece->path);
+    mount_points_move_to(&builder->mount_points, piece->path);
     if (piece->region == NULL && piece->link == NULL)
-        return place_fitting(builder, piece->path, err);
+        return place_dev_proc_tmp(builder, piece->path, err);
     /* A rule can put the host's /tmp over the run's, but not its /dev or /proc. */
-    if (grounds_current(&builder->grounds) == GROUND_CLOSED || strcmp(piece->path, "/dev") == 0)
+    if (mount_points_current(&builder->mount_points) == PARENT_CLOSED ||
+        strcmp(piece->path, "/dev") == 0)
         return true;
     if (piece->link != NULL)
         return place_link(builder, piece->path, piece->link->target, err);
@@ -219,11 +221,12 @@ static bool place_all(struct builder *builder, struct error *err)
     }
     qsort(pieces, count, sizeof *pieces, compare_pieces);
 
-    grounds_push(&builder->grounds, "/", GROUND_MADE_UP, open_place(builder->covers->root, "."));
+    mount_points_push(&builder->mount_points, "/", PARENT_EMPTY,
+                      open_place(builder->covers->root, "."));
     bool placed = true;
     for (size_t i = 0; placed && i < count; i++)
         placed = place(builder, &pieces[i], i + 1 < count ? &pieces[i + 1] : NULL, err);
-    grounds_free(&builder->grounds);
+    mount_points_free(&builder->mount_points);
     return placed;
 }
 
@@ -246,13 +249,13 @@ bool root_build(const struct launch *launch, const struct landlock *ruleset, str
                 struct error *err)
 {
     struct builder builder = {
-        .launch = launch, .ruleset = ruleset, .covers = covers, .grounds = {.covers = covers}};
+        .launch = launch, .ruleset = ruleset, .covers = covers, .mount_points = {.covers = covers}};
     const int root = begin_root(err);
 
     /* Backstage is the directory that the run's /dev is mounted over. */
     if (root < 0 ||
         !covers_begin(root, open_place(root, "dev"), launch->plan->nested, covers, err) ||
-        !place_all(&builder, err) || !account_fit(covers, launch->plan, ruleset, err) ||
+        !place_all(&builder, err) || !account_mount_passwd(covers, launch->plan, ruleset, err) ||
         (ruleset != NULL && !landlock_allow(ruleset, root, LANDLOCK_READ_DIR, err)))
         return false;
     if (!mount_restrict(root, MOUNTED_READ_ONLY) || fchdir(root) != 0 ||

@@ -73,7 +73,7 @@ static int open_parent(const char *path)
 {
     AUTO_FREE char *parent = path_parent(path);
 
-    return open_directory_direct(AT_FDCWD, parent);
+    return open_directory_nofollow(AT_FDCWD, parent);
 }
 
 void ancestors_make(const struct launch *launch, struct strings *made)

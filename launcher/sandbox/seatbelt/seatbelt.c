@@ -40,11 +40,11 @@ static void list_shortfalls(struct strings *sentences)
         strings_add(sentences, all[i]);
 }
 
-static bool adapt(struct plan *plan, struct strings *remarks, struct error *err)
+static bool adapt(struct plan *plan, struct strings *warnings, struct error *err)
 {
     if (plan->nested)
-        strings_add(remarks, "`allow nested-sandboxes` has no effect: macOS allows no sandbox "
-                             "within another");
+        strings_add(warnings, "`allow nested-sandboxes` has no effect: macOS allows no sandbox "
+                              "within another");
     return spelling_settle(plan, err);
 }
 
@@ -107,11 +107,11 @@ static bool await_start(void *context, struct error *err)
     return start_await(channel, err);
 }
 
-static void conclude(void *context, const struct upkeep *upkeep)
+static void finish(void *context, const struct backend_wait *backend_wait)
 {
     const struct sandbox *sandbox = context;
 
-    (void)upkeep;
+    (void)backend_wait;
     ancestors_remove(&sandbox->made);
 }
 
@@ -139,7 +139,7 @@ const struct backend seatbelt_backend = {
     .enter = enter,
     .build = build,
     .await_start = await_start,
-    .conclude = conclude,
+    .finish = finish,
     .signal_all = signal_all,
     .execute = execute,
 };

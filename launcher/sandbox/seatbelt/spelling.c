@@ -61,7 +61,7 @@ static struct rule copy_rule(const struct rule *rule, enum rule_kind kind, const
     copy.kind = kind;
     copy.path = xstrdup(path);
     copy.origin = xstrdup_or_null(rule->origin);
-    copy.disguise = xstrdup_or_null(rule->disguise);
+    copy.public_path = xstrdup_or_null(rule->public_path);
     return copy;
 }
 

@@ -21,7 +21,7 @@
 /* On the channel: from here on wicket reports its own failures. */
 #define HANDED_OVER '\0'
 
-enum { COMPLAINT_LIMIT = 600, PATIENCE = 500 };
+enum { COMPLAINT_LIMIT = 600, TIMEOUT = 500 };
 
 static bool restore_stderr(int saved)
 {
@@ -100,7 +100,7 @@ bool start_await(int channel, struct error *err)
     for (;;) {
         char byte = 0;
         /* Nobody else would undo a Ctrl-Z that came while this process waits here. */
-        if (poll(&(struct pollfd){channel, POLLIN, 0}, 1, PATIENCE) <= 0) {
+        if (poll(&(struct pollfd){channel, POLLIN, 0}, 1, TIMEOUT) <= 0) {
             (void)kill(0, SIGCONT);
             continue;
         }

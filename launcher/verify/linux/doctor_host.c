@@ -4,13 +4,13 @@
 #include "common/linux/landlock.h"
 #include "common/memory.h"
 #include "common/platform.h"
-#include "launcher/verify/apparmor.h"
-#include "launcher/sandbox/seccomp/filter.h"
-#include "launcher/sandbox/namespaces/isolation.h"
 #include "launcher/sandbox/landlock/backend.h"
+#include "launcher/sandbox/namespaces/isolation.h"
 #include "launcher/sandbox/namespaces/mount_calls.h"
 #include "launcher/sandbox/namespaces/namespaces.h"
 #include "launcher/sandbox/process/privileges.h"
+#include "launcher/sandbox/seccomp/filter.h"
+#include "launcher/verify/apparmor.h"
 
 #include <fcntl.h>
 #include <signal.h>

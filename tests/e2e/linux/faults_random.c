@@ -38,7 +38,7 @@ static void add_descendants(const char *pid, struct strings *pids)
         AUTO(buffer_free) struct buffer list = {0};
         char *rest = NULL;
 
-        if (!read_file_direct(tasks, name, LIST_SIZE_LIMIT, &list))
+        if (!read_file_nofollow(tasks, name, LIST_SIZE_LIMIT, &list))
             continue;
         for (char *child = strtok_r(list.data, " ", &rest); child != NULL;
              child = strtok_r(NULL, " ", &rest)) {

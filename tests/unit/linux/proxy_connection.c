@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #define NO_TIMER (-1)
-#define PATIENCE_MILLISECONDS 60000
+#define TIMEOUT_MILLISECONDS 60000
 
 struct scene {
     uv_loop_t loop;
@@ -44,7 +44,7 @@ static void await(struct scene *scene, int fd)
         (void)uv_run(&scene->loop, UV_RUN_NOWAIT);
         /* Changes of what it watches take effect only in the next turn. */
         (void)uv_run(&scene->loop, UV_RUN_NOWAIT);
-        assert_true(poll(watched, COUNT_OF(watched), PATIENCE_MILLISECONDS) > 0);
+        assert_true(poll(watched, COUNT_OF(watched), TIMEOUT_MILLISECONDS) > 0);
     } while (watched[0].revents == 0);
 }
 

@@ -59,7 +59,7 @@ bool cgroup_remove(int parent, const char *name)
         return true;
     if (errno != EBUSY)
         return false;
-    AUTO_CLOSE int group = open_direct(parent, name, O_RDONLY | O_DIRECTORY);
+    AUTO_CLOSE int group = open_nofollow(parent, name, O_RDONLY | O_DIRECTORY);
     AUTO(strings_free) struct strings entries = {0};
     if (group < 0 || !list_directory(group, ENTRY_LIMIT, &entries))
         return false;

@@ -49,7 +49,7 @@ static bool request_scope(const char *unit, struct error *err)
 
     if (words[0] == NULL)
         return FAIL(err, "systemd's busctl is not installed");
-    if (utility_run(words, err))
+    if (run_program(words, err))
         return true;
     error_prefix(err, "systemd gave no scope");
     return false;

@@ -109,7 +109,7 @@ static bool make_group(struct limiter *limiter, struct error *err)
         return FAIL_ERRNO(err, "cannot make the cgroup %s", name);
     limiter->name = take_pointer((void *)&name);
     const int group = limiter->group =
-        open_direct(limiter->parent, limiter->name, O_RDONLY | O_DIRECTORY);
+        open_nofollow(limiter->parent, limiter->name, O_RDONLY | O_DIRECTORY);
     if (group < 0 || mkdirat(group, MEMBERS, 0755) != 0)
         return FAIL_ERRNO(err, "cannot make a cgroup in %s", limiter->name);
     if ((limits->memory.value > 0 && !bound_memory(group, limits->memory.value, err)) ||
@@ -118,7 +118,7 @@ static bool make_group(struct limiter *limiter, struct error *err)
         (limits->processes.value > 0 &&
          !set_bound(group, "pids.max", limits->processes.value, err)))
         return false;
-    limiter->members = open_direct(group, MEMBERS, O_RDONLY | O_DIRECTORY);
+    limiter->members = open_nofollow(group, MEMBERS, O_RDONLY | O_DIRECTORY);
     return limiter->members >= 0 || FAIL_ERRNO(err, "cannot open the run's cgroup");
 }
 
@@ -248,17 +248,17 @@ const char *limiter_report(const struct limiter *limiter)
     if (limiter->members < 0)
         return NULL;
     if (limits->cpu.value > 0 && cgroup_count(group, "cpu.stat", "nr_throttled") > 0) {
-        remark("the run was slowed by its cpu limit of %" PRId64 "%%", limits->cpu.value);
+        warning("the run was slowed by its cpu limit of %" PRId64 "%%", limits->cpu.value);
         gravest = "cpu";
     }
     if (limits->processes.value > 0 && cgroup_count(group, "pids.events", "max") > 0) {
-        remark("the run hit its limit of %" PRId64 " processes; raise it with --limit processes=N",
-               limits->processes.value);
+        warning("the run hit its limit of %" PRId64 " processes; raise it with --limit processes=N",
+                limits->processes.value);
         gravest = "processes";
     }
     if (limits->memory.value > 0 && cgroup_count(group, "memory.events", "oom") > 0) {
-        remark("the run hit its memory limit of %" PRId64 "M; raise it with --limit memory=SIZE",
-               limits->memory.value / MEBIBYTE);
+        warning("the run hit its memory limit of %" PRId64 "M; raise it with --limit memory=SIZE",
+                limits->memory.value / MEBIBYTE);
         gravest = "memory";
     }
     return gravest;
