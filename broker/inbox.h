@@ -3,6 +3,7 @@
 #ifndef WICKET_BROKER_INBOX_H
 #define WICKET_BROKER_INBOX_H
 
+#include "common/error.h"
 #include "schema/request_format.h"
 
 #include <sys/stat.h>

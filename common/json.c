@@ -1,6 +1,7 @@
 #include "common/json.h"
 
 #include "common/buffer.h"
+#include "common/error.h"
 #include "common/text.h"
 
 #include <stdlib.h>

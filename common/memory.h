@@ -2,7 +2,7 @@
 #ifndef WICKET_COMMON_MEMORY_H
 #define WICKET_COMMON_MEMORY_H
 
-#include "common/error.h"
+#include "common/base.h"
 
 #include <stdarg.h>
 #include <stddef.h>

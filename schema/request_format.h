@@ -3,6 +3,7 @@
 #define WICKET_SCHEMA_REQUEST_FORMAT_H
 
 #include "common/buffer.h"
+#include "common/error.h"
 #include "common/kind.h"
 
 #include <stdint.h>

@@ -6,6 +6,7 @@
 #define WICKET_LAUNCHER_GUARD_LEDGER_H
 
 #include "common/buffer.h"
+#include "common/error.h"
 
 /* An entry is this letter, a path and a NUL. */
 enum entry_kind { ENTRY_RELIED_ON = 'r', ENTRY_MADE = 'm', ENTRY_EXCLUDE_FILE = 'x' };

@@ -2,7 +2,7 @@
 
 #include "common/memory.h"
 #include "common/text.h"
-#include "launcher/run/setup.h"
+#include "launcher/run/launch.h"
 #include "profiles/explain/explain.h"
 
 static bool describe(const struct run_options *options, struct error *err)

@@ -61,20 +61,3 @@ enum start_result record_start(const struct setup *setup, const struct run *run,
         json_put(detail, "env", describe_variables(&setup->options->env));
     return run_start(setup->store, run, held, held_count, detail, err);
 }
-
-void record_end(const struct setup *setup, const struct run *run, const struct ending *ending,
-                json_t *detail, bool retire_key)
-{
-    struct error err = {0};
-
-    if (ending->cause == END_BY_TIME)
-        json_put(detail, "limit", json_from_text("time"));
-    else if (ending->cause == END_BY_REVOKE)
-        json_put(detail, "stopped", json_true());
-    else if (ending->cause == END_BY_FAILURE)
-        json_put(detail, "error", json_from_text(ending->failure.cause));
-    if (!run_finish(setup->store, run->id, ending->status, detail, retire_key, &err)) {
-        error_prefix(&err, "cannot record the end of the run");
-        (void)error_report(&err);
-    }
-}

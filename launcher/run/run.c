@@ -10,8 +10,10 @@
 #include "launcher/home/logins.h"
 #include "launcher/home/private_home.h"
 #include "launcher/network/network.h"
+#include "launcher/run/launch.h"
 #include "launcher/run/record.h"
 #include "launcher/run/run_directory.h"
+#include "launcher/run/supervisor.h"
 #include "launcher/sandbox/limits/limits.h"
 #include "launcher/trace/trace.h"
 #include "launcher/verify/last_verified.h"
@@ -61,19 +63,19 @@ static bool make_plan(struct attempt *self, struct error *err)
 static bool spawn_monitor(struct attempt *self, const sigset_t *signal_mask, struct error *err)
 {
     struct launch *launch = &self->launch;
-    const bool own_root = launch->backend->own_root;
+    const struct backend *backend = launch->backend;
 
     if (self->setup->options->trace && !trace_begin(launch, err))
         return false;
-    launch->limiter = limiter_create(&launch->plan->limits, own_root, err);
+    launch->limiter = limiter_create(&launch->plan->limits, backend->user_namespace, err);
     if (launch->limiter == NULL)
         return false;
-    self->network = network_create(launch->plan, self->setup->store, &self->run, own_root,
-                                   &launch->environment, err);
+    self->network = network_create(launch->plan, self->setup->store, &self->run,
+                                   backend->private_loopback, &launch->environment, err);
     if (self->network == NULL)
         return false;
     launch->proxy_port = network_proxy_port(self->network);
-    if (own_root) {
+    if (backend->mounts_root) {
         launch->placeholders =
             placeholders_open(&self->setup->places, launch->plan, self->run.id, err);
         if (launch->placeholders == NULL)
@@ -110,7 +112,7 @@ static bool record_run(struct attempt *self, struct error *err)
     struct setup *setup = self->setup;
 
     if (!last_verified_check(&setup->places, setup->options->backend, &setup->plan,
-                             setup->options->command.items[0], err) ||
+                             setup->options->command.items[0], &setup->plan.warnings, err) ||
         !run_directory_fill(&self->directory, &setup->plan, &self->run, err))
         return false;
     self->changes = changes_begin(&setup->plan);
@@ -150,6 +152,23 @@ static void explain_ending(const struct attempt *self, struct ending *ending)
         error_advise(&ending->failure, "if it or its interpreter is installed outside the places "
                                        "that the profile allows, add --read DIRECTORY");
     (void)error_report(&ending->failure);
+}
+
+static void record_end(const struct setup *setup, const struct run *run,
+                       const struct ending *ending, json_t *detail, bool retire_key)
+{
+    struct error err = {0};
+
+    if (ending->cause == END_BY_TIME)
+        json_put(detail, "limit", json_from_text("time"));
+    else if (ending->cause == END_BY_REVOKE)
+        json_put(detail, "stopped", json_true());
+    else if (ending->cause == END_BY_FAILURE)
+        json_put(detail, "error", json_from_text(ending->failure.cause));
+    if (!run_finish(setup->store, run->id, ending->status, detail, retire_key, &err)) {
+        error_prefix(&err, "cannot record the end of the run");
+        (void)error_report(&err);
+    }
 }
 
 /* No process of the run is left. Meanwhile the monitor exits, and its mounts are torn down. */

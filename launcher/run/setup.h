@@ -21,10 +21,6 @@ MUST_CHECK bool setup_begin(const struct run_options *options, struct setup *set
                             struct error *err);
 /* Makes the plan, anew if there is one. With a NULL `run` it only reads. */
 MUST_CHECK bool setup_plan(struct setup *setup, const char *run, struct error *err);
-/* What a backend needs, as far as it follows from the plan. */
-MUST_CHECK bool setup_launch(const struct setup *setup, const char *run, struct launch *launch,
-                             struct error *err);
-void launch_free(struct launch *launch);
 /* Says on stderr which slots are filled, which stay empty, and what else the user should know. */
 void setup_announce(const struct setup *setup);
 void setup_free(struct setup *setup);

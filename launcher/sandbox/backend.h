@@ -29,7 +29,7 @@ struct launch {
     char *directory;                   /* where the command starts */
     char *store_path;                  /* a real path that exists, and that no run may open */
     uint16_t proxy_port;               /* 0 without a proxy */
-    struct placeholders *placeholders; /* NULL unless the backend has its own root */
+    struct placeholders *placeholders; /* NULL unless the backend mounts a root */
     struct limiter *limiter;
     struct attempts *attempts; /* NULL without --trace */
 };
@@ -47,8 +47,10 @@ struct backend_wait {
 
 struct backend {
     const char *name;
-    /* It has a /tmp and a loopback of its own, and needs placeholders to mount over. */
-    bool own_root;
+    bool mounts_root; /* what the plan leaves out is missing, and a guard needs a mount point */
+    bool private_tmp; /* else the plan names a temp directory on the host */
+    bool private_loopback; /* else the proxy listens on the host's */
+    bool user_namespace;   /* so RLIMIT_NPROC counts the run alone */
     /* It tells trace_observe() of the paths that the run tries. */
     bool can_trace;
     /* It has never run on its system, so no run starts before `verify` has passed there. */

@@ -26,7 +26,7 @@ bool monitor_spawn(struct launch *launch, const sigset_t *signal_mask, struct mo
     int channel[2] = {-1, -1};
     int source[2] = {-1, -1};
     const bool connected =
-        socket_pair(channel) && (!launch->backend->own_root || socket_pair(source));
+        socket_pair(channel) && (!launch->backend->private_loopback || socket_pair(source));
     AUTO_CLOSE int far_channel = channel[1];
     AUTO_CLOSE int far_source = source[1];
 

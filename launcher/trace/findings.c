@@ -93,7 +93,7 @@ static char *find_subject(const struct launch *launch, const char *path, enum us
 
     /* With a root of its own, the run could not tell that it was there. */
     if (real != NULL)
-        return use != USE_MAKE || launch->backend->own_root ? take_pointer(&real) : NULL;
+        return use != USE_MAKE || launch->backend->mounts_root ? take_pointer(&real) : NULL;
     if (!use_makes(use) && (use != USE_REMOVE || lstat(path, &status) != 0))
         return NULL;
     AUTO_FREE char *directory = realpath(parent, NULL);

@@ -44,11 +44,11 @@ static bool may_look(const struct launch *launch, const char *path)
 {
     const struct plan *plan = launch->plan;
 
-    for (size_t i = 0; !launch->backend->own_root && i < plan->link_count; i++) {
+    for (size_t i = 0; !launch->backend->mounts_root && i < plan->link_count; i++) {
         if (strcmp(plan->links[i].path, path) == 0)
             return true;
     }
-    return launch->backend->own_root || plan_decide(plan, path).access >= ACCESS_READ;
+    return launch->backend->mounts_root || plan_decide(plan, path).access >= ACCESS_READ;
 }
 
 static char *link_target(const struct launch *launch, const char *path)
@@ -98,7 +98,7 @@ static bool exists(const char *path)
 
 static bool is_in_private_tmp(const struct launch *launch, const char *path, struct verdict verdict)
 {
-    return launch->backend->own_root && path_within(path, "/tmp") && verdict.read_rule == NULL;
+    return launch->backend->private_tmp && path_within(path, "/tmp") && verdict.read_rule == NULL;
 }
 
 /* Whether the run has made the entry of /tmp that holds `path`, or makes it with this call. */
@@ -136,7 +136,7 @@ static bool may_be_refused(const struct launch *launch, const char *path, enum u
     if (verdict.access >= use_needs(use))
         return use_changes_parent(use) && plan_decide(launch->plan, parent).access < ACCESS_WRITE;
     /* Without a root of its own, a run can see that anything is there. */
-    if (!launch->backend->own_root)
+    if (!launch->backend->mounts_root)
         return use != USE_LOOK;
     return (use != USE_LOOK && use != USE_MAKE) || !exists(path);
 }

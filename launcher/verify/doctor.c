@@ -39,7 +39,7 @@ static void check_limits(struct checkup *checkup)
 {
     struct limit_support support[LIMIT_SUPPORT_COUNT] = {0};
 
-    limits_survey(checkup->backend->own_root, support);
+    limits_survey(checkup->backend->user_namespace, support);
     for (size_t i = 0; i < LIMIT_SUPPORT_COUNT; i++) {
         const struct limit_support *limit = &support[i];
         AUTO_FREE char *detail =

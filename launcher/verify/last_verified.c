@@ -146,7 +146,8 @@ static void list_changes(const json_t *record, const json_t *present, bool with_
 }
 
 bool last_verified_check(const struct places *places, const struct backend *backend,
-                         struct plan *plan, const char *command, struct error *err)
+                         const struct plan *plan, const char *command, struct strings *warnings,
+                         struct error *err)
 {
     json_auto_t *record = read_record(places, backend, plan->profile);
 
@@ -163,16 +164,15 @@ bool last_verified_check(const struct places *places, const struct backend *back
         return ADVISE(err, "run `%s` first; it takes a few seconds", command_line);
     }
     if (has_failed) {
-        strings_adopt(
-            &plan->warnings,
-            xasprintf("the sandbox failed when it was last verified; see `%s`", command_line));
+        strings_adopt(warnings, xasprintf("the sandbox failed when it was last verified; see `%s`",
+                                          command_line));
         return true;
     }
     json_auto_t *present = describe_present(plan, agent);
     AUTO(buffer_free) struct buffer changed = {0};
     list_changes(record, present, agent != NULL, &changed);
     if (changed.length > 0)
-        strings_adopt(&plan->warnings,
+        strings_adopt(warnings,
                       xasprintf("%s changed since the sandbox was last verified; run `%s`",
                                 changed.data, command_line));
     return true;

@@ -23,6 +23,7 @@ int64_t last_verified_time(const struct places *places, const struct backend *ba
  * passed. Fails if the backend is untried and has no pass here.
  */
 MUST_CHECK bool last_verified_check(const struct places *places, const struct backend *backend,
-                                    struct plan *plan, const char *command, struct error *err);
+                                    const struct plan *plan, const char *command,
+                                    struct strings *warnings, struct error *err);
 
 #endif

@@ -2,13 +2,14 @@
  * A run's files outside the store. Its lock is made first and removed last, so it leads to all the
  * others. The kernel drops the lock however its holder dies: neither pids nor times play a part.
  */
-#include "schema/store/runs.h"
+#include "schema/store/run_files.h"
 
 #include "common/file.h"
 #include "common/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>

@@ -1,19 +1,16 @@
-/* Runs: their records, keys, and whether they still live. */
+/* Runs: their records and keys. */
 #ifndef WICKET_SCHEMA_STORE_RUNS_H
 #define WICKET_SCHEMA_STORE_RUNS_H
 
 #include "common/json.h"
+#include "schema/store/run_files.h"
 #include "schema/store/store.h"
 
 #include <signal.h>
 #include <stdint.h>
 #include <sys/types.h>
 
-/* A run's id is this many random lower-case hex digits. */
-#define RUN_ID_LENGTH 16
 #define RUN_PUBLIC_KEY_SIZE 32
-/* Sent to a run's supervisor, followed by SIGCONT, this ends the run within three seconds. */
-#define RUN_STOP_SIGNAL SIGUSR2
 
 struct run {
     char id[RUN_ID_LENGTH + 1];
@@ -37,17 +34,6 @@ struct runs {
 
 void run_free(struct run *run);
 void runs_free(struct runs *runs);
-
-/*
- * A run lives while its supervisor holds this lock, runs/ID.lock, taken before run_start().
- * Returns the descriptor, or -1.
- */
-int run_lock(const struct places *places, const char *id, struct error *err);
-bool run_is_live(const struct places *places, const char *id);
-/* For the holder of the lock: removes the run's directory, its temp directory, and the lock. */
-MUST_CHECK bool run_files_remove(const struct places *places, const char *id, struct error *err);
-/* The same for every run that does not live, recorded or not. It goes on after a failure. */
-MUST_CHECK bool run_files_sweep(const struct places *places, struct error *err);
 
 enum start_result { START_RECORDED, START_STALE, START_FAILED };
 

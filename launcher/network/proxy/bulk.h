@@ -3,6 +3,7 @@
 #define WICKET_LAUNCHER_NETWORK_PROXY_BULK_H
 
 #include "common/buffer.h"
+#include "common/error.h"
 
 #include <sys/types.h>
 

@@ -111,7 +111,6 @@ static int execute(const struct launch *launch, void *context, struct error *err
 
 const struct backend landlock_backend = {
     .name = "landlock",
-    .own_root = false,
     .can_trace = true,
     .shortfalls = landlock_shortfalls,
     .adapt = landlock_adapt_plan,

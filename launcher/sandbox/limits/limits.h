@@ -11,9 +11,9 @@ struct limiter;
 
 /*
  * In the supervisor, before it has children. NULL if a limit that was asked for cannot be
- * enforced. `own_root` is the backend's.
+ * enforced. `user_namespace` is the backend's.
  */
-struct limiter *limiter_create(const struct limits *limits, bool own_root, struct error *err);
+struct limiter *limiter_create(const struct limits *limits, bool user_namespace, struct error *err);
 /* The one descriptor that the monitor has to keep for limiter_fork(), or -1. */
 int limiter_descriptor(const struct limiter *limiter);
 /*
@@ -35,6 +35,6 @@ struct limit_support {
 enum { LIMIT_SUPPORT_COUNT = 4 };
 
 /* For `doctor`: sets each limit up as a run would, and takes it down again. */
-void limits_survey(bool own_root, struct limit_support support[LIMIT_SUPPORT_COUNT]);
+void limits_survey(bool user_namespace, struct limit_support support[LIMIT_SUPPORT_COUNT]);
 
 #endif

@@ -166,7 +166,10 @@ static int execute(const struct launch *launch, void *built, struct error *err)
 
 const struct backend namespaces_backend = {
     .name = "namespaces",
-    .own_root = true,
+    .mounts_root = true,
+    .private_tmp = true,
+    .private_loopback = true,
+    .user_namespace = true,
     .can_trace = true,
     .shortfalls = list_shortfalls,
     .adapt = adapt,

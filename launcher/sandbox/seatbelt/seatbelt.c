@@ -132,7 +132,6 @@ static int execute(const struct launch *launch, void *context, struct error *err
 const struct backend seatbelt_backend = {
     .name = "seatbelt",
     .untried = true,
-    .own_root = false,
     .shortfalls = list_shortfalls,
     .adapt = adapt,
     .describe = describe,

@@ -3,6 +3,7 @@
 #define WICKET_LAUNCHER_SANDBOX_LIMITS_LINUX_CGROUP_H
 
 #include "common/buffer.h"
+#include "common/error.h"
 #include "common/strings.h"
 
 #include <stdint.h>

@@ -52,11 +52,11 @@ static bool kernel_is_at_least(long major, long minor)
  * From Linux 5.14, RLIMIT_NPROC counts each user namespace apart. It never binds the machine's
  * root, whatever number that has here; /proc belongs to it.
  */
-static bool rlimit_bounds_run(bool own_root)
+static bool rlimit_bounds_run(bool user_namespace)
 {
     struct stat proc;
 
-    return own_root && stat("/proc", &proc) == 0 && proc.st_uid != getuid() &&
+    return user_namespace && stat("/proc", &proc) == 0 && proc.st_uid != getuid() &&
            kernel_is_at_least(5, 14);
 }
 
@@ -147,10 +147,10 @@ static bool use_cgroup(struct limiter *limiter, struct error *err)
 }
 
 /* The name of a limit that was asked for and that nothing enforces, or NULL. */
-static const char *establish(struct limiter *limiter, bool own_root, struct error *err)
+static const char *establish(struct limiter *limiter, bool user_namespace, struct error *err)
 {
     struct limits *limits = &limiter->limits;
-    const bool has_rlimit = limits->processes.value > 0 && rlimit_bounds_run(own_root);
+    const bool has_rlimit = limits->processes.value > 0 && rlimit_bounds_run(user_namespace);
 
     /* Where a cgroup is worth its cost it comes first, because it tells when it was hit. */
     if ((is_asked(limits) || !has_rlimit) && use_cgroup(limiter, err))
@@ -171,11 +171,11 @@ static struct limiter *limiter_new(const struct limits *limits)
     return limiter;
 }
 
-struct limiter *limiter_create(const struct limits *limits, bool own_root, struct error *err)
+struct limiter *limiter_create(const struct limits *limits, bool user_namespace, struct error *err)
 {
     struct limiter *limiter = limiter_new(limits);
     struct error problem = {0};
-    const char *unmet = establish(limiter, own_root, &problem);
+    const char *unmet = establish(limiter, user_namespace, &problem);
 
     if (unmet == NULL)
         return limiter;
@@ -300,26 +300,26 @@ void limiter_free(struct limiter **address)
     free(limiter->name);
 }
 
-static struct limit_support try_limits(const char *name, struct limits limits, bool own_root)
+static struct limit_support try_limits(const char *name, struct limits limits, bool user_namespace)
 {
     AUTO(limiter_free) struct limiter *limiter = limiter_new(&limits);
     struct limit_support support = {.name = name};
 
-    (void)establish(limiter, own_root, &support.problem);
+    (void)establish(limiter, user_namespace, &support.problem);
     if (limiter->members >= 0 || limiter->uses_rlimit)
         return (struct limit_support){.name = name,
                                       .means = limiter->uses_rlimit ? "RLIMIT_NPROC" : "cgroup v2"};
     return support;
 }
 
-void limits_survey(bool own_root, struct limit_support support[LIMIT_SUPPORT_COUNT])
+void limits_survey(bool user_namespace, struct limit_support support[LIMIT_SUPPORT_COUNT])
 {
     /* First, because the others may move this process to where more is possible. */
     support[0] = try_limits("built-in bound on processes", (struct limits){.processes = {1, false}},
-                            own_root);
-    support[1] = try_limits("processes", (struct limits){.processes = {1, true}}, own_root);
-    support[2] = try_limits("memory", (struct limits){.memory = {MEBIBYTE, true}}, own_root);
-    support[3] = try_limits("cpu", (struct limits){.cpu = {100, true}}, own_root);
+                            user_namespace);
+    support[1] = try_limits("processes", (struct limits){.processes = {1, true}}, user_namespace);
+    support[2] = try_limits("memory", (struct limits){.memory = {MEBIBYTE, true}}, user_namespace);
+    support[3] = try_limits("cpu", (struct limits){.cpu = {100, true}}, user_namespace);
     if (support[0].means == NULL && support[1].means != NULL)
         error_advise(&support[0].problem, "ask for it with --limit processes=4096");
 }

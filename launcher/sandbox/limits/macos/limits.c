@@ -17,9 +17,9 @@ static void refuse(const char *name, struct error *err)
                  name);
 }
 
-struct limiter *limiter_create(const struct limits *limits, bool own_root, struct error *err)
+struct limiter *limiter_create(const struct limits *limits, bool user_namespace, struct error *err)
 {
-    (void)own_root;
+    (void)user_namespace;
     if (limits->memory.asked)
         refuse("memory", err);
     else if (limits->cpu.asked)
@@ -60,12 +60,12 @@ void limiter_free(struct limiter **address)
     free(take_pointer((void *)address));
 }
 
-void limits_survey(bool own_root, struct limit_support support[LIMIT_SUPPORT_COUNT])
+void limits_survey(bool user_namespace, struct limit_support support[LIMIT_SUPPORT_COUNT])
 {
     static const char *const names[LIMIT_SUPPORT_COUNT] = {"built-in bound on processes",
                                                            "processes", "memory", "cpu"};
 
-    (void)own_root;
+    (void)user_namespace;
     for (size_t i = 0; i < LIMIT_SUPPORT_COUNT; i++) {
         support[i] = (struct limit_support){.name = names[i]};
         error_set(&support[i].problem, "macOS has no way to bound a run");

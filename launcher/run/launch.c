@@ -1,0 +1,72 @@
+#include "launcher/run/launch.h"
+
+#include "common/memory.h"
+#include "common/path.h"
+#include "launcher/home/agent_command.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static char *starting_directory(const struct plan *plan)
+{
+    char current[PATH_MAX];
+
+    if (getcwd(current, sizeof current) != NULL && path_within(current, plan->workspace))
+        return xstrdup(current);
+    return xstrdup(plan->workspace);
+}
+
+static void build_environment(const struct launch *launch, const char *run,
+                              struct strings *environment)
+{
+    const struct plan *plan = launch->plan;
+    const char *given_path = environment_get(&plan->environment, "PATH");
+    AUTO_FREE char *inbox = path_join(plan->workspace, ".wicket/inbox");
+
+    strings_add_all(environment, &plan->environment);
+    environment_set(environment, "HOME", plan->private_home);
+    environment_set(environment, "PWD", launch->directory);
+    if (environment_get(environment, "TMPDIR") == NULL)
+        environment_set(environment, "TMPDIR", plan->temp != NULL ? plan->temp : "/tmp");
+    environment_set(environment, "WICKET_INBOX", inbox);
+    if (run == NULL)
+        return;
+    AUTO_FREE char *path = xasprintf(
+        "%s:%s", plan->run_directory,
+        given_path != NULL && given_path[0] != '\0' ? given_path : "/usr/local/bin:/usr/bin:/bin");
+    environment_set(environment, "PATH", path);
+    environment_set(environment, "WICKET_RUN", run);
+    environment_set(environment, "WICKET_RUN_DIR", plan->run_directory);
+}
+
+bool setup_launch(const struct setup *setup, const char *run, struct launch *launch,
+                  struct error *err)
+{
+    AUTO_FREE char *store_path = path_join(setup->places.state, STORE_FILE);
+
+    *launch = (struct launch){
+        .backend = setup->options->backend,
+        .plan = &setup->plan,
+        .directory = starting_directory(&setup->plan),
+        .user = geteuid(),
+        .group = getegid(),
+    };
+    plan_regions(&setup->plan, &launch->regions);
+    guards_find(&launch->regions, &launch->guards);
+    agent_command(&setup->plan, &setup->options->command, &launch->command);
+    build_environment(launch, run, &launch->environment);
+    launch->store_path = realpath(store_path, NULL);
+    return launch->store_path != NULL || FAIL_ERRNO(err, "cannot find %s", store_path);
+}
+
+void launch_free(struct launch *launch)
+{
+    regions_free(&launch->regions);
+    guards_free(&launch->guards);
+    strings_free(&launch->command);
+    strings_free(&launch->environment);
+    free(launch->directory);
+    free(launch->store_path);
+    *launch = (struct launch){0};
+}
