@@ -18,7 +18,7 @@ OTHER_FOLDERS := $(if $(filter macos,$(SYSTEM)),$(LINUX_FOLDERS:%=%/%))
 # A directory named `generate` holds programs that run during the build.
 SOURCES := $(filter-out $(OTHER_FOLDERS),$(sort $(shell find $(wildcard $(PARTS)) -name '*.c' \
 	! -path '*/$(OTHER_SYSTEM)/*' ! -path '*/generate/*')))
-GENERATED := profiles migrations
+GENERATED := profiles migrations $(if $(filter linux,$(SYSTEM)),filters)
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(GENERATED:%=$(BUILD)/generated/%.o)
 
 LIBRARIES := sqlite3 libsodium jansson libuv $(if $(filter linux,$(SYSTEM)),libseccomp)
@@ -72,13 +72,22 @@ $(BUILD)/generated/profiles.c $(BUILD)/generated/migrations.c: packaging/embed
 	@mkdir -p $(@D)
 	$(call SAY,GEN) packaging/embed embedded_$(basename $(@F)) $(filter %.profile %.sql,$^) >$@
 
+# The seccomp filters are compiled to BPF during the build.
+$(BUILD)/generated/make-filters: launcher/sandbox/seccomp/generate/filters.c \
+	launcher/sandbox/seccomp/traced_calls.h | libraries
+	@mkdir -p $(@D)
+	$(call SAY,CC) $(CC) $(LANGUAGE) $(WARNINGS) -o $@ $< $(shell $(PKG_CONFIG) --libs libseccomp)
+
+$(BUILD)/generated/filters.c: $(BUILD)/generated/make-filters
+	$(call SAY,GEN) $< >$@
+
 demo: $(BUILD)/wicket
 	@packaging/demo $(BUILD)/wicket
 
 clean:
 	rm -rf build
 
-include launcher/sandbox/seccomp/filters.mk packaging/package.mk $(sort $(wildcard tests/make/*.mk))
+include packaging/package.mk $(addprefix tests/make/,test.mk check.mk extra.mk)
 
 $(BUILD)/main.o: Makefile
 $(BUILD)/libwicket.a: $(OBJECTS)

@@ -1,0 +1,104 @@
+# Tests that are slow, download something or need another kind of host.
+
+# `make test-agents` drives real agents against a scripted model. It needs Node.js 20, npm and tmux.
+
+.PHONY: test-agents
+
+AGENT_PACKAGES := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 \
+	@google/gemini-cli@0.72.0 opencode-ai@1.19.5 @github/copilot@1.0.102
+AGENT_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/agents/*$(T)*.c))
+
+build/agents/installed: tests/make/extra.mk tests/agents/install | $(BUILD)/wicket
+	@tests/agents/install $(BUILD)/wicket $(@D) $(AGENT_PACKAGES)
+	@touch $@
+
+$(AGENT_PROGRAMS): $(BUILD)/tests/agents/support/agents.o
+
+test-agents: $(BUILD)/wicket $(AGENT_PROGRAMS) build/agents/installed
+	@packaging/setup tmux
+	@tests/agents/run $(BUILD)/wicket build/agents $(AGENT_PROGRAMS)
+
+# `make test-mcp` drives `wicket mcp` with the official clients. It needs Node.js and npm.
+
+.PHONY: test-mcp
+
+MCP_CLIENTS := @modelcontextprotocol/client@2.6.0 @modelcontextprotocol/sdk@1.32.3
+
+build/mcp/installed: tests/make/extra.mk
+	@mkdir -p $(@D)
+	npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund $(MCP_CLIENTS)
+	@touch $@
+
+# The script is copied so that Node.js finds the packages beside it.
+test-mcp: $(BUILD)/wicket build/mcp/installed
+	@cp tests/mcp/clients.mjs build/mcp/
+	@WICKET='$(abspath $(BUILD)/wicket)' node build/mcp/clients.mjs
+
+# `make test-node` tries a current Node's fetch() in a run, and `make test-libuv` tries the proxy
+# on a current libuv. They take these from conda-forge, with micromamba, unless NODE_PREFIX or
+# LIBUV_PREFIX names an installation.
+
+.PHONY: test-node test-libuv
+
+NODE_PREFIX ?= build/node
+LIBUV_PREFIX ?= build/libuv
+
+build/node/bin/node:
+	micromamba create -y -q -p $(abspath build/node) -c conda-forge nodejs
+
+test-node: $(NODE_PREFIX)/bin/node $(BUILD)/wicket $(BUILD)/tests/node/fetch
+	@NODE_PREFIX=$(realpath $(NODE_PREFIX)) tests/run $(BUILD)/wicket -- $(BUILD)/tests/node/fetch
+
+build/libuv/lib/libuv.so.1:
+	micromamba create -y -q -p $(abspath build/libuv) -c conda-forge libuv
+
+# It prefers a library that lies beside it, which is where tests/run puts this one.
+$(BUILD)/on-libuv/wicket: $(BUILD)/main.o $(BUILD)/libwicket.a
+	@mkdir -p $(@D)
+	$(call SAY,LD) $(LINK) -Wl,-rpath,'$$ORIGIN' -o $@ $^ $(LIBRARY_LIBS)
+
+test-libuv: $(BUILD)/on-libuv/wicket $(LIBUV_PREFIX)/lib/libuv.so.1 \
+	$(BUILD)/tests/e2e/network_streams
+	@tests/run $(wordlist 1,2,$^) -- $(lastword $^)
+
+# `make bench` takes the figures of docs/performance.md; B='start slots' picks measures.
+
+.PHONY: bench
+
+$(BUILD)/fill_store: $(BUILD)/tests/bench/fill_store.o $(BUILD)/libwicket.a
+	$(call SAY,LD) $(LINK) -Wl,--wrap=clock_now -o $@ $^ $(LIBRARY_LIBS)
+
+bench: $(BUILD)/wicket $(BUILD)/fill_store
+	@packaging/setup bubblewrap curl hyperfine time
+	@tests/bench/run $(BUILD) $(B)
+
+ifeq ($(SYSTEM),linux)
+# `make soak` kills wicket's processes at every step, and then at random for ROUNDS rounds. `make
+# test` runs the same programs on a sample. SEED picks other moments and victims.
+
+.PHONY: soak
+
+ROUNDS ?= 1000
+
+soak: $(SOAK_PROGRAMS) $(TEST_TOOLS)
+	@WICKET_SOAK_ROUNDS=$(ROUNDS) WICKET_SOAK_SEED=$(SEED) tests/run $(TEST_TOOLS) -- $(SOAK_PROGRAMS)
+
+# Tests of other hosts: no user namespaces, and a second kernel under QEMU.
+
+.PHONY: test-no-userns test-vm
+
+test-no-userns:
+	@WICKET_TEST_MAY_SKIP=1 bwrap --unshare-user --disable-userns --dev-bind / / \
+		sh -c '$(MAKE) --no-print-directory demo && $(MAKE) --no-print-directory test'
+
+# VM_TESTS picks from what tests/vm/inside can run.
+VM_TESTS ?= verify limits landlock service
+VM_PROGRAMS := $(addprefix $(BUILD)/,wicket wicket-on-older-kernel tests/vm/limits \
+	tests/vm/service tests/e2e/linux/landlock_boundary)
+
+build/vm/system.cpio: tests/vm/make-system
+	@tests/vm/make-system $(@D)
+
+test-vm: build/vm/system.cpio $(VM_PROGRAMS)
+	@tests/vm/boot build/vm '$(VM_TESTS)' $(VM_PROGRAMS)
+endif
