@@ -23,8 +23,6 @@
 
 struct network {
     const struct plan *plan;
-    struct store *store;
-    const struct run *run;
     uint16_t port;
     struct upstream own; /* the proxy as the run is told of it, where it has a credential */
     int socket_source;
@@ -99,7 +97,7 @@ static void on_audit_due(uv_timer_t *timer)
 {
     struct network *network = timer->data;
     struct error err = {0};
-    if (!refusals_audit(&network->refusals, network->store, network->run, &err))
+    if (!refusals_audit(&network->refusals, &err))
         keep_first(&network->trouble, err.cause);
     network->audit_delay *= 2;
     if (network->audit_delay > LONGEST_AUDIT_DELAY)
@@ -153,9 +151,10 @@ static void lose_proxy(struct network *network, const char *why)
     json_put(detail, "problem", json_from_text(network->failure));
     json_auto_t *details = json_array();
     json_push(details, detail);
-    const struct run *run = network->run;
+    const struct run *run = network->refusals.run;
     struct error err = {0};
-    if (!events_record(network->store, "net.failed", run->workspace, run->id, details, &err))
+    if (!events_record(network->refusals.store, "net.failed", run->workspace, run->id, details,
+                       &err))
         keep_first(&network->trouble, err.cause);
 }
 
@@ -166,7 +165,7 @@ static void on_report(uv_poll_t *poll, int status, int events)
     bool lives = read_reports(network, REPORTS_PER_TURN) && status == 0;
     if (network->refusals.count > 0) {
         struct error err = {0};
-        if (!refusals_publish(&network->refusals, network->plan->run_directory, &err))
+        if (!refusals_publish(&network->refusals, &err))
             keep_first(&network->trouble, err.cause);
         if (!uv_is_active((uv_handle_t *)&network->audit_timer))
             uv_timer_start(&network->audit_timer, on_audit_due, (uint64_t)network->audit_delay, 0);
@@ -214,8 +213,7 @@ struct network *network_create(const struct plan *plan, struct store *store, con
     struct network *network = xcalloc(1, sizeof *network);
     *network = (struct network){
         .plan = plan,
-        .store = store,
-        .run = run,
+        .refusals = {.store = store, .run = run, .run_directory = plan->run_directory},
         .socket_source = -1,
         .child.channel = -1,
         .audit_delay = FIRST_AUDIT_DELAY,
@@ -264,16 +262,6 @@ bool network_listen(struct network *network, uv_loop_t *loop, int socket_source,
     return true;
 }
 
-static void settle_refusals(struct network *network, bool offer)
-{
-    struct refusals *refusals = &network->refusals;
-    struct error err = {0};
-    refusals_warn(refusals);
-    if (!refusals_audit(refusals, network->store, network->run, &err) ||
-        (offer && !refusals_queue(refusals, network->store, network->run, &err)))
-        (void)error_report(&err);
-}
-
 void network_finish(struct network *network, bool offer)
 {
     if (!network)
@@ -288,8 +276,20 @@ void network_finish(struct network *network, bool offer)
     let_go_of_listeners(network);
     close_indirect(&network->socket_source);
     close_handle((uv_handle_t *)&network->audit_timer);
-    settle_refusals(network, offer);
+    refusals_finish(&network->refusals, offer);
     if (network->trouble)
         warning("%s", network->trouble);
     release(network);
+}
+
+void network_recover(struct store *store, const struct run *run, const char *run_directory,
+                     bool offer)
+{
+    AUTO(refusals_free)
+    struct refusals refusals = {.store = store, .run = run, .run_directory = run_directory};
+    struct error err = {0};
+    if (refusals_load(&refusals, &err))
+        refusals_finish(&refusals, offer);
+    else
+        (void)error_report(&err);
 }

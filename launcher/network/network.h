@@ -32,5 +32,8 @@ MUST_CHECK bool network_listen(struct network *network, uv_loop_t *loop, int soc
  * loop next runs.
  */
 void network_finish(struct network *network, bool offer);
+/* Audits, queues and warns as network_finish() does, for a run whose supervisor was killed. */
+void network_recover(struct store *store, const struct run *run, const char *run_directory,
+                     bool offer);
 
 #endif

@@ -2,9 +2,12 @@
 
 #include "broker/exchange.h"
 #include "broker/queue_refusals.h"
+#include "common/clock.h"
 #include "common/file.h"
+#include "schema/audit/history.h"
 #include "schema/store/events.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -56,17 +59,59 @@ static json_t *to_json(const struct refusal *refusal, int64_t count)
     return object;
 }
 
-bool refusals_publish(const struct refusals *refusals, const char *run_directory, struct error *err)
+bool refusals_publish(const struct refusals *refusals, struct error *err)
 {
     json_auto_t *list = json_array();
     for (size_t i = 0; i < refusals->count; i++)
         json_push(list, to_json(&refusals->named[i], refusals->named[i].count));
     AUTO_FREE char *text = json_dumps(list, JSON_COMPACT);
-    AUTO_CLOSE int directory = open(run_directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int directory = open(refusals->run_directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (!text || directory < 0 ||
         !replace_file_at(directory, RUN_REFUSED_FILE, text, strlen(text), 0600))
-        return FAIL_ERRNO(err, "cannot write the list of refused hosts in %s", run_directory);
+        return FAIL_ERRNO(err, "cannot write the list of refused hosts in %s",
+                          refusals->run_directory);
     return true;
+}
+
+static bool read_published(struct refusals *refusals, struct error *err)
+{
+    AUTO_FREE char *path = xasprintf("%s/" RUN_REFUSED_FILE, refusals->run_directory);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return errno == ENOENT || FAIL_ERRNO(err, "cannot read %s", path);
+    json_auto_t *list = json_loadfd(fd, 0, NULL);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *entry = json_array_get(list, i);
+        const char *host = json_text_at(entry, "host");
+        const char *wanted = json_text_at(entry, "resolved_from");
+        if (host != NULL)
+            find_or_add(refusals, host, wanted != NULL ? wanted : host)->count =
+                json_integer_value(json_object_get(entry, "count"));
+    }
+    return json_is_array(list) || FAIL(err, "the list of refused hosts in %s is damaged", path);
+}
+
+static void count_audited(void *context, const json_t *line)
+{
+    struct refusals *refusals = context;
+    const char *run = json_text_at(line, "run");
+    const char *host = json_text_at(line, "host");
+    if (run == NULL || host == NULL || strcmp(run, refusals->run->id) != 0 ||
+        strcmp(json_text_at(line, "event"), "net.denied") != 0)
+        return;
+    struct refusal *refusal = find_or_add(refusals, host, host);
+    refusal->audited += json_integer_value(json_object_get(line, "count"));
+}
+
+bool refusals_load(struct refusals *refusals, struct error *err)
+{
+    /* From a day before the start, in case the clock was set back during the run. */
+    const struct history_filter filter = {.since = refusals->run->started_at - DAY,
+                                          .workspace = refusals->run->workspace};
+    int64_t position = 0;
+    return read_published(refusals, err) &&
+           (refusals->count == 0 ||
+            history_read(refusals->store, &filter, &position, count_audited, refusals, err));
 }
 
 static void add_unaudited(json_t *details, const struct refusal *refusal)
@@ -75,8 +120,7 @@ static void add_unaudited(json_t *details, const struct refusal *refusal)
         json_push(details, to_json(refusal, refusal->count - refusal->audited));
 }
 
-bool refusals_audit(struct refusals *refusals, struct store *store, const struct run *run,
-                    struct error *err)
+bool refusals_audit(struct refusals *refusals, struct error *err)
 {
     json_auto_t *details = json_array();
     for (size_t i = 0; i < refusals->count; i++)
@@ -84,7 +128,8 @@ bool refusals_audit(struct refusals *refusals, struct store *store, const struct
     add_unaudited(details, &refusals->others);
     if (json_array_size(details) == 0)
         return true;
-    if (!events_record(store, "net.denied", run->workspace, run->id, details, err))
+    const struct run *run = refusals->run;
+    if (!events_record(refusals->store, "net.denied", run->workspace, run->id, details, err))
         return false;
     for (size_t i = 0; i < refusals->count; i++)
         refusals->named[i].audited = refusals->named[i].count;
@@ -101,11 +146,10 @@ static char *reason_for(const struct refusal *refusal)
     return xasprintf("the proxy refused %" PRId64 " connection%s", refusal->count, plural);
 }
 
-bool refusals_queue(const struct refusals *refusals, struct store *store, const struct run *run,
-                    struct error *err)
+static bool queue_for_review(const struct refusals *refusals, struct error *err)
 {
     struct refusal_queue refusal_queue;
-    if (refusals->count > 0 && !refusal_queue_begin(&refusal_queue, store, run, false, err))
+    if (!refusal_queue_begin(&refusal_queue, refusals->store, refusals->run, false, err))
         return false;
     for (size_t i = 0; i < refusals->count; i++) {
         AUTO_FREE char *reason = reason_for(&refusals->named[i]);
@@ -115,10 +159,8 @@ bool refusals_queue(const struct refusals *refusals, struct store *store, const 
     return true;
 }
 
-void refusals_warn(const struct refusals *refusals)
+static void warn_of_hosts(const struct refusals *refusals)
 {
-    if (refusals->count == 0)
-        return;
     AUTO(buffer_free) struct buffer hosts = {0};
     for (size_t i = 0; i < refusals->count && i < SHOWN_HOSTS; i++) {
         const struct refusal *refusal = &refusals->named[i];
@@ -128,6 +170,18 @@ void refusals_warn(const struct refusals *refusals)
     }
     warning("refused connections to %s%s", buffer_text(&hosts),
             refusals->count > SHOWN_HOSTS ? " and more; see `wicket log`" : "");
+}
+
+void refusals_finish(struct refusals *refusals, bool offer)
+{
+    struct error err = {0};
+    if (refusals->count == 0)
+        return;
+    const bool recorded =
+        refusals_audit(refusals, &err) && (!offer || queue_for_review(refusals, &err));
+    warn_of_hosts(refusals);
+    if (!recorded)
+        (void)error_report(&err);
 }
 
 void refusals_free(struct refusals *refusals)

@@ -15,8 +15,11 @@ struct refusal {
     int64_t audited; /* of `count` */
 };
 
-/* Start from {0}. */
+/* Start with the first three members set and the rest zero. */
 struct refusals {
+    struct store *store;
+    const struct run *run;
+    const char *run_directory;
     struct refusal named[REFUSED_HOST_LIMIT];
     size_t count;
     struct refusal others;
@@ -25,15 +28,13 @@ struct refusals {
 /* False if the report is not one that an honest proxy sends. */
 MUST_CHECK bool refusals_add(struct refusals *refusals, const struct proxy_report *report);
 /* Replaces refused.json, which `wicket status` reads. */
-MUST_CHECK bool refusals_publish(const struct refusals *refusals, const char *run_directory,
-                                 struct error *err);
+MUST_CHECK bool refusals_publish(const struct refusals *refusals, struct error *err);
+/* For a killed run: takes the counts from refused.json, and the audited ones from the store. */
+MUST_CHECK bool refusals_load(struct refusals *refusals, struct error *err);
 /* Records a `net.denied` for each host that was refused since the last call. */
-MUST_CHECK bool refusals_audit(struct refusals *refusals, struct store *store,
-                               const struct run *run, struct error *err);
-/* Puts a request in the queue for each host, unless a person has denied that before. */
-MUST_CHECK bool refusals_queue(const struct refusals *refusals, struct store *store,
-                               const struct run *run, struct error *err);
-void refusals_warn(const struct refusals *refusals);
+MUST_CHECK bool refusals_audit(struct refusals *refusals, struct error *err);
+/* Audits, queues each host that a person has not denied before if `offer`, and warns. */
+void refusals_finish(struct refusals *refusals, bool offer);
 void refusals_free(struct refusals *refusals);
 
 #endif
