@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "schema/store/requests.h"
+#include "schema/store/submit.h"
 
 /* Refusals that nobody reviews must not fill the queue and shut the agent's own requests out. */
 #define QUEUE_SHARE (PENDING_LIMIT / 2)

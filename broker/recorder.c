@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "common/platform.h"
 #include "schema/store/events.h"
+#include "schema/store/submit.h"
 
 #include <errno.h>
 #include <fcntl.h>

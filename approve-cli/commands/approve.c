@@ -6,6 +6,7 @@
 #include "approve-cli/terminal/terminal.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "schema/store/decide.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 #include "approve-cli/commands/commands.h"
 #include "approve-cli/review/report.h"
 #include "common/memory.h"
+#include "schema/store/decide.h"
 
 static bool deny(struct approver *approver, const struct arguments *arguments, const void *parsed,
                  struct error *err)

@@ -4,6 +4,7 @@
 #include "common/buffer.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "schema/store/decide.h"
 #include "schema/store/runs.h"
 
 #include <errno.h>

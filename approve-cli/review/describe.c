@@ -2,6 +2,7 @@
 
 #include "common/buffer.h"
 #include "common/text.h"
+#include "schema/store/decide.h"
 #include "schema/store/runs.h"
 
 #include <inttypes.h>

@@ -3,6 +3,7 @@
 #define WICKET_APPROVE_CLI_REVIEW_DESCRIBE_H
 
 #include "approve-cli/review/proposal.h"
+#include "schema/store/decide.h"
 
 /*
  * The agent's words come first, so that what would be granted and its risks are the last thing

@@ -4,6 +4,7 @@
 
 #include "approve-cli/review/target.h"
 #include "approve-cli/review/workspace_plan.h"
+#include "schema/store/decide.h"
 
 #define DEFAULT_SPAN (7 * DAY)
 

@@ -4,6 +4,7 @@
 #include "approve-cli/review/report.h"
 #include "approve-cli/terminal/prompt.h"
 #include "common/text.h"
+#include "schema/store/decide.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

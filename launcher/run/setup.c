@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "profiles/plan/compile.h"
+#include "schema/store/decide.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -6,6 +6,7 @@
 #include "launcher/trace/findings.h"
 #include "schema/store/events.h"
 #include "schema/store/requests.h"
+#include "schema/store/submit.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,9 @@
 #include "schema/audit/history.h"
 
 #include "common/path.h"
-#include "schema/store/internal.h"
+#include "schema/store/detail.h"
+#include "schema/store/event_row.h"
+#include "schema/store/query.h"
 #include "schema/store/runs.h"
 
 #include <string.h>

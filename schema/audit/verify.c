@@ -1,6 +1,8 @@
 #include "schema/audit/verify.h"
 
-#include "schema/store/internal.h"
+#include "schema/store/event_row.h"
+#include "schema/store/query.h"
+#include "schema/store/transaction.h"
 
 #include <errno.h>
 #include <inttypes.h>

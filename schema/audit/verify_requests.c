@@ -3,7 +3,10 @@
 
 #include "common/clock.h"
 #include "schema/request_format.h"
-#include "schema/store/internal.h"
+#include "schema/store/detail.h"
+#include "schema/store/event_row.h"
+#include "schema/store/query.h"
+#include "schema/store/request_row.h"
 #include "schema/store/runs.h"
 
 #include <errno.h>

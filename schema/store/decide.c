@@ -1,7 +1,12 @@
-/* Every change of a request's state. Each reads the state again under the write lock. */
-#include "schema/store/internal.h"
+/* Each change reads the state again under the write lock. */
+#include "schema/store/decide.h"
 
 #include "common/clock.h"
+#include "schema/store/detail.h"
+#include "schema/store/event_row.h"
+#include "schema/store/request_row.h"
+#include "schema/store/requests.h"
+#include "schema/store/transaction.h"
 
 #include <inttypes.h>
 
@@ -20,21 +25,10 @@ static bool get_in_state(struct store *store, int64_t id, enum request_state wan
     return ADVISE(err, "nothing was changed; `wicket show %" PRId64 "` tells who decided", id);
 }
 
-static json_t *describe(enum kind kind, const char *target, const char *note)
-{
-    json_t *detail = json_object();
-
-    json_put(detail, "kind", json_from_text(kind_name(kind)));
-    detail_put_path(detail, "target", target);
-    if (note)
-        detail_put_path(detail, "note", note);
-    return detail;
-}
-
 static bool approve(struct store *store, const struct request *request,
                     const struct approval *approval, const struct terms *terms, struct error *err)
 {
-    json_auto_t *detail = describe(approval->kind, approval->target, terms->note);
+    json_auto_t *detail = decision_detail(approval->kind, approval->target, terms->note);
     bool standing = request->origin == ORIGIN_PERSON;
     int64_t expires_at = terms->span ? store->now + terms->span : 0;
     struct time_text expiry = instant_format(expires_at);
@@ -106,7 +100,7 @@ bool grants_create(struct store *store, const char *workspace, const char *scope
 static bool deny(struct store *store, const struct request *request, const char *note,
                  struct error *err)
 {
-    json_auto_t *detail = describe(request->kind, request->target, note);
+    json_auto_t *detail = decision_detail(request->kind, request->target, note);
 
     detail_put_person(detail);
     return event_append(store,
@@ -136,52 +130,6 @@ bool requests_deny(struct store *store, const int64_t *ids, size_t count, const 
              deny(store, &request, note, err);
     }
     return store_end(store, ok, err);
-}
-
-static bool record_ending(struct store *store, const struct request *grant,
-                          enum request_state state, const char *run, const json_t *detail,
-                          struct error *err)
-{
-    AUTO_FREE char *name = xasprintf("grant.%s", request_state_name(state));
-    AUTO_FREE char *note = detail_path(detail, "note");
-
-    return event_append(store, &(struct event){name, grant->workspace, grant->id, run, detail},
-                        err) &&
-           store_execute(
-               store, "UPDATE requests SET state = ?, note = coalesce(?, note) WHERE id = ?",
-               VALUES(SQL_TEXT(request_state_name(state)), SQL_TEXT(note), SQL_NUMBER(grant->id)),
-               err);
-}
-
-bool grant_end(struct store *store, const struct request *grant, enum request_state state,
-               const char *run, const char *note, struct error *err)
-{
-    json_auto_t *detail = describe(grant->granted_kind, grant->granted_target, note);
-
-    if (state == STATE_REVOKED)
-        detail_put_person(detail);
-    if (state == STATE_EXPIRED)
-        json_put(detail, "clock_set_back", json_boolean(store->now < grant->expires_at));
-    return record_ending(store, grant, state, run, detail, err);
-}
-
-bool grants_revoke_all(struct store *store, const char *note, size_t *count, struct error *err)
-{
-    AUTO(requests_free) struct requests grants = {0};
-    AUTO(query_end)
-    struct query query = query_start(
-        store, "SELECT " REQUEST_COLUMNS " FROM requests WHERE state = 'approved' ORDER BY id",
-        NULL, err);
-    bool ok = requests_from_query(&query, &grants);
-
-    *count = grants.count;
-    for (size_t i = 0; ok && i < grants.count; i++) {
-        const struct request *grant = &grants.items[i];
-        json_auto_t *detail = describe(grant->granted_kind, grant->granted_target, note);
-
-        ok = record_ending(store, grant, STATE_REVOKED, NULL, detail, err);
-    }
-    return ok;
 }
 
 bool grant_settle_expiry(struct store *store, const struct request *grant, struct error *err)

@@ -1,6 +1,6 @@
-/* Members that the details of several events share. */
-#include "schema/store/internal.h"
+#include "schema/store/detail.h"
 
+#include "common/memory.h"
 #include "common/text.h"
 
 #include <pwd.h>

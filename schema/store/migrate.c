@@ -1,7 +1,8 @@
 /* The store's format version is the number of migrations applied, kept as its user_version. */
-#include "schema/store/internal.h"
+#include "schema/store/migrate.h"
 
 #include "common/embedded.h"
+#include "schema/store/transaction.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "schema/store/internal.h"
+#include "schema/store/query.h"
 
 #include "common/clock.h"
 

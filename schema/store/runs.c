@@ -4,8 +4,12 @@
  */
 #include "schema/store/runs.h"
 
-#include "schema/store/internal.h"
+#include "schema/store/detail.h"
+#include "schema/store/event_row.h"
 #include "schema/store/redact.h"
+#include "schema/store/request_row.h"
+#include "schema/store/requests.h"
+#include "schema/store/transaction.h"
 
 #include <errno.h>
 #include <sodium.h>

@@ -1,9 +1,11 @@
-#include "schema/store/internal.h"
+#include "schema/store/store.h"
 
 #include "common/clock.h"
 #include "common/config.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "schema/store/migrate.h"
+#include "schema/store/transaction.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,10 @@
-/* Adding a request to the queue. */
-#include "schema/store/internal.h"
+#include "schema/store/submit.h"
+
+#include "schema/store/detail.h"
+#include "schema/store/event_row.h"
+#include "schema/store/request_row.h"
 #include "schema/store/runs.h"
+#include "schema/store/transaction.h"
 
 /*
  * A duplicate adds only its nonce, and only while its run has fewer than this, so a flood cannot
@@ -22,24 +26,6 @@ static const char find_same[] =
     " AND granted_kind = ?2 AND (granted_target = ?3"
     " OR target = ?3 AND instr(granted_target, rtrim(?3, '/') || '/') <> 1)"
     " AND NOT " GRANT_LAPSED;
-
-bool request_insert(struct store *store, struct request *request, const void *file,
-                    size_t file_length, struct error *err)
-{
-    if (!store_execute(store,
-                       "INSERT INTO requests(origin, kind, target, reason, workspace, scope, run, "
-                       "asked_at, earlier_denial, signed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                       VALUES(SQL_TEXT(request_origin_name(request->origin)),
-                              SQL_TEXT(kind_name(request->kind)), SQL_TEXT(request->target),
-                              SQL_TEXT(request->reason), SQL_TEXT(request->workspace),
-                              SQL_TEXT(request->scope), SQL_TEXT(request->run),
-                              SQL_INSTANT(store->now), SQL_ID(request->earlier_denial),
-                              SQL_BLOB(file, file_length)),
-                       err))
-        return false;
-    request->id = sqlite3_last_insert_rowid(store->db);
-    return true;
-}
 
 static bool append_received(struct store *store, const struct request *request, const char *nonce,
                             struct error *err)

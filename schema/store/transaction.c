@@ -1,6 +1,7 @@
-#include "schema/store/internal.h"
+#include "schema/store/transaction.h"
 
 #include "common/clock.h"
+#include "schema/store/request_row.h"
 
 #include <sodium.h>
 #include <stdio.h>

@@ -11,9 +11,13 @@
 #include "common/text.h"
 #include "profiles/plan/workspace.h"
 #include "schema/request_format.h"
+#include "schema/store/decide.h"
+#include "schema/store/event_row.h"
 #include "schema/store/events.h"
-#include "schema/store/internal.h"
+#include "schema/store/query.h"
 #include "schema/store/runs.h"
+#include "schema/store/submit.h"
+#include "schema/store/transaction.h"
 
 #include <inttypes.h>
 #include <sodium.h>

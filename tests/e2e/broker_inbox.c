@@ -2,6 +2,7 @@
 #include "broker/replies.h"
 #include "broker/sweep.h"
 #include "common/file.h"
+#include "schema/store/submit.h"
 #include "tests/support/staged_run.h"
 
 #include <fcntl.h>

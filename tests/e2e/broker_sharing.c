@@ -1,4 +1,5 @@
 /* Several runs at one inbox, runs that died, `wicket broker`, and what each run is told. */
+#include "schema/store/submit.h"
 #include "tests/support/staged_run.h"
 
 #include <signal.h>

@@ -1,6 +1,8 @@
 /* `wicket log`, on a store that is filled through the store's own functions. */
 #include "common/clock.h"
+#include "schema/store/decide.h"
 #include "schema/store/events.h"
+#include "schema/store/submit.h"
 #include "tests/support/ledger.h"
 
 #include <pwd.h>

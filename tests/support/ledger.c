@@ -2,6 +2,8 @@
 
 #include "common/text.h"
 #include "schema/request_format.h"
+#include "schema/store/decide.h"
+#include "schema/store/submit.h"
 
 #include <sodium.h>
 #include <sqlite3.h>

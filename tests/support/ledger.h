@@ -3,8 +3,10 @@
 #define WICKET_TESTS_SUPPORT_LEDGER_H
 
 #include "schema/audit/verify.h"
+#include "schema/store/decide.h"
 #include "schema/store/requests.h"
 #include "schema/store/runs.h"
+#include "schema/store/submit.h"
 #include "tests/support/world.h"
 
 struct ledger {

@@ -4,6 +4,7 @@
 #include "profiles/plan/workspace.h"
 #include "schema/store/requests.h"
 #include "schema/store/runs.h"
+#include "schema/store/submit.h"
 
 #include <sodium.h>
 #include <string.h>

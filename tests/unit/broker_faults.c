@@ -2,6 +2,7 @@
 #include "broker/inbox.h"
 #include "broker/replies.h"
 #include "broker/watch.h"
+#include "schema/store/submit.h"
 #include "tests/support/staged_run.h"
 
 #include <errno.h>

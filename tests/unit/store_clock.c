@@ -1,6 +1,8 @@
 /* Expiry, and a clock that jumps. */
 #include "common/clock.h"
 #include "schema/audit/history.h"
+#include "schema/store/decide.h"
+#include "schema/store/submit.h"
 #include "tests/support/ledger.h"
 
 #define START INT64_C(1800000000000)

@@ -1,7 +1,10 @@
 /* A store that is locked, corrupt, full, newer or gone, and a failure at each step of a change. */
 #include "common/clock.h"
 #include "schema/audit/history.h"
-#include "schema/store/internal.h"
+#include "schema/store/decide.h"
+#include "schema/store/query.h"
+#include "schema/store/submit.h"
+#include "schema/store/transaction.h"
 #include "tests/support/ledger.h"
 
 #include <errno.h>

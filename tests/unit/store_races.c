@@ -1,5 +1,7 @@
 /* Many processes on one store. */
 #include "schema/store/chain.h"
+#include "schema/store/decide.h"
+#include "schema/store/submit.h"
 #include "tests/support/ledger.h"
 
 #include <string.h>

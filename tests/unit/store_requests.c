@@ -1,6 +1,8 @@
 /* Asking, deciding and starting, through the store's functions. */
 #include "common/clock.h"
+#include "schema/store/decide.h"
 #include "schema/store/events.h"
+#include "schema/store/submit.h"
 #include "tests/support/ledger.h"
 
 #include <errno.h>

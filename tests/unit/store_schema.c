@@ -1,6 +1,8 @@
 /* What the database itself refuses, whoever sends the SQL. */
+#include "schema/store/decide.h"
 #include "schema/store/events.h"
-#include "schema/store/internal.h"
+#include "schema/store/query.h"
+#include "schema/store/submit.h"
 #include "tests/support/ledger.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
 /* The mirror to syslog. The linker sends syslog() here, so nothing reaches the system's. */
+#include "schema/store/decide.h"
 #include "tests/support/ledger.h"
 
 #include <string.h>

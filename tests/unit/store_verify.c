@@ -1,7 +1,10 @@
 /* Each kind of tampering, and the event that is named for it. */
 #include "common/clock.h"
+#include "schema/store/decide.h"
+#include "schema/store/event_row.h"
 #include "schema/store/events.h"
-#include "schema/store/internal.h"
+#include "schema/store/query.h"
+#include "schema/store/submit.h"
 #include "tests/support/ledger.h"
 
 #include <string.h>
