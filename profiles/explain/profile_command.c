@@ -5,7 +5,7 @@
 #include "common/text.h"
 #include "common/words.h"
 #include "profiles/language/directives.h"
-#include "profiles/language/profile.h"
+#include "profiles/language/load.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 #include "profiles/language/agent.h"
 
+#include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "profiles/language/directives.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,56 +18,6 @@ static const struct {
     [AGENT_COPY] = {"copy", "~/"},        [AGENT_PLACEHOLDER] = {"placeholder", "$WORKSPACE/"},
     [AGENT_SHARE] = {"share", "$STATE/"},
 };
-
-static void add_operands(const struct statement *statement, struct strings *list)
-{
-    for (size_t i = 0; i < statement->operand_count; i++)
-        strings_add(list, statement->operands[i]);
-}
-
-bool agent_apply_command(const struct statement *statement, struct error *err)
-{
-    for (size_t i = 0; i < statement->operand_count; i++) {
-        const char *name = statement->operands[i];
-        if (!*name || strchr(name, '/'))
-            return FAIL(err, "`command` takes a program's name with no directory, not `%s`", name);
-        strings_add_once(&statement->profile->agent.commands, name);
-    }
-    return true;
-}
-
-bool agent_apply_args(const struct statement *statement, struct error *err)
-{
-    struct agent *agent = &statement->profile->agent;
-    /* Else a shell started under the profile would get them, and so would the probes of verify. */
-    if (agent->commands.count == 0) {
-        error_set(err, "`args` does not say which program they are for");
-        return ADVISE(err, "put `command NAME` above it");
-    }
-    add_operands(statement, APPEND(agent->args, agent->args_count));
-    return true;
-}
-
-bool agent_apply_args_unless(const struct statement *statement, struct error *err)
-{
-    (void)err;
-    add_operands(statement, &statement->profile->agent.args_unless);
-    return true;
-}
-
-bool agent_apply_resume_keep(const struct statement *statement, struct error *err)
-{
-    for (size_t i = 0; i < statement->operand_count; i++) {
-        const char *flag = statement->operands[i];
-        const char *ending = flag + strcspn(flag, "=");
-        if (*flag != '-' || (*ending && strcmp(ending, "=") != 0 && strcmp(ending, "=...") != 0)) {
-            error_set(err, "`%s` is not a flag to keep", flag);
-            return ADVISE(err, "write --flag, --flag= if it has a value, or --flag=... for many");
-        }
-    }
-    add_operands(statement, &statement->profile->agent.resume_keep);
-    return true;
-}
 
 static bool is_written(enum agent_file_kind kind)
 {
@@ -88,32 +38,32 @@ static struct agent_file *file_at(struct agent *agent, enum agent_file_kind kind
     return file;
 }
 
-bool agent_apply_file(const struct statement *statement, struct error *err)
+bool agent_add_file(struct agent *agent, const char *source, const char *directive,
+                    char *const *operands, struct error *err)
 {
     enum agent_file_kind kind = AGENT_SEED;
-    while (kind < AGENT_SHARE && strcmp(statement->directive, file_kinds[kind].name) != 0)
+    while (kind < AGENT_SHARE && strcmp(directive, file_kinds[kind].name) != 0)
         kind++;
     const char *start = file_kinds[kind].start;
-    const char *typed = statement->operands[0];
+    const char *typed = operands[0];
     const char *path = text_starts_with(typed, start) ? typed + strlen(start) : "";
     if (!*path || !path_is_clean(path - 1)) {
-        error_set(err, "`%s` needs the path of a file under %s, not `%s`", statement->directive,
-                  start, typed);
+        error_set(err, "`%s` needs the path of a file under %s, not `%s`", directive, start, typed);
         return ADVISE(err, "write it with no . or .. in it and no slash at its end");
     }
     if (kind == AGENT_SHARE && strlen(path) > FILE_PATH_LIMIT)
         return FAIL(err, "the path of a shared file is longer than %d bytes", FILE_PATH_LIMIT);
 
-    struct agent_file *file = file_at(&statement->profile->agent, kind, path);
+    struct agent_file *file = file_at(agent, kind, path);
     free_indirect(&file->text);
     strings_free(&file->keys);
     file->kind = kind;
     if (kind == AGENT_SEED || kind == AGENT_PLACE)
-        file->text = xstrdup(statement->operands[1]);
+        file->text = xstrdup(operands[1]);
     if (kind == AGENT_SHARE)
-        file->text = xstrdup(statement->source_name);
-    for (size_t i = 1; kind == AGENT_SHARE && i < statement->operand_count; i++)
-        strings_add(&file->keys, statement->operands[i]);
+        file->text = xstrdup(source);
+    for (size_t i = 1; kind == AGENT_SHARE && operands[i] != NULL; i++)
+        strings_add(&file->keys, operands[i]);
     return true;
 }
 

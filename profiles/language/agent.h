@@ -26,19 +26,13 @@ struct agent {
     size_t file_count;
 };
 
+/* Adds a `seed`, `place`, `copy`, `placeholder` or `share` line of the profile `source`. */
+MUST_CHECK bool agent_add_file(struct agent *agent, const char *source, const char *directive,
+                               char *const *operands, struct error *err);
 /* Whether `command`, as typed, is the profile's program. Any is, if the profile names none. */
 bool agent_matches(const struct agent *agent, const char *command);
 /* Its lines of --dry-run. */
 void agent_print(const struct agent *agent, FILE *stream);
 void agent_free(struct agent *agent);
-
-/* Rows of the table in profiles/language/directives.c. */
-struct statement;
-MUST_CHECK bool agent_apply_command(const struct statement *statement, struct error *err);
-MUST_CHECK bool agent_apply_args(const struct statement *statement, struct error *err);
-MUST_CHECK bool agent_apply_args_unless(const struct statement *statement, struct error *err);
-MUST_CHECK bool agent_apply_resume_keep(const struct statement *statement, struct error *err);
-/* `seed`, `place`, `copy`, `placeholder` or `share`. */
-MUST_CHECK bool agent_apply_file(const struct statement *statement, struct error *err);
 
 #endif

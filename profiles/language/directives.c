@@ -1,5 +1,6 @@
 #include "profiles/language/directives.h"
 
+#include "common/buffer.h"
 #include "common/text.h"
 #include "profiles/language/environment.h"
 #include "profiles/language/limit.h"
@@ -103,7 +104,7 @@ static bool apply_watch(const struct statement *statement, struct error *err)
 
 static bool apply_include(const struct statement *statement, struct error *err)
 {
-    return loader_include(statement->loader, statement->operands[0], err);
+    return statement->include(statement->loader, statement->operands[0], err);
 }
 
 static bool apply_env(const struct statement *statement, struct error *err)
@@ -140,23 +141,78 @@ static bool apply_allow(const struct statement *statement, struct error *err)
     return true;
 }
 
+static void add_operands(const struct statement *statement, struct strings *list)
+{
+    for (size_t i = 0; i < statement->operand_count; i++)
+        strings_add(list, statement->operands[i]);
+}
+
 static bool apply_resume(const struct statement *statement, struct error *err)
 {
     (void)err;
     strings_free(&statement->profile->resume);
-    for (size_t i = 0; i < statement->operand_count; i++)
-        strings_add(&statement->profile->resume, statement->operands[i]);
+    add_operands(statement, &statement->profile->resume);
     return true;
+}
+
+static bool apply_command(const struct statement *statement, struct error *err)
+{
+    for (size_t i = 0; i < statement->operand_count; i++) {
+        const char *name = statement->operands[i];
+        if (!*name || strchr(name, '/'))
+            return FAIL(err, "`command` takes a program's name with no directory, not `%s`", name);
+        strings_add_once(&statement->profile->agent.commands, name);
+    }
+    return true;
+}
+
+static bool apply_args(const struct statement *statement, struct error *err)
+{
+    struct agent *agent = &statement->profile->agent;
+    /* Else a shell started under the profile would get them, and so would the probes of verify. */
+    if (agent->commands.count == 0) {
+        error_set(err, "`args` does not say which program they are for");
+        return ADVISE(err, "put `command NAME` above it");
+    }
+    add_operands(statement, APPEND(agent->args, agent->args_count));
+    return true;
+}
+
+static bool apply_args_unless(const struct statement *statement, struct error *err)
+{
+    (void)err;
+    add_operands(statement, &statement->profile->agent.args_unless);
+    return true;
+}
+
+static bool apply_resume_keep(const struct statement *statement, struct error *err)
+{
+    for (size_t i = 0; i < statement->operand_count; i++) {
+        const char *flag = statement->operands[i];
+        const char *ending = flag + strcspn(flag, "=");
+        if (*flag != '-' || (*ending && strcmp(ending, "=") != 0 && strcmp(ending, "=...") != 0)) {
+            error_set(err, "`%s` is not a flag to keep", flag);
+            return ADVISE(err, "write --flag, --flag= if it has a value, or --flag=... for many");
+        }
+    }
+    add_operands(statement, &statement->profile->agent.resume_keep);
+    return true;
+}
+
+static bool apply_file(const struct statement *statement, struct error *err)
+{
+    return agent_add_file(&statement->profile->agent, statement->source_name, statement->directive,
+                          statement->operands, err);
 }
 
 static bool apply_copy(const struct statement *statement, struct error *err)
 {
-    return agent_apply_file(statement, err) && add_rule(statement, RULE_READ, err);
+    return apply_file(statement, err) && add_rule(statement, RULE_READ, err);
 }
 
 static bool apply_placeholder(const struct statement *statement, struct error *err)
 {
-    return agent_apply_file(statement, err) && add_rule(statement, RULE_PROTECT, err);
+    return apply_file(statement, err) && add_rule(statement, RULE_PROTECT, err);
 }
 
 static const struct directive {
@@ -177,15 +233,15 @@ static const struct directive {
     {"limit", "NAME VALUE", 2, 2, false, apply_limit},
     {"allow", "nested-sandboxes", 1, 1, false, apply_allow},
     {"resume", "ARG...", 1, SIZE_MAX, false, apply_resume},
-    {"resume-keep", "FLAG...", 1, SIZE_MAX, false, agent_apply_resume_keep},
-    {"command", "NAME...", 1, SIZE_MAX, false, agent_apply_command},
-    {"args", "ARG...", 1, SIZE_MAX, false, agent_apply_args},
-    {"args-unless", "WORD...", 1, SIZE_MAX, false, agent_apply_args_unless},
-    {"seed", "$STATE/PATH TEXT", 2, 2, false, agent_apply_file},
-    {"place", "$STATE/PATH TEXT", 2, 2, false, agent_apply_file},
+    {"resume-keep", "FLAG...", 1, SIZE_MAX, false, apply_resume_keep},
+    {"command", "NAME...", 1, SIZE_MAX, false, apply_command},
+    {"args", "ARG...", 1, SIZE_MAX, false, apply_args},
+    {"args-unless", "WORD...", 1, SIZE_MAX, false, apply_args_unless},
+    {"seed", "$STATE/PATH TEXT", 2, 2, false, apply_file},
+    {"place", "$STATE/PATH TEXT", 2, 2, false, apply_file},
     {"copy", "~/PATH", 1, 1, false, apply_copy},
     {"placeholder", "$WORKSPACE/PATH", 1, 1, false, apply_placeholder},
-    {"share", "$STATE/PATH [KEY...]", 1, SIZE_MAX, false, agent_apply_file},
+    {"share", "$STATE/PATH [KEY...]", 1, SIZE_MAX, false, apply_file},
 };
 
 static bool unknown_directive(const char *typed, struct error *err)

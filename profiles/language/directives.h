@@ -9,6 +9,8 @@ struct loader;
 /* A line, and the profile that it adds to. */
 struct statement {
     struct profile *profile;
+    /* Reads the profile `name` in at this point, unless it has been read already. */
+    bool (*include)(struct loader *loader, const char *name, struct error *err);
     struct loader *loader;
     const char *origin; /* "default.profile:12" */
     const char *source_name;
@@ -22,8 +24,6 @@ struct statement {
 
 MUST_CHECK bool directive_apply(struct statement *statement, const struct strings *words,
                                 struct error *err);
-/* Reads the profile `name` in at this point, unless it has been read already. */
-MUST_CHECK bool loader_include(struct loader *loader, const char *name, struct error *err);
 
 /* Finds the "~", "$WORKSPACE" or "$STATE" that starts `text`; `rest` follows it. */
 bool anchor_parse(const char *text, enum anchor *anchor, const char **rest);

@@ -3,7 +3,6 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "profiles/language/directives.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -106,12 +105,9 @@ static const struct limit_kind {
 
 static bool unknown_limit(const char *name, struct error *err)
 {
-    const char *names[COUNT_OF(kinds) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        names[i] = kinds[i].name;
-    const char *meant = closest_word(name, names);
-    if (meant)
-        return FAIL(err, "unknown limit `%s`; did you mean `%s`?", name, meant);
+        if (strcasecmp(name, kinds[i].name) == 0 || text_resembles(name, kinds[i].name))
+            return FAIL(err, "unknown limit `%s`; did you mean `%s`?", name, kinds[i].name);
     error_set(err, "unknown limit `%s`", name);
     return ADVISE(err, "the limits are memory, cpu, processes, time and tmp");
 }

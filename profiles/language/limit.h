@@ -2,9 +2,23 @@
 #ifndef WICKET_PROFILES_LANGUAGE_LIMIT_H
 #define WICKET_PROFILES_LANGUAGE_LIMIT_H
 
-#include "profiles/plan/plan.h"
+#include "common/error.h"
 
+#include <stdint.h>
 #include <stdio.h>
+
+struct limit {
+    int64_t value; /* 0 for none */
+    bool asked;    /* by the user, so it must be enforced; else built in, and best effort */
+};
+
+struct limits {
+    struct limit memory;    /* bytes */
+    struct limit cpu;       /* percent of one core */
+    struct limit processes; /* threads count too */
+    struct limit time;      /* milliseconds */
+    struct limit tmp;       /* bytes */
+};
 
 /* The value "none" lifts a limit. */
 MUST_CHECK bool limit_set(struct limits *limits, const char *name, const char *value, bool asked,

@@ -2,11 +2,11 @@
 #ifndef WICKET_PROFILES_LANGUAGE_PROFILE_H
 #define WICKET_PROFILES_LANGUAGE_PROFILE_H
 
-#include "common/buffer.h"
-#include "common/places.h"
-#include "profiles/plan/plan.h"
+#include "common/host.h"
+#include "profiles/language/agent.h"
+#include "profiles/language/limit.h"
 
-#define PROFILE_SUFFIX ".profile"
+enum rule_kind { RULE_READ, RULE_WRITE, RULE_DENY, RULE_PROTECT, RULE_WATCH };
 
 /* Where a path starts. ANCHOR_EACH_ROOT is a relative path: the workspace and each write slot. */
 enum anchor { ANCHOR_ROOT, ANCHOR_HOME, ANCHOR_WORKSPACE, ANCHOR_STATE, ANCHOR_EACH_ROOT };
@@ -34,29 +34,10 @@ struct profile {
     struct agent agent;
 };
 
-MUST_CHECK bool profile_load(const struct places *places, const char *name, struct profile *profile,
-                             struct error *err);
-/* The profile for `command`, which may be NULL: the one with its base name, else "default". */
-MUST_CHECK bool profile_load_for(const struct places *places, const char *command,
-                                 struct profile *profile, struct error *err);
 void profile_free(struct profile *profile);
 
-/* One file, without what it includes. */
-struct profile_source {
-    char *name;
-    char *path; /* NULL for a built-in one */
-    struct buffer text;
-};
-
-/* The user's profile of that name, else the built-in one. */
-MUST_CHECK bool profile_source_find(const struct places *places, const char *name,
-                                    struct profile_source *source, struct error *err);
-void profile_source_free(struct profile_source *source);
-MUST_CHECK bool profile_parse(const struct places *places, const struct profile_source *source,
-                              struct profile *profile, struct error *err);
-
-/* The names of the user's profiles and the built-in ones, sorted, each once. */
-void profile_names(const struct places *places, struct strings *names);
-bool profile_is_built_in(const char *name);
+/* As profiles spell it. */
+const char *rule_kind_name(enum rule_kind kind);
+bool rule_allows(enum rule_kind kind);
 
 #endif

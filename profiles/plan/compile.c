@@ -4,7 +4,7 @@
 #include "profiles/git/git.h"
 #include "profiles/language/directives.h"
 #include "profiles/language/environment.h"
-#include "profiles/language/limit.h"
+#include "profiles/language/load.h"
 #include "profiles/plan/compiler.h"
 
 #include <limits.h>

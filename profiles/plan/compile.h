@@ -2,27 +2,7 @@
 #ifndef WICKET_PROFILES_PLAN_COMPILE_H
 #define WICKET_PROFILES_PLAN_COMPILE_H
 
-#include "profiles/plan/plan.h"
-#include "profiles/plan/workspace.h"
-
-struct plan_input {
-    const struct places *places;
-    const struct workspace *workspace;
-    const char *profile; /* NULL: the one that matches `command`, else "default" */
-    const char *command; /* as typed; may be NULL */
-    const char *run;     /* NULL for a plan that is only explained */
-    const char *temp;    /* see struct plan */
-    /*
-     * A grant's path is taken as stored, and stays empty, with a problem, if it is missing,
-     * passes through a link or is one of wicket's own. A flag's path may be relative or pass
-     * through links that no run can write; any problem with a flag is a failure.
-     */
-    const struct slot *slots;
-    size_t slot_count;
-    struct strings env;    /* NAME or NAME=value, from --env */
-    struct strings limits; /* NAME=value, from --limit */
-    enum net_mode net;
-};
+#include "profiles/plan/input.h"
 
 MUST_CHECK bool plan_compile(const struct plan_input *input, struct plan *plan, struct error *err);
 

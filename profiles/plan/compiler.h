@@ -2,8 +2,8 @@
 #ifndef WICKET_PROFILES_PLAN_COMPILER_H
 #define WICKET_PROFILES_PLAN_COMPILER_H
 
-#include "profiles/language/profile.h"
-#include "profiles/plan/compile.h"
+#include "common/memory.h"
+#include "profiles/plan/input.h"
 #include "profiles/plan/tree.h"
 
 struct compiler {

@@ -10,25 +10,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *rule_kind_name(enum rule_kind kind)
-{
-    static const char *const names[] = {
-        [RULE_READ] = "read",       [RULE_WRITE] = "write", [RULE_DENY] = "deny",
-        [RULE_PROTECT] = "protect", [RULE_WATCH] = "watch",
-    };
-    return names[kind];
-}
-
 const char *net_mode_name(enum net_mode mode)
 {
     static const char *const names[] = {
         [NET_ALLOWLIST] = "allowlist", [NET_NONE] = "none", [NET_OPEN] = "open"};
     return names[mode];
-}
-
-bool rule_allows(enum rule_kind kind)
-{
-    return kind == RULE_READ || kind == RULE_WRITE;
 }
 
 static bool gives(const struct rule *rule, enum access access)

@@ -8,12 +8,11 @@
 #include "common/host.h"
 #include "common/kind.h"
 #include "common/strings.h"
-#include "profiles/language/agent.h"
+#include "profiles/language/profile.h"
 
 #include <stdint.h>
 
 enum access { ACCESS_NONE, ACCESS_READ, ACCESS_WRITE };
-enum rule_kind { RULE_READ, RULE_WRITE, RULE_DENY, RULE_PROTECT, RULE_WATCH };
 enum rule_source { SOURCE_PROFILE, SOURCE_GIT, SOURCE_SLOT, SOURCE_WICKET };
 enum path_type { PATH_MISSING, PATH_FILE, PATH_DIRECTORY, PATH_LINK };
 enum net_mode { NET_ALLOWLIST, NET_NONE, NET_OPEN };
@@ -58,19 +57,6 @@ struct plan_root {
     char *work_tree;
     char *git_dir;
     char *common_dir;
-};
-
-struct limit {
-    int64_t value; /* 0 for none */
-    bool asked;    /* by the user, so it must be enforced; else built in, and best effort */
-};
-
-struct limits {
-    struct limit memory;    /* bytes */
-    struct limit cpu;       /* percent of one core */
-    struct limit processes; /* threads count too */
-    struct limit time;      /* milliseconds */
-    struct limit tmp;       /* bytes */
 };
 
 struct plan {
@@ -124,10 +110,8 @@ struct verdict plan_decide(const struct plan *plan, const char *path);
 /* Whether `path`, clean and real, is at or within wicket's own files, which nobody can grant. */
 bool plan_reserves(const struct plan *plan, const char *path);
 
-/* As profiles and flags spell them. */
-const char *rule_kind_name(enum rule_kind kind);
+/* As --net spells it. */
 const char *net_mode_name(enum net_mode mode);
-bool rule_allows(enum rule_kind kind);
 
 /* A subtree whose access differs from that around it. It points into the plan. */
 struct region {

@@ -1,7 +1,7 @@
 /* Parses any bytes as a profile, and checks what holds for all that parse and all that do not. */
-#include "profiles/language/profile.h"
 #include "common/text.h"
 #include "profiles/language/environment.h"
+#include "profiles/language/load.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,0 +1,27 @@
+/* All that a plan is made from. */
+#ifndef WICKET_PROFILES_PLAN_INPUT_H
+#define WICKET_PROFILES_PLAN_INPUT_H
+
+#include "profiles/plan/plan.h"
+#include "profiles/plan/workspace.h"
+
+struct plan_input {
+    const struct places *places;
+    const struct workspace *workspace;
+    const char *profile; /* NULL: the one that matches `command`, else "default" */
+    const char *command; /* as typed; may be NULL */
+    const char *run;     /* NULL for a plan that is only explained */
+    const char *temp;    /* see struct plan */
+    /*
+     * A grant's path is taken as stored, and stays empty, with a problem, if it is missing,
+     * passes through a link or is one of wicket's own. A flag's path may be relative or pass
+     * through links that no run can write; any problem with a flag is a failure.
+     */
+    const struct slot *slots;
+    size_t slot_count;
+    struct strings env;    /* NAME or NAME=value, from --env */
+    struct strings limits; /* NAME=value, from --limit */
+    enum net_mode net;
+};
+
+#endif
