@@ -9,8 +9,8 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "launcher/network/commands.h"
+#include "launcher/run/describe.h"
 #include "launcher/run/run.h"
-#include "launcher/run/setup.h"
 #include "launcher/sandbox/seatbelt/start.h"
 #include "launcher/service/command.h"
 #include "launcher/service/record.h"
@@ -90,22 +90,6 @@ static int recover_first(const struct arguments *arguments)
     return arguments->command->run(arguments);
 }
 
-static int why(const struct arguments *arguments)
-{
-    AUTO(run_options_free) struct run_options options = {0};
-    AUTO(setup_free) struct setup setup = {0};
-    struct error err = {0};
-
-    if (inside_run())
-        return why_inside(arguments);
-    options.workspace = flag_value(arguments, "workspace");
-    options.profile = flag_value(arguments, "profile");
-    options.backend = system_backends[0];
-    if (!setup_begin(&options, &setup, &err) || !setup_plan(&setup, NULL, &err))
-        return error_report(&err);
-    return why_answer(&setup.plan, arguments);
-}
-
 static const struct entry entries[] = {
     {&run_command, "Running", run_review_and_restart},
     {&service_command, NULL, NULL},
@@ -122,7 +106,7 @@ static const struct entry entries[] = {
 
     {&request_command, "Inside a run", NULL},
     {&status_command, NULL, NULL},
-    {&why_command, NULL, why},
+    {&why_command, NULL, launcher_why},
     {&mcp_command, NULL, NULL},
     {&connect_command, NULL, NULL},
 

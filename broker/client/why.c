@@ -19,8 +19,10 @@ int why_answer(const struct plan *plan, const struct arguments *arguments)
 
 int why_inside(const struct arguments *arguments)
 {
-    if (flag_given(arguments, "workspace") || flag_given(arguments, "profile"))
-        return usage_error(arguments, "--workspace and --profile work only outside a run");
+    if (flag_given(arguments, "workspace") || flag_given(arguments, "profile") ||
+        flag_given(arguments, "backend"))
+        return usage_error(arguments,
+                           "--backend, --workspace and --profile work only outside a run");
     AUTO(client_close) struct client client;
     struct error err = {0};
     if (!client_open(&client, "unset WICKET_RUN to ask about the next run", &err))
@@ -33,6 +35,7 @@ static const struct flag why_flags[] = {
     {"json", NULL, "print the answer as a line of JSON"},
     {"workspace", "DIR", "outside a run: the workspace of the next one"},
     {"profile", "NAME", "outside a run: the profile of the next one"},
+    {"backend", "NAME", "outside a run: the backend of the next one"},
     {0},
 };
 

@@ -1,8 +1,10 @@
-#include "launcher/run/run.h"
+#include "launcher/run/describe.h"
 
+#include "broker/client/commands.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "launcher/run/launch.h"
+#include "launcher/run/run.h"
 #include "profiles/explain/explain.h"
 
 static bool describe(const struct run_options *options, struct error *err)
@@ -33,4 +35,23 @@ int launcher_describe(const struct run_options *options)
         return STATUS_OK;
     (void)error_report(&err);
     return STATUS_RUN_FAILED;
+}
+
+int launcher_why(const struct arguments *arguments)
+{
+    AUTO(setup_free) struct setup setup = {0};
+    struct error err = {0};
+
+    if (inside_run())
+        return why_inside(arguments);
+    const struct run_options options = {
+        .workspace = flag_value(arguments, "workspace"),
+        .profile = flag_value(arguments, "profile"),
+        .backend = backend_find(flag_value(arguments, "backend"), &err),
+    };
+    if (options.backend == NULL)
+        return usage_error(arguments, "%s; %s", err.cause, err.advice);
+    if (!setup_begin(&options, &setup, &err) || !setup_plan(&setup, NULL, &err))
+        return error_report(&err);
+    return why_answer(&setup.plan, arguments);
 }
