@@ -3,8 +3,8 @@
 #ifndef WICKET_BROKER_INBOX_H
 #define WICKET_BROKER_INBOX_H
 
+#include "broker/request_format.h"
 #include "common/error.h"
-#include "schema/request_format.h"
 
 #include <sys/stat.h>
 

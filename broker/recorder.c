@@ -21,7 +21,8 @@ _Static_assert(REQUEST_PUBLIC_KEY_SIZE == RUN_PUBLIC_KEY_SIZE, "the store keeps 
 bool recorder_open(struct recorder *recorder, const struct places *places, const char *workspace,
                    const struct run *own, struct error *err)
 {
-    *recorder = (struct recorder){.places = places, .own = own, .workspace = xstrdup(workspace)};
+    *recorder = (struct recorder){
+        .places = places, .own = own, .workspace = xstrdup(workspace), .reader.channel = -1};
     recorder->workspace_fd = open_directory_nofollow(AT_FDCWD, workspace);
     if (recorder->workspace_fd >= 0)
         recorder->identity =
@@ -31,7 +32,7 @@ bool recorder_open(struct recorder *recorder, const struct places *places, const
 
 void recorder_close(struct recorder *recorder)
 {
-    reader_stop(&recorder->reader);
+    subprocess_stop(&recorder->reader);
     store_close(&recorder->store);
     run_free(&recorder->signer);
     close_indirect(&recorder->workspace_fd);

@@ -6,7 +6,7 @@
 #ifndef WICKET_BROKER_RECORDER_H
 #define WICKET_BROKER_RECORDER_H
 
-#include "broker/reader/reader.h"
+#include "broker/reader_link.h"
 #include "broker/rejections.h"
 #include "schema/store/runs.h"
 
@@ -28,7 +28,7 @@ struct recorder {
     int workspace_fd;
 
     struct store *store; /* opened on first use, as STORE_RECORDER */
-    struct reader reader;
+    struct subprocess reader;
     struct run signer; /* the last one that was looked up */
     struct rejections rejections;
     bool leaves_junk; /* where it is, and uncounted */

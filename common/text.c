@@ -124,6 +124,11 @@ char *text_shell_command(const struct strings *words)
     return buffer_take(&out);
 }
 
+bool text_equal(const char *left, const char *right)
+{
+    return left == NULL || right == NULL ? left == right : strcmp(left, right) == 0;
+}
+
 bool text_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

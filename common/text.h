@@ -15,6 +15,8 @@ char *text_shell_command(const struct strings *words);
 /* The length of the valid UTF-8 character at `text`, or 0; its value goes to `code`. */
 size_t text_decode(const char *text, uint32_t *code);
 bool text_is_utf8(const char *text);
+/* NULL equals only NULL. */
+bool text_equal(const char *left, const char *right);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 /* Decimal digits only, within [least, most]. */

@@ -1,13 +1,13 @@
 #include "broker/client/ask.h"
 
 #include "broker/exchange.h"
+#include "broker/request_format.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "common/platform.h"
 #include "common/text.h"
 #include "profiles/explain/explain.h"
-#include "schema/request_format.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,12 +1,12 @@
 #include "broker/client/client.h"
 
 #include "broker/exchange.h"
+#include "broker/request_format.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "profiles/explain/explain.h"
-#include "schema/request_format.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

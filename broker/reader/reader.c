@@ -1,118 +1,59 @@
-/* The recorder's end of the reader. reader_process.c is the other. */
-#include "broker/reader/reader.h"
-
-#include "common/channel.h"
-#include "common/platform.h"
+/* The reader itself. Its standard input is its channel, in both directions. */
+#include "broker/commands.h"
+#include "broker/reader/confine.h"
+#include "broker/reader_link.h"
+#include "common/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <spawn.h>
+#include <jansson.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <sys/time.h>
-#include <sys/wait.h>
+#include <unistd.h>
 
-/* Far more than parsing takes on a busy machine; it only keeps a stuck reader from being fatal. */
-#define TIMEOUT_SECONDS 10
-
-/* Returns an errno value, as posix_spawn() does. */
-static int spawn_on_channel(const char *program, int channel, pid_t *pid)
+static bool receive_question(struct reader_question *question)
 {
-    char name[] = READER_COMMAND_NAME;
-    char title[] = "wicket";
-    char *words[] = {title, name, NULL};
-    char *environment[] = {NULL};
-    posix_spawn_file_actions_t actions;
-    int problem = posix_spawn_file_actions_init(&actions);
-    if (problem != 0)
-        return problem;
-    problem = posix_spawn_file_actions_adddup2(&actions, channel, 0);
-    if (problem == 0)
-        problem = posix_spawn_file_actions_addopen(&actions, 1, "/dev/null", O_WRONLY, 0);
-    if (problem == 0)
-        problem = posix_spawn_file_actions_adddup2(&actions, 1, 2);
-    if (problem == 0)
-        problem = posix_spawn(pid, program, &actions, NULL, words, environment);
-    (void)posix_spawn_file_actions_destroy(&actions);
-    return problem;
-}
-
-static bool receive_answer(const struct reader *reader, struct reader_answer *answer,
-                           struct error *err)
-{
-    if (!channel_receive(reader->channel, answer, sizeof *answer, NULL))
-        return FAIL_ERRNO(err, "the reader of requests does not answer");
-    answer->problem[sizeof answer->problem - 1] = '\0';
+    for (size_t have = 0; have < sizeof *question;) {
+        ssize_t count = read(STDIN_FILENO, (char *)question + have, sizeof *question - have);
+        if (count == 0 || (count < 0 && errno != EINTR))
+            return false;
+        if (count > 0)
+            have += (size_t)count;
+    }
     return true;
 }
 
-static bool reader_start(struct reader *reader, struct error *err)
+static bool send_answer(struct reader_answer *answer, enum reader_verdict verdict,
+                        const struct error *err)
 {
-    int ends[2];
-    AUTO_FREE char *program = self_program();
-    if (!program || !socket_pair(ends))
-        return FAIL_ERRNO(err, "cannot start the reader of requests");
-    AUTO_CLOSE int ours = ends[0];
-    AUTO_CLOSE int theirs = ends[1];
-    const struct timeval timeout = {.tv_sec = TIMEOUT_SECONDS};
-    if (setsockopt(ours, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) != 0 ||
-        setsockopt(ours, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout) != 0)
-        return FAIL_ERRNO(err, "cannot start the reader of requests");
-    pid_t pid = 0;
-    errno = spawn_on_channel(program, theirs, &pid);
-    if (errno != 0)
-        return FAIL_ERRNO(err, "cannot start %s as the reader of requests", program);
-    close_indirect(&theirs);
-    *reader = (struct reader){.pid = pid, .channel = take_fd(&ours)};
+    answer->verdict = verdict;
+    memcpy(answer->problem, err->cause, strnlen(err->cause, sizeof answer->problem - 1));
+    return write_all(STDIN_FILENO, answer, sizeof *answer);
+}
 
-    struct reader_answer greeting;
-    if (!receive_answer(reader, &greeting, err))
+static bool answer_one(void)
+{
+    struct reader_question question;
+    if (!receive_question(&question))
         return false;
-    return greeting.verdict == READER_READY ||
-           FAIL(err, "cannot confine the reader of requests: %s", greeting.problem);
+    struct reader_answer answer = {0};
+    struct error err = {0};
+    if (request_file_parse(question.file, question.length, &answer.body, &err))
+        return send_answer(&answer, READER_PARSED, &err);
+    return send_answer(&answer, err.number == E2BIG ? READER_TOO_LONG : READER_MALFORMED, &err);
 }
 
-static bool ask(struct reader *reader, const struct reader_question *question,
-                struct reader_answer *answer, struct error *err)
+static int run_reader(const struct arguments *arguments)
 {
-    if (reader->pid == 0 && !reader_start(reader, err))
-        return false;
-    if (!channel_send(reader->channel, question, sizeof *question, -1))
-        return FAIL_ERRNO(err, "the reader of requests does not listen");
-    if (!receive_answer(reader, answer, err))
-        return false;
-    if (answer->verdict == READER_MALFORMED || answer->verdict == READER_TOO_LONG ||
-        (answer->verdict == READER_PARSED && request_body_is_sound(&answer->body)))
-        return true;
-    return FAIL(err, "the reader of requests gave an impossible answer");
+    (void)arguments;
+    struct reader_answer greeting = {0};
+    struct error err = {0};
+    /* jansson would otherwise open /dev/urandom on first use, when that is forbidden. */
+    json_object_seed(0);
+    bool confined = subprocess_enter(&err) && confine_reader(&err);
+    if (!send_answer(&greeting, confined ? READER_READY : READER_MALFORMED, &err) || !confined)
+        _exit(STATUS_FAILED);
+    while (answer_one())
+        continue;
+    _exit(STATUS_OK);
 }
 
-bool reader_parse(struct reader *reader, const void *file, size_t length,
-                  struct reader_answer *answer, struct error *err)
-{
-    struct reader_question question = {.length = (uint32_t)length};
-    if (length > sizeof question.file)
-        return FAIL(err, "a file of %zu bytes is too long for the reader", length);
-    memcpy(question.file, file, length);
-
-    /* One that was killed while idle is found out only now, so a second gets its turn. */
-    for (int attempts = reader->pid == 0 ? 1 : 2; attempts > 0; attempts--) {
-        if (ask(reader, &question, answer, err))
-            return true;
-        reader_stop(reader);
-    }
-    return false;
-}
-
-void reader_stop(struct reader *reader)
-{
-    if (reader->pid == 0)
-        return;
-    /* The id is safe to signal only while the process is still our child and not yet reaped. */
-    if (waitpid(reader->pid, NULL, WNOHANG) == 0 && kill(reader->pid, SIGKILL) == 0)
-        while (waitpid(reader->pid, NULL, 0) < 0 && errno == EINTR)
-            continue;
-    close_indirect(&reader->channel);
-    reader->pid = 0;
-}
+const struct command reader_command = {.name = READER_COMMAND_NAME, .run = run_reader};

@@ -1,11 +1,11 @@
 #include "launcher/verify/attempts.h"
 
+#include "broker/request_format.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "common/platform.h"
 #include "common/text.h"
 #include "launcher/verify/fixture.h"
-#include "schema/request_format.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>

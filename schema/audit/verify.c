@@ -1,12 +1,12 @@
 #include "schema/audit/verify.h"
 
+#include "schema/audit/verify_requests.h"
 #include "schema/store/event_row.h"
 #include "schema/store/query.h"
 #include "schema/store/transaction.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdarg.h>
 #include <string.h>
 
 /* True of the `run.start` event `began` while the events say that its key is not retired. */
@@ -20,18 +20,6 @@ struct walk {
     const char *anchor;
     int64_t open_keys;
 };
-
-void audit_result_blame(struct audit_result *verdict, int64_t seq, const char *format, ...)
-{
-    va_list arguments;
-
-    if (*verdict->problem && (seq == 0 || (verdict->bad_seq != 0 && verdict->bad_seq <= seq)))
-        return;
-    verdict->bad_seq = seq;
-    va_start(arguments, format);
-    (void)vsnprintf(verdict->problem, sizeof verdict->problem, format, arguments);
-    va_end(arguments);
-}
 
 /* The hash reads text up to a NUL, and reads NULL, '' and a request 0 alike. We write only NULL. */
 static bool is_canonical(const struct query *query, const struct chain_row *row)
@@ -54,70 +42,65 @@ static int open_keys_change(const char *event)
     return strcmp(event, "run.exit") == 0 || strcmp(event, "key.retired") == 0 ? -1 : 0;
 }
 
-static void check_event(const struct query *query, struct walk *walk, struct audit_result *verdict)
+static void check_event(const struct query *query, struct walk *walk, struct audit_result *result)
 {
     struct chain_row row = event_from_query(query);
-    struct chain_link link = chain_next(verdict->head.hash, &row);
-    int64_t expected = verdict->head.seq + 1;
+    struct chain_link link = chain_next(result->head.hash, &row);
+    int64_t expected = result->head.seq + 1;
 
     if (row.seq > expected) {
-        audit_result_blame(verdict, expected,
-                           "event %" PRId64 " is missing; the next one is %" PRId64, expected,
-                           row.seq);
+        audit_blame(result, expected, "event %" PRId64 " is missing; the next one is %" PRId64,
+                    expected, row.seq);
     } else if (row.seq < expected) {
-        audit_result_blame(verdict, row.seq, "event %" PRId64 " was inserted before the first",
-                           row.seq);
+        audit_blame(result, row.seq, "event %" PRId64 " was inserted before the first", row.seq);
     } else if (!is_canonical(query, &row) || strcmp(link.hash, row.hash) != 0) {
-        audit_result_blame(verdict, row.seq,
-                           "event %" PRId64 " does not match its hash: it was edited, moved or "
-                           "inserted, or what came before it was rewritten",
-                           row.seq);
+        audit_blame(result, row.seq,
+                    "event %" PRId64 " does not match its hash: it was edited, moved or "
+                    "inserted, or what came before it was rewritten",
+                    row.seq);
     } else if (row.seq == walk->kept.seq && strcmp(link.hash, walk->kept.hash) != 0) {
-        audit_result_blame(verdict, row.seq,
-                           "event %" PRId64
-                           " is not the one that the head file names: the chain was "
-                           "rewritten there or earlier",
-                           row.seq);
+        audit_blame(result, row.seq,
+                    "event %" PRId64 " is not the one that the head file names: the chain was "
+                    "rewritten there or earlier",
+                    row.seq);
     } else {
-        verdict->head = link;
+        result->head = link;
         walk->open_keys += open_keys_change(row.event);
         if (walk->anchor && strcmp(walk->anchor, link.hash) == 0)
-            verdict->anchor_seq = row.seq;
+            result->anchor_seq = row.seq;
     }
 }
 
-static bool verify_chain(struct store *store, struct walk *walk, struct audit_result *verdict,
+static bool verify_chain(struct store *store, struct walk *walk, struct audit_result *result,
                          struct error *err)
 {
     AUTO(query_end)
     struct query query =
         query_start(store, "SELECT " EVENT_COLUMNS " FROM events ORDER BY seq", NULL, err);
 
-    while (!*verdict->problem && query_next(&query))
-        check_event(&query, walk, verdict);
-    if (!*verdict->problem && walk->kept.seq > verdict->head.seq)
-        audit_result_blame(verdict, verdict->head.seq + 1,
-                           "event %" PRId64
-                           " is missing: the tail was cut, since the head file names "
-                           "event %" PRId64,
-                           verdict->head.seq + 1, walk->kept.seq);
+    while (!*result->problem && query_next(&query))
+        check_event(&query, walk, result);
+    if (!*result->problem && walk->kept.seq > result->head.seq)
+        audit_blame(result, result->head.seq + 1,
+                    "event %" PRId64 " is missing: the tail was cut, since the head file names "
+                    "event %" PRId64,
+                    result->head.seq + 1, walk->kept.seq);
     return !query.failed;
 }
 
 /* Blames the first row of a query for (event, run), if there is one. */
 static bool blame_run(struct store *store, const char *sql, const char *what,
-                      struct audit_result *verdict, struct error *err)
+                      struct audit_result *result, struct error *err)
 {
     AUTO(query_end) struct query query = query_start(store, sql, NULL, err);
 
     if (query_next(&query))
-        audit_result_blame(verdict, query_number(&query, 0), "run %s %s", query_text(&query, 1),
-                           what);
+        audit_blame(result, query_number(&query, 0), "run %s %s", query_text(&query, 1), what);
     return !query.failed;
 }
 
 /* If every row is rightly there and the count is right, none is missing. */
-static bool verify_keys(struct store *store, int64_t open_keys, struct audit_result *verdict,
+static bool verify_keys(struct store *store, int64_t open_keys, struct audit_result *result,
                         struct error *err)
 {
     int64_t count = 0;
@@ -126,46 +109,46 @@ static bool verify_keys(struct store *store, int64_t open_keys, struct audit_res
                    "SELECT seq, open_runs.run FROM open_runs LEFT JOIN events AS began "
                    "ON began.run = open_runs.run AND began.event = 'run.start' "
                    "WHERE seq ISNULL OR NOT " KEY_IS_OPEN,
-                   "is in open_runs, but the events give it no unretired key", verdict, err) ||
+                   "is in open_runs, but the events give it no unretired key", result, err) ||
         !store_number(store, "SELECT count(*) FROM open_runs", NULL, &count, err))
         return false;
     return count == open_keys ||
            blame_run(store,
                      "SELECT seq, run FROM events AS began WHERE event = 'run.start' "
                      "AND run NOT IN open_runs AND " KEY_IS_OPEN " ORDER BY seq",
-                     "is missing from open_runs, but no event retires its key", verdict, err);
+                     "is missing from open_runs, but no event retires its key", result, err);
 }
 
-static bool verify_snapshot(struct store *store, struct walk *walk, struct audit_result *verdict,
+static bool verify_snapshot(struct store *store, struct walk *walk, struct audit *audit,
                             struct error *err)
 {
-    if (!verify_chain(store, walk, verdict, err))
+    if (!verify_chain(store, walk, &audit->result, err))
         return false;
     /* With a broken chain, the events are no measure for the tables. */
-    return *verdict->problem || (verify_requests(store, verdict, err) &&
-                                 verify_keys(store, walk->open_keys, verdict, err));
+    return *audit->result.problem || (verify_requests(store, audit, err) &&
+                                      verify_keys(store, walk->open_keys, &audit->result, err));
 }
 
-bool store_verify(struct store *store, const char *anchor, struct audit_result *verdict,
-                  struct error *err)
+bool audit_verify(struct store *store, struct audit *audit, struct error *err)
 {
+    const char *anchor = audit->anchor;
+    struct audit_result *result = &audit->result;
     struct walk walk = {.anchor = anchor};
     /* Before the snapshot, so that a writer cannot make the head lead it. */
     int head_error = head_read(store->head_path, &walk.kept) ? 0 : errno;
 
-    *verdict = (struct audit_result){.head = chain_origin(), .kept_seq = walk.kept.seq};
+    *result = (struct audit_result){.head = chain_origin(), .kept_seq = walk.kept.seq};
     if (!store_execute(store, "BEGIN", NULL, err) ||
-        !store_end(store, verify_snapshot(store, &walk, verdict, err), err))
+        !store_end(store, verify_snapshot(store, &walk, audit, err), err))
         return false;
-    if (anchor && verdict->anchor_seq == 0 && strcmp(anchor, chain_origin().hash) != 0)
-        audit_result_blame(
-            verdict, 0,
-            "no event has the hash %s: the chain was cut or rewritten since, or that "
-            "is another store's head",
-            anchor);
-    if (head_error && !anchor && verdict->head.seq > 0)
-        audit_result_blame(
-            verdict, 0, "a cut tail cannot be ruled out without the head file %s: %s",
-            store->head_path, head_error == EINVAL ? "it is damaged" : strerror(head_error));
+    if (anchor && result->anchor_seq == 0 && strcmp(anchor, chain_origin().hash) != 0)
+        audit_blame(result, 0,
+                    "no event has the hash %s: the chain was cut or rewritten since, or that "
+                    "is another store's head",
+                    anchor);
+    if (head_error && !anchor && result->head.seq > 0)
+        audit_blame(result, 0, "a cut tail cannot be ruled out without the head file %s: %s",
+                    store->head_path,
+                    head_error == EINVAL ? "it is damaged" : strerror(head_error));
     return true;
 }

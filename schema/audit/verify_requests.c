@@ -1,8 +1,7 @@
-/* Rebuilds each request from its events alone, and compares that with its row and signed file. */
-#include "schema/audit/verify.h"
+#include "schema/audit/verify_requests.h"
 
 #include "common/clock.h"
-#include "schema/request_format.h"
+#include "common/text.h"
 #include "schema/store/detail.h"
 #include "schema/store/event_row.h"
 #include "schema/store/query.h"
@@ -27,11 +26,6 @@ static void replay_free(struct replay *replay)
 {
     request_free(&replay->request);
     free(replay->nonce);
-}
-
-static bool same_text(const char *left, const char *right)
-{
-    return left && right ? strcmp(left, right) == 0 : left == right;
 }
 
 static int64_t instant_of(const char *text)
@@ -126,7 +120,7 @@ static bool replay_event(struct replay *replay, const struct chain_row *row)
 }
 
 static bool replay_events(struct store *store, int64_t id, struct replay *replay,
-                          struct audit_result *verdict, struct error *err)
+                          struct audit_result *result, struct error *err)
 {
     AUTO(query_end)
     struct query query =
@@ -137,16 +131,15 @@ static bool replay_events(struct store *store, int64_t id, struct replay *replay
         struct chain_row row = event_from_query(&query);
 
         if (!replay_event(replay, &row))
-            audit_result_blame(verdict, row.seq,
-                               "event %" PRId64
-                               " cannot follow the earlier ones of request %" PRId64,
-                               row.seq, id);
+            audit_blame(result, row.seq,
+                        "event %" PRId64 " cannot follow the earlier ones of request %" PRId64,
+                        row.seq, id);
     }
     return !query.failed;
 }
 
 static void compare(const struct request *row, int64_t decided_seq, const struct replay *replay,
-                    struct audit_result *verdict)
+                    struct audit_result *result)
 {
     const struct request *told = &replay->request;
     int64_t asked = replay->asked_seq;
@@ -159,71 +152,62 @@ static void compare(const struct request *row, int64_t decided_seq, const struct
         {"state", row->state == told->state, replay->last_seq},
         {"origin", row->origin == told->origin, asked},
         {"kind", row->kind == told->kind, asked},
-        {"target", same_text(row->target, told->target), asked},
-        {"reason", same_text(row->reason, told->reason), asked},
-        {"workspace", same_text(row->workspace, told->workspace), asked},
-        {"scope", same_text(row->scope, told->scope), asked},
-        {"run", same_text(row->run, told->run), asked},
+        {"target", text_equal(row->target, told->target), asked},
+        {"reason", text_equal(row->reason, told->reason), asked},
+        {"workspace", text_equal(row->workspace, told->workspace), asked},
+        {"scope", text_equal(row->scope, told->scope), asked},
+        {"run", text_equal(row->run, told->run), asked},
         {"asked_at", row->asked_at == told->asked_at, asked},
         {"earlier_denial", row->earlier_denial == told->earlier_denial, asked},
         {"granted_kind", row->granted_kind == told->granted_kind, decided},
-        {"granted_target", same_text(row->granted_target, told->granted_target), decided},
+        {"granted_target", text_equal(row->granted_target, told->granted_target), decided},
         {"once", row->once == told->once, decided},
         {"everywhere", row->everywhere == told->everywhere, decided},
         {"expires_at", row->expires_at == told->expires_at, decided},
-        {"decided_by", same_text(row->decided_by, told->decided_by), decided},
+        {"decided_by", text_equal(row->decided_by, told->decided_by), decided},
         {"decided_at", row->decided_at == told->decided_at, decided},
         {"decided_seq", decided_seq == replay->decided_seq, decided},
-        {"note", same_text(row->note, told->note), replay->last_seq},
+        {"note", text_equal(row->note, told->note), replay->last_seq},
     };
 
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         if (!checks[i].agrees)
-            audit_result_blame(verdict, checks[i].seq,
-                               "request %" PRId64 " disagrees with event %" PRId64 " in its %s",
-                               row->id, checks[i].seq, checks[i].column);
+            audit_blame(result, checks[i].seq,
+                        "request %" PRId64 " disagrees with event %" PRId64 " in its %s", row->id,
+                        checks[i].seq, checks[i].column);
 }
 
-/* Whether the run that asked signed just this, in the workspace that it is recorded for. */
-static bool is_signed(const struct run *run, const struct replay *replay, const void *file,
-                      size_t length)
+/* The run that asked must have signed just this, in the scope that it is recorded for. */
+static bool verify_signature(const struct query *query, const struct replay *replay,
+                             struct audit *audit, struct error *err)
 {
     const struct request *request = &replay->request;
-    struct error ignored = {0};
-    struct request_body body;
-    char signer[REQUEST_RUN_LENGTH + 1];
-
-    return file && request_file_run(file, length, signer) && same_text(signer, run->id) &&
-           same_text(run->scope, request->scope) &&
-           request_file_verify(file, length, run->public_key) &&
-           request_file_parse(file, length, &body, &ignored) && body.kind == request->kind &&
-           same_text(body.target, request->target) && same_text(body.reason, request->reason) &&
-           same_text(body.nonce, replay->nonce);
-}
-
-static bool verify_signature(const struct query *query, const struct replay *replay,
-                             struct audit_result *verdict, struct error *err)
-{
-    AUTO(run_free) struct run run = {0};
     const void *file = sqlite3_column_blob(query->statement, REQUEST_COLUMN_COUNT + 1);
     size_t length = (size_t)sqlite3_column_bytes(query->statement, REQUEST_COLUMN_COUNT + 1);
+    const struct submission claim = {request->run,  request->kind, request->target, request->reason,
+                                     replay->nonce, file,          length};
+    AUTO(run_free) struct run run = {0};
+    bool valid = false;
 
-    if (replay->request.run && !run_get(query->store, replay->request.run, &run, err) &&
+    if (request->run != NULL && !run_get(query->store, request->run, &run, err) &&
         err->number != ENOENT)
         return false;
-    if (is_signed(&run, replay, file, length))
-        verdict->signatures++;
+    if (file != NULL && run.scope != NULL && text_equal(run.scope, request->scope) &&
+        !audit->check_file(audit->context, &claim, run.public_key, &valid, err))
+        return false;
+    if (valid)
+        audit->result.signatures++;
     else
-        audit_result_blame(verdict, replay->asked_seq,
-                           "request %" PRId64 " lacks a valid signature for what event %" PRId64
-                           " says",
-                           query_number(query, 0), replay->asked_seq);
+        audit_blame(&audit->result, replay->asked_seq,
+                    "request %" PRId64 " lacks a valid signature for what event %" PRId64 " says",
+                    query_number(query, 0), replay->asked_seq);
     return true;
 }
 
-static bool verify_row(struct store *store, const struct query *query, struct audit_result *verdict,
+static bool verify_row(struct store *store, const struct query *query, struct audit *audit,
                        struct error *err)
 {
+    struct audit_result *result = &audit->result;
     AUTO(request_free) struct request row = {0};
     AUTO(replay_free) struct replay replay = {0};
     struct error ignored = {0};
@@ -231,19 +215,19 @@ static bool verify_row(struct store *store, const struct query *query, struct au
     struct query probe = {query->store, query->statement, &ignored, false};
     bool readable = request_from_query(&probe, &row);
 
-    if (!replay_events(store, row.id, &replay, verdict, err))
+    if (!replay_events(store, row.id, &replay, result, err))
         return false;
-    verdict->requests++;
+    result->requests++;
     if (!replay.asked_seq || !readable) {
-        audit_result_blame(verdict, replay.asked_seq, "request %" PRId64 " %s", row.id,
-                           readable ? "is in the table, but no event records it" : "is malformed");
+        audit_blame(result, replay.asked_seq, "request %" PRId64 " %s", row.id,
+                    readable ? "is in the table, but no event records it" : "is malformed");
         return true;
     }
-    compare(&row, query_number(query, REQUEST_COLUMN_COUNT), &replay, verdict);
-    return replay.request.origin != ORIGIN_AGENT || verify_signature(query, &replay, verdict, err);
+    compare(&row, query_number(query, REQUEST_COLUMN_COUNT), &replay, result);
+    return replay.request.origin != ORIGIN_AGENT || verify_signature(query, &replay, audit, err);
 }
 
-static bool find_deleted_rows(struct store *store, struct audit_result *verdict, struct error *err)
+static bool find_deleted_rows(struct store *store, struct audit_result *result, struct error *err)
 {
     AUTO(query_end)
     struct query query =
@@ -253,13 +237,13 @@ static bool find_deleted_rows(struct store *store, struct audit_result *verdict,
                     NULL, err);
 
     if (query_next(&query))
-        audit_result_blame(verdict, query_number(&query, 0),
-                           "request %" PRId64 " of event %" PRId64 " is missing from the table",
-                           query_number(&query, 1), query_number(&query, 0));
+        audit_blame(result, query_number(&query, 0),
+                    "request %" PRId64 " of event %" PRId64 " is missing from the table",
+                    query_number(&query, 1), query_number(&query, 0));
     return !query.failed;
 }
 
-bool verify_requests(struct store *store, struct audit_result *verdict, struct error *err)
+bool verify_requests(struct store *store, struct audit *audit, struct error *err)
 {
     AUTO(query_end)
     struct query query = query_start(
@@ -267,7 +251,7 @@ bool verify_requests(struct store *store, struct audit_result *verdict, struct e
         err);
 
     while (query_next(&query))
-        if (!verify_row(store, &query, verdict, err))
+        if (!verify_row(store, &query, audit, err))
             return false;
-    return !query.failed && find_deleted_rows(store, verdict, err);
+    return !query.failed && find_deleted_rows(store, &audit->result, err);
 }

@@ -5,16 +5,17 @@
  * They are of the workspace ~/filled/workspace and ask for ~/filled/data/ID, so that the pending
  * ones can be approved.
  */
+#include "broker/request_format.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "profiles/plan/workspace.h"
-#include "schema/request_format.h"
 #include "schema/store/decide.h"
 #include "schema/store/event_row.h"
 #include "schema/store/events.h"
 #include "schema/store/query.h"
+#include "schema/store/requests.h"
 #include "schema/store/runs.h"
 #include "schema/store/submit.h"
 #include "schema/store/transaction.h"

@@ -1,5 +1,5 @@
 /* Bytes through the proxy, and the life of the proxy process. */
-#include "broker/reader/reader.h"
+#include "broker/reader_link.h"
 #include "tests/support/internet.h"
 
 #include <signal.h>

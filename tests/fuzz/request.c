@@ -2,7 +2,7 @@
  * The request parser. An input is tried as a whole file and as the JSON after a good first line.
  * What parses must be sound, and must survive being signed and parsed again.
  */
-#include "schema/request_format.h"
+#include "broker/request_format.h"
 
 #include <errno.h>
 #include <sodium.h>

@@ -1,7 +1,8 @@
 #include "tests/support/ledger.h"
 
+#include "broker/commands.h"
+#include "broker/request_format.h"
 #include "common/text.h"
-#include "schema/request_format.h"
 #include "schema/store/decide.h"
 #include "schema/store/submit.h"
 
@@ -12,6 +13,13 @@
 #include <unistd.h>
 
 static const uint8_t seed[REQUEST_SEED_SIZE] = {1, 2, 3};
+
+/* verify_store() starts the running program as its reader. */
+__attribute__((constructor)) static void serve_as_reader(int argc, char **argv)
+{
+    if (argc == 2 && strcmp(argv[1], reader_command.name) == 0)
+        _exit(reader_command.run(NULL));
+}
 
 int ledger_setup(void **state)
 {
@@ -147,7 +155,7 @@ struct audit_result ledger_verify(struct ledger *ledger)
 {
     struct audit_result verdict;
 
-    assert_done(ledger, store_verify(ledger->store, NULL, &verdict, &ledger->err));
+    assert_done(ledger, verify_store(ledger->store, NULL, &verdict, &ledger->err));
     return verdict;
 }
 

@@ -2,7 +2,7 @@
 #ifndef WICKET_TESTS_SUPPORT_LEDGER_H
 #define WICKET_TESTS_SUPPORT_LEDGER_H
 
-#include "schema/audit/verify.h"
+#include "broker/verify_store.h"
 #include "schema/store/decide.h"
 #include "schema/store/requests.h"
 #include "schema/store/runs.h"

@@ -3,7 +3,7 @@
 #define WICKET_TESTS_SUPPORT_STAGED_RUN_H
 
 #include "broker/broker.h"
-#include "schema/request_format.h"
+#include "broker/request_format.h"
 #include "schema/store/requests.h"
 #include "tests/support/world.h"
 

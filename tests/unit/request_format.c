@@ -1,4 +1,4 @@
-#include "schema/request_format.h"
+#include "broker/request_format.h"
 #include "tests/support/staged_run.h"
 
 #include <errno.h>

@@ -256,7 +256,7 @@ static bool read_everything(struct ledger *ledger, const char *run)
     return history_read(ledger->store, &filter, &(int64_t){0}, ignore_line, NULL, &ledger->err) &&
            runs_unretired(ledger->store, NULL, &open, &ledger->err) &&
            runs_holding(ledger->store, 2, &holders, &ledger->err) &&
-           store_verify(ledger->store, NULL, &(struct audit_result){0}, &ledger->err);
+           verify_store(ledger->store, NULL, &(struct audit_result){0}, &ledger->err);
 }
 
 static void a_read_that_fails_at_any_statement_says_so(void **state)

@@ -57,7 +57,7 @@ static bool run_ask_and_verify(struct ledger *ledger, int index)
            ledger_submit(ledger, run.id, KIND_READ, world_text(ledger->world, "/%d", index), NULL,
                          &result) &&
            ledger_submit(ledger, run.id, KIND_READ, "/shared", NULL, &result) &&
-           store_verify(ledger->store, NULL, &verdict, &ledger->err) &&
+           verify_store(ledger->store, NULL, &verdict, &ledger->err) &&
            (!*verdict.problem || FAIL(&ledger->err, "%s", verdict.problem)) &&
            run_finish(ledger->store, run.id, 0, NULL, true, &ledger->err);
 }

@@ -210,14 +210,14 @@ static void a_head_kept_elsewhere_finds_what_the_head_file_cannot(void **state)
     struct audit_result after = {0};
 
     ledger_start(ledger, "/w", 0);
-    assert_done(ledger, store_verify(ledger->store, before.head.hash, &after, &ledger->err));
+    assert_done(ledger, verify_store(ledger->store, before.head.hash, &after, &ledger->err));
     assert_string_equal(after.problem, "");
     assert_int_equal(after.anchor_seq, 9);
     ledger_tamper(ledger, "UPDATE events SET detail = '{\"status\":1}' WHERE seq = 6");
     rehash(ledger);
     set_head(ledger, "");
     ledger_assert_sound(ledger);
-    assert_done(ledger, store_verify(ledger->store, before.head.hash, &after, &ledger->err));
+    assert_done(ledger, verify_store(ledger->store, before.head.hash, &after, &ledger->err));
     assert_non_null(strstr(after.problem, "no event has the hash"));
 }
 

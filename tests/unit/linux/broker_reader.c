@@ -1,6 +1,6 @@
 /* The reader really is confined, with and without Landlock. */
 #include "broker/reader/confine.h"
-#include "broker/reader/reader.h"
+#include "broker/reader_link.h"
 #include "common/linux/landlock.h"
 #include "tests/support/staged_run.h"
 
@@ -142,7 +142,7 @@ static void the_real_process_is_confined_and_inherits_nothing(void **state)
 {
     struct stage *stage = *state;
     AUTO_CLOSE int leaky = open(stage->places.state, O_RDONLY);
-    AUTO(reader_stop) struct reader reader = {0};
+    AUTO(subprocess_stop) struct subprocess reader = {.channel = -1};
     struct reader_answer answer;
     struct error err = {0};
     const char *file = stage_request(stage, stage->run, "/a");
@@ -164,7 +164,7 @@ static void the_real_process_is_confined_and_inherits_nothing(void **state)
 static void it_ends_with_its_recorder(void **state)
 {
     struct stage *stage = *state;
-    struct reader reader = {0};
+    struct subprocess reader = {.channel = -1};
     struct reader_answer answer;
     struct error err = {0};
     int status = -1;

@@ -1,4 +1,4 @@
-#include "schema/request_format.h"
+#include "broker/request_format.h"
 
 #include "common/host.h"
 #include "common/json.h"

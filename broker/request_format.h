@@ -1,6 +1,6 @@
 /* The signed request file, as docs/requests.md describes it. Nothing here touches the store. */
-#ifndef WICKET_SCHEMA_REQUEST_FORMAT_H
-#define WICKET_SCHEMA_REQUEST_FORMAT_H
+#ifndef WICKET_BROKER_REQUEST_FORMAT_H
+#define WICKET_BROKER_REQUEST_FORMAT_H
 
 #include "common/buffer.h"
 #include "common/error.h"

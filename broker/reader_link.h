@@ -3,12 +3,11 @@
  * It is handed the bytes and opens nothing, so one that is taken over can only lie about what a
  * file says that a run of this workspace really signed.
  */
-#ifndef WICKET_BROKER_READER_READER_H
-#define WICKET_BROKER_READER_READER_H
+#ifndef WICKET_BROKER_READER_LINK_H
+#define WICKET_BROKER_READER_LINK_H
 
-#include "schema/request_format.h"
-
-#include <sys/types.h>
+#include "broker/request_format.h"
+#include "common/subprocess.h"
 
 #define READER_COMMAND_NAME "internal-reader"
 
@@ -27,18 +26,11 @@ struct reader_answer {
     struct request_body body;
 };
 
-/* Start from {0}. */
-struct reader {
-    pid_t pid;
-    int channel;
-};
-
 /*
- * Starts the process if need be. The answer has been checked, and is about the file; a failure is
- * the reader's, and says nothing about the file.
+ * Starts the process if `reader` has none; subprocess_stop() ends it. The answer has been checked.
+ * A failure is the reader's, and says nothing about the file.
  */
-MUST_CHECK bool reader_parse(struct reader *reader, const void *file, size_t length,
+MUST_CHECK bool reader_parse(struct subprocess *reader, const void *file, size_t length,
                              struct reader_answer *answer, struct error *err);
-void reader_stop(struct reader *reader);
 
 #endif
