@@ -1,13 +1,16 @@
-/* One accepted connection, from its first byte to its end. */
+/*
+ * A connection's state, and the ways into each phase. It carries one tunnel or one plain request,
+ * so every request is checked, and none can follow another to the server of the first.
+ */
 #ifndef WICKET_LAUNCHER_NETWORK_PROXY_CONNECTION_H
 #define WICKET_LAUNCHER_NETWORK_PROXY_CONNECTION_H
 
-#include "launcher/network/proxy/bulk.h"
-#include "launcher/network/proxy/policy.h"
-#include "launcher/network/proxy/protocol.h"
+#include "launcher/network/proxy/dial.h"
+#include "launcher/network/proxy/http.h"
+#include "launcher/network/proxy/link.h"
+#include "launcher/network/proxy/upstream.h"
 
-#include <uv.h>
-
+#define BAD_GATEWAY "502 Bad Gateway"
 #define CONNECTION_LIMIT 512
 /* Past the limit, this many more are kept just long enough to be told so. */
 #define CONNECTION_SURPLUS 64
@@ -24,7 +27,35 @@ struct proxy {
     size_t connection_count;
 };
 
-/* Takes the descriptor. */
-void connection_start(struct proxy *proxy, const struct listener_settings *listener, int fd);
+enum phase {
+    READING_REQUEST,
+    READY_TO_DIAL,
+    DIALING,         /* nothing is watched, so nothing can end it before the dial calls back */
+    ASKING_UPSTREAM, /* for a tunnel */
+    READING_RESPONSE,
+    PASSING_RESPONSE,
+    TUNNELLING,
+    PARTING, /* closing on unread input would reset, and the client could lose the answer */
+    ENDED,
+};
+
+struct connection {
+    struct proxy *proxy;
+    struct link link;
+    enum phase phase;
+    struct http_request request;
+    struct upstream upstream;
+    struct dial_order order;
+};
+
+void connection_dial(struct connection *connection, struct dial_order order);
+void connection_tunnel(struct connection *connection);
+/* The client still gets what is queued for it, and nothing else moves. */
+void connection_part(struct connection *connection);
+/* Parts with an error response of wicket's own. */
+void connection_answer(struct connection *connection, const char *status, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+void connection_end(struct connection *connection, bool reset);
+bool connection_has_upstream(const struct connection *connection);
 
 #endif

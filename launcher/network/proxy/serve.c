@@ -5,7 +5,7 @@
 #include "common/memory.h"
 #include "common/platform.h"
 #include "launcher/network/proxy/confine.h"
-#include "launcher/network/proxy/connection.h"
+#include "launcher/network/proxy/dispatch.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,4 +1,6 @@
-#include "launcher/network/proxy/phases.h"
+#include "launcher/network/proxy/response.h"
+
+#include "launcher/network/proxy/request.h"
 
 /* Returns whether there was a whole head. If there never can be one, the client is told. */
 static bool take_response(struct connection *connection, const char *method,
@@ -30,14 +32,14 @@ static void answer_for_upstream(struct connection *connection, int status)
                       status);
 }
 
-void phase_read_upstream_answer(struct connection *connection)
+void response_read_upstream(struct connection *connection)
 {
     AUTO(http_response_free) struct http_response response = {0};
     if (!take_response(connection, "CONNECT", &response))
         return;
     link_set_deadline(&connection->link, 0);
     if (response.status / 100 == 2)
-        phase_reach_target(connection);
+        request_reach_target(connection);
     else
         answer_for_upstream(connection, response.status);
 }
@@ -73,7 +75,7 @@ static void drop_surplus(struct connection *connection)
         connection->link.up.mode = FLOW_DISCARDING;
 }
 
-void phase_read_response(struct connection *connection)
+void response_read(struct connection *connection)
 {
     const struct flow *up = &connection->link.up;
     if (up->body.state == BODY_MALFORMED) {
@@ -86,7 +88,7 @@ void phase_read_response(struct connection *connection)
         continue;
 }
 
-void phase_pass_response(struct connection *connection)
+void response_pass(struct connection *connection)
 {
     struct flow *down = &connection->link.down;
     drop_surplus(connection);

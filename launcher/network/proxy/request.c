@@ -1,4 +1,4 @@
-#include "launcher/network/proxy/phases.h"
+#include "launcher/network/proxy/request.h"
 
 #include "common/channel.h"
 #include "common/clock.h"
@@ -38,7 +38,7 @@ static void await_response(struct connection *connection)
     connection->phase = READING_RESPONSE;
 }
 
-void phase_reach_target(struct connection *connection)
+void request_reach_target(struct connection *connection)
 {
     if (connection->request.tunnel) {
         buffer_add_text(&connection->link.down.queued,
@@ -67,9 +67,14 @@ static void reach_upstream(struct connection *connection)
     }
 }
 
-static void on_dialed(void *context, const struct dial_result *result)
+static void dial_upstream(struct connection *connection)
 {
-    struct connection *connection = context;
+    connection_dial(connection,
+                    (struct dial_order){.host = connection->upstream.host, .source = OWN_NETWORK});
+}
+
+void request_dialed(struct connection *connection, const struct dial_result *result)
+{
     AUTO_FREE char *target = host_format(&connection->request.target);
     if (result->outcome == DIAL_REFUSED)
         refuse(connection, &result->refused);
@@ -77,27 +82,14 @@ static void on_dialed(void *context, const struct dial_result *result)
         connection_answer(connection, BAD_GATEWAY, "cannot reach %s: %s",
                           connection_has_upstream(connection) ? "the upstream proxy" : target,
                           result->problem);
+    else if (connection->order.judge_only)
+        dial_upstream(connection);
     else if (!link_attach_server(&connection->link, result->fd))
         connection_end(connection, true);
     else if (connection_has_upstream(connection))
         reach_upstream(connection);
     else
-        phase_reach_target(connection);
-    connection_advance(connection);
-}
-
-static void dial_upstream(struct connection *connection)
-{
-    const struct dial_order order = {.host = connection->upstream.host, .source = OWN_NETWORK};
-    connection_dial(connection, &order, on_dialed);
-}
-
-static void on_judged(void *context, const struct dial_result *result)
-{
-    if (result->outcome == DIAL_SUCCEEDED)
-        dial_upstream(context);
-    else
-        on_dialed(context, result);
+        request_reach_target(connection);
 }
 
 static bool is_authorized(const struct connection *connection)
@@ -124,17 +116,17 @@ static void judge_request(struct connection *connection)
         report_problem(connection->proxy->supervisor, REPORT_TROUBLE, err.cause);
         connection_answer(connection, BAD_GATEWAY, "%s", err.cause);
     } else if (!connection_has_upstream(connection)) {
-        connection_dial(connection, &order, on_dialed);
+        connection_dial(connection, order);
     } else if (policy_names(policy, target)) {
         dial_upstream(connection);
     } else {
         /* Under a wildcard the run chose the name, and may have chosen its address too. */
         order.judge_only = true;
-        connection_dial(connection, &order, on_judged);
+        connection_dial(connection, order);
     }
 }
 
-void phase_read_request(struct connection *connection)
+void request_read(struct connection *connection)
 {
     struct flow *up = &connection->link.up;
     const char *bytes = buffer_text(&up->held);

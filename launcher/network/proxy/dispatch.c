@@ -1,0 +1,137 @@
+#include "launcher/network/proxy/dispatch.h"
+
+#include "common/clock.h"
+#include "launcher/network/proxy/request.h"
+#include "launcher/network/proxy/response.h"
+#include "launcher/network/proxy/sockets.h"
+
+#include <stdlib.h>
+
+#define HEAD_TIME (10 * SECOND)
+
+static void advance(void *owner);
+
+static void finish_parting(struct connection *connection)
+{
+    struct link *link = &connection->link;
+    if (flow_has_output(&link->down))
+        return;
+    flow_close(&link->down);
+    if (link->up.ended)
+        connection_end(connection, false);
+}
+
+static void on_dialed(void *context, const struct dial_result *result)
+{
+    struct connection *connection = context;
+    const bool has_request = connection->request.method != NULL;
+    if (has_request)
+        request_dialed(connection, result);
+    else if (result->outcome == DIAL_SUCCEEDED && link_attach_server(&connection->link, result->fd))
+        connection_tunnel(connection);
+    else
+        connection_end(connection, true);
+    advance(connection);
+}
+
+static void act_on_phase(struct connection *connection)
+{
+    const struct link *link = &connection->link;
+    switch (connection->phase) {
+    case READING_REQUEST:
+        request_read(connection);
+        break;
+    case READY_TO_DIAL:
+        connection->phase = DIALING;
+        dial_start(connection->proxy->loop, &connection->order, on_dialed, connection);
+        break;
+    case ASKING_UPSTREAM:
+        response_read_upstream(connection);
+        break;
+    case READING_RESPONSE:
+        response_read(connection);
+        break;
+    case PASSING_RESPONSE:
+        response_pass(connection);
+        break;
+    case TUNNELLING:
+        if (link->up.closed && link->down.closed)
+            connection_part(connection);
+        break;
+    case PARTING:
+        finish_parting(connection);
+        break;
+    case DIALING:
+    case ENDED:
+        break;
+    }
+}
+
+/* After every event: moves bytes and acts on them, for as long as that leads to a new phase. */
+static void advance(void *owner)
+{
+    struct connection *connection = owner;
+    struct link *link = &connection->link;
+    while (connection->phase != ENDED) {
+        enum phase before = connection->phase;
+        flow_pump(&link->up, &connection->proxy->bulk);
+        flow_pump(&link->down, &connection->proxy->bulk);
+        if (link->up.failed || (link->down.failed && link->down.mode == FLOW_PASSING)) {
+            connection_end(connection, true);
+            return;
+        }
+        act_on_phase(connection);
+        if (connection->phase == before) {
+            link_watch(link);
+            return;
+        }
+    }
+}
+
+static void on_expired(void *owner)
+{
+    struct connection *connection = owner;
+    if (connection->phase == READING_REQUEST)
+        connection_answer(connection, "408 Request Timeout",
+                          "a request's head must arrive within %d seconds",
+                          (int)(HEAD_TIME / SECOND));
+    else if (connection->phase == ASKING_UPSTREAM)
+        connection_answer(connection, "504 Gateway Timeout", "the upstream proxy did not answer");
+    else
+        connection_end(connection, false);
+    advance(connection);
+}
+
+static void on_closed(void *owner)
+{
+    struct connection *connection = owner;
+    connection->proxy->connection_count--;
+    http_request_free(&connection->request);
+    free(connection);
+}
+
+void connection_start(struct proxy *proxy, const struct listener_settings *listener, int fd)
+{
+    static const struct link_callbacks callbacks = {advance, on_expired, on_closed};
+    struct connection *connection = xcalloc(1, sizeof *connection);
+    connection->proxy = proxy;
+    link_init(&connection->link, proxy->loop, &callbacks, connection);
+
+    bool speaks_http = listener->role == LISTEN_PROXY;
+    size_t count = ++proxy->connection_count;
+    size_t most = proxy->connection_limit + (speaks_http ? CONNECTION_SURPLUS : 0);
+    if (!link_attach_client(&connection->link, fd) || !socket_prepare(fd) || count > most) {
+        connection_end(connection, true);
+    } else if (count > proxy->connection_limit) {
+        connection_answer(connection, "503 Service Unavailable",
+                          "a run may have %zu connections at a time", proxy->connection_limit);
+    } else if (speaks_http) {
+        connection->link.up.mode = FLOW_COLLECTING;
+        link_set_deadline(&connection->link, HEAD_TIME);
+    } else {
+        int source = listener->role == LISTEN_PUBLISH ? proxy->socket_source : OWN_NETWORK;
+        connection_dial(connection,
+                        (struct dial_order){.host = listener->target, .source = source});
+    }
+    advance(connection);
+}
