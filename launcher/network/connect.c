@@ -1,5 +1,4 @@
-/* `wicket connect`: a tunnel through the run's proxy on standard input and output. */
-#include "launcher/network/commands.h"
+#include "launcher/network/connect.h"
 
 #include "common/file.h"
 #include "launcher/network/proxy/http.h"

@@ -5,6 +5,7 @@
 #include "launcher/network/proxy/sockets.h"
 
 #include <errno.h>
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,6 +36,21 @@ uint16_t listeners_spare_port(const struct plan *plan)
     while (port < UINT16_MAX && (is_forwarded(plan, port) || is_published(plan, port)))
         port++;
     return port;
+}
+
+int socket_listen(int source, const struct host *address)
+{
+    union endpoint endpoint;
+    socklen_t size = 0;
+    AUTO_CLOSE int fd = socket_open(source, address, &endpoint, &size);
+    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
+        bind(fd, &endpoint.any, size) != 0 || listen(fd, SOMAXCONN) != 0)
+        return -1;
+#ifdef TCP_CONGESTION
+    /* BBR's pacing costs a third of loopback's speed, and cannot be undone after accept(). */
+    (void)setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", sizeof "reno" - 1);
+#endif
+    return take_fd(&fd);
 }
 
 /* Two rules may need the same socket; the first has it. Sets errno. */

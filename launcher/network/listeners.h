@@ -16,8 +16,8 @@ struct listeners {
     size_t count;
 };
 
-/* A `source` is as in sockets.h. */
-
+/* Returns a descriptor, or -1 and sets errno. Here and below, `source` is as in sockets.h. */
+int socket_listen(int source, const struct host *address);
 /* A port for the proxy in a run's own network that no slot of the plan needs. */
 uint16_t listeners_spare_port(const struct plan *plan);
 /* On 127.0.0.1. A `port` of 0 is replaced by a free one. */

@@ -13,8 +13,6 @@ struct bulk {
 };
 
 MUST_CHECK bool bulk_open(struct bulk *bulk, struct error *err);
-/* Tunes what a socket on loopback will accept. Failure only costs speed. */
-void bulk_tune_listener(int fd);
 /*
  * Takes up to `most` bytes from `from`; what `to` does not accept at once is added to `rest`.
  * Returns how many it took, -1 if `from` was reset, or 0, which leaves it to read() to say why.

@@ -1,8 +1,17 @@
 #include "launcher/network/proxy/connection.h"
 
+#include "common/channel.h"
 #include "common/clock.h"
 
 #define PARTING_TIME (5 * SECOND)
+
+void report_problem(const struct proxy *proxy, enum report_kind kind, const char *problem)
+{
+    struct proxy_report report = {.kind = kind};
+    (void)snprintf(report.problem, sizeof report.problem, "%s", problem);
+    bool told = channel_send(proxy->supervisor, &report, sizeof report, -1);
+    (void)told;
+}
 
 void connection_end(struct connection *connection, bool reset)
 {

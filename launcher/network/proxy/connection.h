@@ -48,6 +48,9 @@ struct connection {
     struct dial_order order;
 };
 
+/* Sends a REPORT_TROUBLE or REPORT_FAILURE. If that fails, there is nobody left to tell. */
+void report_problem(const struct proxy *proxy, enum report_kind kind, const char *problem);
+
 void connection_dial(struct connection *connection, struct dial_order order);
 void connection_tunnel(struct connection *connection);
 /* The client still gets what is queued for it, and nothing else moves. */

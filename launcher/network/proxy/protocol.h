@@ -6,6 +6,7 @@
 #ifndef WICKET_LAUNCHER_NETWORK_PROXY_PROTOCOL_H
 #define WICKET_LAUNCHER_NETWORK_PROXY_PROTOCOL_H
 
+#include "common/command.h"
 #include "common/host.h"
 
 #include <stddef.h>
@@ -45,7 +46,7 @@ struct proxy_report {
     struct host wanted; /* what was asked for: the same, or a name that resolved to `host` */
 };
 
-/* Sends a REPORT_TROUBLE or REPORT_FAILURE. If that fails, there is nobody left to tell. */
-void report_problem(int supervisor, enum report_kind kind, const char *problem);
+/* Hidden: the supervisor starts it. */
+extern const struct command proxy_command;
 
 #endif

@@ -113,7 +113,7 @@ static void judge_request(struct connection *connection)
     } else if (!policy_admits(policy, target)) {
         refuse(connection, target);
     } else if (!upstream_find(target, connection->request.tunnel, &connection->upstream, &err)) {
-        report_problem(connection->proxy->supervisor, REPORT_TROUBLE, err.cause);
+        report_problem(connection->proxy, REPORT_TROUBLE, err.cause);
         connection_answer(connection, BAD_GATEWAY, "%s", err.cause);
     } else if (!connection_has_upstream(connection)) {
         connection_dial(connection, order);

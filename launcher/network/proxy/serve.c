@@ -1,6 +1,4 @@
 /* The proxy process: takes its settings and listeners, confines itself, and accepts. */
-#include "launcher/network/commands.h"
-
 #include "common/channel.h"
 #include "common/memory.h"
 #include "common/platform.h"
@@ -125,7 +123,7 @@ static int run_proxy(const struct arguments *arguments)
         (void)serve(&proxy, listeners, &err);
 
     /* It holds no terminal, so the supervisor speaks for it. */
-    report_problem(proxy.supervisor, REPORT_FAILURE, err.cause);
+    report_problem(&proxy, REPORT_FAILURE, err.cause);
     _exit(STATUS_FAILED);
 }
 

@@ -2,12 +2,10 @@
 
 #include "common/channel.h"
 #include "common/memory.h"
-#include "launcher/network/proxy/bulk.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <string.h>
 
@@ -16,29 +14,6 @@
 #ifndef TCP_KEEPIDLE
 #define TCP_KEEPIDLE TCP_KEEPALIVE
 #endif
-
-union endpoint {
-    struct sockaddr any;
-    struct sockaddr_in ipv4;
-    struct sockaddr_in6 ipv6;
-};
-
-/* Returns the endpoint's size, or 0. */
-static socklen_t to_endpoint(const struct host *address, union endpoint *endpoint)
-{
-    memset(endpoint, 0, sizeof *endpoint);
-    if (inet_pton(AF_INET, address->name, &endpoint->ipv4.sin_addr) == 1) {
-        endpoint->ipv4.sin_family = AF_INET;
-        endpoint->ipv4.sin_port = htons(address->port);
-        return sizeof endpoint->ipv4;
-    }
-    if (inet_pton(AF_INET6, address->name, &endpoint->ipv6.sin6_addr) == 1) {
-        endpoint->ipv6.sin6_family = AF_INET6;
-        endpoint->ipv6.sin6_port = htons(address->port);
-        return sizeof endpoint->ipv6;
-    }
-    return 0;
-}
 
 bool socket_address_to_host(const struct sockaddr *address, struct host *host)
 {
@@ -57,10 +32,8 @@ bool socket_address_to_host(const struct sockaddr *address, struct host *host)
     return false;
 }
 
-static int open_socket(int source, int family)
+static int receive_socket(int source, int family)
 {
-    if (source == OWN_NETWORK)
-        return socket(family, SOCK_STREAM, 0);
     char version = family == AF_INET6 ? 6 : 4;
     int fd = -1;
     if (!channel_send(source, &version, 1, -1) || !channel_receive(source, &version, 1, &fd))
@@ -73,6 +46,23 @@ static int open_socket(int source, int family)
 static bool set_descriptor_flags(int fd)
 {
     return fcntl(fd, F_SETFD, FD_CLOEXEC) == 0 && fcntl(fd, F_SETFL, O_NONBLOCK) == 0;
+}
+
+int socket_open(int source, const struct host *address, union endpoint *endpoint, socklen_t *size)
+{
+    const int family = host_is_ipv6(address) ? AF_INET6 : AF_INET;
+    const bool ipv6 = family == AF_INET6;
+    memset(endpoint, 0, sizeof *endpoint);
+    endpoint->any.sa_family = (sa_family_t)family;
+    *(ipv6 ? &endpoint->ipv6.sin6_port : &endpoint->ipv4.sin_port) = htons(address->port);
+    *size = ipv6 ? sizeof endpoint->ipv6 : sizeof endpoint->ipv4;
+    void *bytes = ipv6 ? (void *)&endpoint->ipv6.sin6_addr : (void *)&endpoint->ipv4.sin_addr;
+    errno = EINVAL;
+    if (inet_pton(family, address->name, bytes) != 1)
+        return -1;
+    AUTO_CLOSE int fd =
+        source == OWN_NETWORK ? socket(family, SOCK_STREAM, 0) : receive_socket(source, family);
+    return fd >= 0 && set_descriptor_flags(fd) ? take_fd(&fd) : -1;
 }
 
 static bool set_option(int fd, int level, int option, int value)
@@ -88,23 +78,11 @@ bool socket_prepare(int fd)
            set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, KEEP_ALIVE_SECONDS);
 }
 
-int socket_listen(int source, const struct host *address)
-{
-    union endpoint endpoint;
-    socklen_t size = to_endpoint(address, &endpoint);
-    AUTO_CLOSE int fd = open_socket(source, endpoint.any.sa_family);
-    if (fd < 0 || !set_descriptor_flags(fd) || !set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1) ||
-        bind(fd, &endpoint.any, size) != 0 || listen(fd, SOMAXCONN) != 0)
-        return -1;
-    bulk_tune_listener(fd);
-    return take_fd(&fd);
-}
-
 int socket_connect(int source, const struct host *address)
 {
     union endpoint endpoint;
-    socklen_t size = to_endpoint(address, &endpoint);
-    AUTO_CLOSE int fd = open_socket(source, endpoint.any.sa_family);
+    socklen_t size = 0;
+    AUTO_CLOSE int fd = socket_open(source, address, &endpoint, &size);
     if (fd < 0 || !socket_prepare(fd) ||
         (connect(fd, &endpoint.any, size) != 0 && errno != EINPROGRESS))
         return -1;

@@ -4,13 +4,20 @@
 
 #include "common/host.h"
 
+#include <netinet/in.h>
 #include <sys/socket.h>
 
 /* For a `source`: this process's own network. Any other is a channel, as in network_listen(). */
 #define OWN_NETWORK (-1)
 
-/* An `address` is a host for which host_is_address() holds. Both return a descriptor, or -1. */
-int socket_listen(int source, const struct host *address);
+union endpoint {
+    struct sockaddr any;
+    struct sockaddr_in ipv4;
+    struct sockaddr_in6 ipv6;
+};
+
+/* A non-blocking socket or -1, and the `address`, which is no name, for bind() or connect(). */
+int socket_open(int source, const struct host *address, union endpoint *endpoint, socklen_t *size);
 /* The connection is only begun: once the socket is writable, ask socket_connected(). */
 int socket_connect(int source, const struct host *address);
 MUST_CHECK bool socket_connected(int fd);

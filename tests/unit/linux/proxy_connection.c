@@ -1,5 +1,6 @@
 /* One connection through the proxy's code, in this process, with both ends on loopback. */
 #include "common/file.h"
+#include "launcher/network/listeners.h"
 #include "launcher/network/proxy/dispatch.h"
 #include "launcher/network/proxy/sockets.h"
 #include "tests/support/internet.h"

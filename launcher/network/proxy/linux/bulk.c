@@ -2,10 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sched.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #define PIPE_SIZE (1024 * 1024)
@@ -20,16 +17,6 @@ bool bulk_open(struct bulk *bulk, struct error *err)
     if (sched_getscheduler(0) == SCHED_OTHER)
         (void)sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
     return true;
-}
-
-/*
- * Where BBR is the default, its pacing takes a third off the speed, with no network to spare. Set
- * after accept(), this is too late: a socket that began with BBR stays paced.
- */
-void bulk_tune_listener(int fd)
-{
-    static const char unpaced[] = "reno";
-    (void)setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, unpaced, sizeof unpaced - 1);
 }
 
 static void drain(const struct bulk *bulk, size_t length, struct buffer *rest)

@@ -8,11 +8,6 @@ bool bulk_open(struct bulk *bulk, struct error *err)
     return true;
 }
 
-void bulk_tune_listener(int fd)
-{
-    (void)fd;
-}
-
 ssize_t bulk_move(const struct bulk *bulk, int from, int to, size_t most, struct buffer *rest)
 {
     (void)bulk, (void)from, (void)to, (void)most, (void)rest;
