@@ -1,8 +1,10 @@
 #include "launcher/network/network.h"
 
+#include "common/channel.h"
 #include "common/clock.h"
 #include "common/memory.h"
-#include "launcher/network/child.h"
+#include "common/subprocess.h"
+#include "launcher/network/listeners.h"
 #include "launcher/network/proxy/sockets.h"
 #include "launcher/network/proxy/upstream.h"
 #include "launcher/network/refusals.h"
@@ -12,7 +14,6 @@
 #include <errno.h>
 #include <sodium.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define SECRET_SIZE 16
 /* Refusals are audited after this long, then ever more rarely: a flood cannot fill the store. */
@@ -28,7 +29,7 @@ struct network {
     int socket_source;
     struct listeners listeners; /* until the proxy has them */
 
-    struct child child;
+    struct subprocess proxy;
     struct proxy_report report;
     size_t report_length; /* how much of it has arrived */
     struct refusals refusals;
@@ -120,7 +121,7 @@ static bool read_reports(struct network *network, size_t most)
 {
     for (size_t i = 0; i < most; i++) {
         ssize_t count =
-            recv(network->child.channel, (char *)&network->report + network->report_length,
+            recv(network->proxy.channel, (char *)&network->report + network->report_length,
                  sizeof network->report - network->report_length, MSG_DONTWAIT);
         if (count <= 0)
             return count < 0 && (errno == EAGAIN || errno == EINTR);
@@ -133,11 +134,11 @@ static bool read_reports(struct network *network, size_t most)
 
 static void stop_proxy(struct network *network)
 {
-    child_stop(&network->child);
-    if (network->child.channel >= 0)
+    subprocess_kill(&network->proxy);
+    if (network->proxy.channel >= 0)
         (void)read_reports(network, SIZE_MAX);
     close_handle((uv_handle_t *)&network->channel_poll);
-    close_indirect(&network->child.channel);
+    close_indirect(&network->proxy.channel);
 }
 
 /* It is not started again: whatever killed it may have been the run's doing. */
@@ -174,14 +175,39 @@ static void on_report(uv_poll_t *poll, int status, int events)
         lose_proxy(network, "it died");
 }
 
+static bool send_settings(const struct network *network)
+{
+    const struct plan *plan = network->plan;
+    const struct listeners *listeners = &network->listeners;
+    const int channel = network->proxy.channel;
+    struct proxy_settings settings = {.host_count = plan->host_count,
+                                      .listener_count = listeners->count};
+    (void)snprintf(settings.authorization, sizeof settings.authorization, "%s",
+                   network->own.authorization);
+    if (!channel_send(channel, &settings, sizeof settings,
+                      plan->port_count > 0 ? network->socket_source : -1))
+        return false;
+    for (size_t i = 0; i < plan->host_count; i++)
+        if (!channel_send(channel, &plan->hosts[i], sizeof plan->hosts[i], -1))
+            return false;
+    for (size_t i = 0; i < listeners->count; i++) {
+        const struct open_listener *listener = &listeners->items[i];
+        if (!channel_send(channel, &listener->settings, sizeof listener->settings, listener->fd))
+            return false;
+    }
+    return true;
+}
+
 static void on_first_connection(uv_poll_t *poll, int status, int events)
 {
     (void)status, (void)events;
     struct network *network = poll->data;
     struct error err = {0};
-    bool started = child_start(&network->child, network->plan, network->own.authorization,
-                               &network->listeners, network->socket_source, &err) &&
-                   watch(network, &network->channel_poll, network->child.channel, on_report, &err);
+    AUTO(strings_free) struct strings environment = {0};
+    variables_for_proxy(&environment);
+    bool started = subprocess_start(&network->proxy, proxy_command.name, environment.items, &err) &&
+                   (send_settings(network) || FAIL_ERRNO(&err, "cannot send it its settings")) &&
+                   watch(network, &network->channel_poll, network->proxy.channel, on_report, &err);
     let_go_of_listeners(network);
     if (!started)
         lose_proxy(network, err.cause);
@@ -215,11 +241,10 @@ struct network *network_create(const struct plan *plan, struct store *store, con
         .plan = plan,
         .refusals = {.store = store, .run = run, .run_directory = plan->run_directory},
         .socket_source = -1,
-        .child.channel = -1,
+        .proxy.channel = -1,
         .audit_delay = FIRST_AUDIT_DELAY,
         .references = 1,
     };
-    variables_add_ssh_agent(environment, &plan->sockets);
     if (plan->net != NET_ALLOWLIST)
         return network;
     AUTO_FREE char *url =
@@ -228,7 +253,7 @@ struct network *network_create(const struct plan *plan, struct store *store, con
         network_finish(network, false);
         return NULL;
     }
-    variables_add_proxy(environment, url);
+    variables_for_run(environment, url);
     return network;
 }
 
@@ -266,11 +291,8 @@ void network_finish(struct network *network, bool offer)
 {
     if (!network)
         return;
-    /* Said once already, but a full-screen program will have drawn over that. */
-    if (network->failure && isatty(STDERR_FILENO))
-        warning("the run lost its network when the proxy failed (%s)", network->failure);
     /* A command that fails for want of the proxy may end before the proxy's end is noticed. */
-    if (network->child.channel >= 0 && !read_reports(network, REPORTS_PER_TURN))
+    if (network->proxy.channel >= 0 && !read_reports(network, REPORTS_PER_TURN))
         lose_proxy(network, "it died");
     stop_proxy(network);
     let_go_of_listeners(network);

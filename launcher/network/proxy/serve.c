@@ -1,7 +1,7 @@
 /* The proxy process: takes its settings and listeners, confines itself, and accepts. */
 #include "common/channel.h"
 #include "common/memory.h"
-#include "common/platform.h"
+#include "common/subprocess.h"
 #include "launcher/network/proxy/confine.h"
 #include "launcher/network/proxy/dispatch.h"
 
@@ -116,11 +116,12 @@ static int run_proxy(const struct arguments *arguments)
     struct proxy proxy = {.supervisor = STDIN_FILENO};
     struct listener *listeners = NULL;
     struct error err = {0};
-    if (signal(SIGPIPE, SIG_IGN) == SIG_ERR || !close_descriptors_except(NULL, 0) ||
-        !receive_settings(&proxy, &listeners))
-        error_set_errno(&err, "cannot take its settings");
-    else
-        (void)serve(&proxy, listeners, &err);
+    if (subprocess_enter(&err)) {
+        if (signal(SIGPIPE, SIG_IGN) != SIG_ERR && receive_settings(&proxy, &listeners))
+            (void)serve(&proxy, listeners, &err);
+        else
+            error_set_errno(&err, "cannot take its settings");
+    }
 
     /* It holds no terminal, so the supervisor speaks for it. */
     report_problem(&proxy, REPORT_FAILURE, err.cause);

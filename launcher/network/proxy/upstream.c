@@ -135,14 +135,3 @@ bool upstream_find(const struct host *target, bool tunnel, struct upstream *upst
     error_prefix(err, "cannot use the proxy in %s", name);
     return false;
 }
-
-void upstream_copy_variables(struct strings *environment)
-{
-    const char *const *lists[] = {tunnel_variables, plain_variables, bypass_variables};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        const char *name = NULL;
-        const char *value = first_set(lists[i], &name);
-        if (value)
-            environment_set(environment, name, value);
-    }
-}

@@ -2,7 +2,6 @@
 #ifndef WICKET_LAUNCHER_NETWORK_PROXY_UPSTREAM_H
 #define WICKET_LAUNCHER_NETWORK_PROXY_UPSTREAM_H
 
-#include "common/strings.h"
 #include "launcher/network/proxy/protocol.h"
 
 struct upstream {
@@ -17,7 +16,5 @@ bool upstream_is_bypassed(const char *list, const struct host *target);
 /* The proxy for CONNECT to the target or, without `tunnel`, for plain HTTP. Loopback has none. */
 MUST_CHECK bool upstream_find(const struct host *target, bool tunnel, struct upstream *upstream,
                               struct error *err);
-/* Adds the variables that upstream_find() reads, where they are set. */
-void upstream_copy_variables(struct strings *environment);
 
 #endif
