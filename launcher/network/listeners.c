@@ -155,9 +155,9 @@ static bool publish(struct listeners *listeners, const struct plan *plan, uint16
     if (add_on_localhost(listeners, OWN_NETWORK, &settings))
         return true;
     error_set_errno(err, "cannot publish port %u on the host's loopback", (unsigned)port);
-    return ADVISE(err, "%s",
-                  err->number == EADDRINUSE ? "stop what listens there, or use another port"
-                                            : "use another port, from 1024 up");
+    if (err->number == EADDRINUSE)
+        return ADVISE(err, "stop what listens there, or use another port");
+    return err->number == EACCES && ADVISE(err, "use another port, from 1024 up");
 }
 
 bool listeners_add_published(struct listeners *listeners, const struct plan *plan,

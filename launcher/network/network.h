@@ -19,10 +19,10 @@ struct network *network_create(const struct plan *plan, struct store *store, con
 /* 0 unless the mode is NET_ALLOWLIST. */
 uint16_t network_proxy_port(const struct network *network);
 /*
- * Once the monitor has its order to build, before the command starts: opens the listeners. The
- * proxy process starts with the first connection. It takes `socket_source`, a channel on which each
- * byte sent, 4 or 6, is answered by a byte with a new TCP socket of that IP version in the run's
- * network, or with none on failure; -1 where the run has no loopback of its own.
+ * Once the monitor has been told to build, before the command starts: opens the listeners. The
+ * proxy starts with the first connection. Takes `socket_source`, a channel that answers each byte,
+ * 4 or 6, with a zero byte and a TCP socket of that IP version in the run's network, or with a byte
+ * that is the errno; -1 where the run has no loopback of its own.
  */
 MUST_CHECK bool network_listen(struct network *network, uv_loop_t *loop, int socket_source,
                                struct error *err);

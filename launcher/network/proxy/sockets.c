@@ -34,12 +34,12 @@ bool socket_address_to_host(const struct sockaddr *address, struct host *host)
 
 static int receive_socket(int source, int family)
 {
-    char version = family == AF_INET6 ? 6 : 4;
+    const uint8_t version = family == AF_INET6 ? 6 : 4;
+    uint8_t number = 0;
     int fd = -1;
-    if (!channel_send(source, &version, 1, -1) || !channel_receive(source, &version, 1, &fd))
-        return -1;
-    if (fd < 0)
-        errno = EAFNOSUPPORT;
+    /* A success with no descriptor is MSG_CTRUNC: this process had no room for it. */
+    if (channel_send(source, &version, 1, -1) && channel_receive(source, &number, 1, &fd))
+        errno = number != 0 ? number : EMFILE;
     return fd;
 }
 
