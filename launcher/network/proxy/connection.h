@@ -14,6 +14,8 @@
 #define CONNECTION_LIMIT 512
 /* Past the limit, this many more are kept just long enough to be told so. */
 #define CONNECTION_SURPLUS 64
+/* This many that one side has closed do not count towards CONNECTION_LIMIT. */
+#define HALF_CLOSED_LIMIT 2048
 
 /* What the connections share. */
 struct proxy {
@@ -25,6 +27,8 @@ struct proxy {
     int socket_source;
     size_t connection_limit; /* CONNECTION_LIMIT, or less where descriptors are short */
     size_t connection_count;
+    size_t half_closed_limit;
+    size_t half_closed_count;
 };
 
 enum phase {
@@ -43,6 +47,7 @@ struct connection {
     struct proxy *proxy;
     struct link link;
     enum phase phase;
+    bool half_closed; /* which of the proxy's two counts it is in */
     struct http_request request;
     struct upstream upstream;
     struct dial_order order;

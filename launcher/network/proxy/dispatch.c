@@ -5,9 +5,11 @@
 #include "launcher/network/proxy/response.h"
 #include "launcher/network/proxy/sockets.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #define HEAD_TIME (10 * SECOND)
+#define PEER_CHECK_SECONDS 5
 
 static void advance(void *owner);
 
@@ -67,6 +69,47 @@ static void act_on_phase(struct connection *connection)
     }
 }
 
+static bool is_relaying(const struct connection *connection)
+{
+    const enum phase phase = connection->phase;
+    return phase == READING_RESPONSE || phase == PASSING_RESPONSE || phase == TUNNELLING;
+}
+
+/*
+ * close() and shutdown(SHUT_WR) send the same FIN. Only a keep-alive tells them apart, by drawing a
+ * reset once the peer's kernel has dropped the closed socket, a minute later on Linux. Until then
+ * the connection is counted apart. No event reports the reset of a socket that is not being read.
+ */
+static void watch_unread_peers(struct connection *connection)
+{
+    struct proxy *proxy = connection->proxy;
+    struct link *link = &connection->link;
+    if ((link->up.ended || link->down.ended) && !connection->half_closed &&
+        proxy->half_closed_count < proxy->half_closed_limit) {
+        connection->half_closed = true;
+        proxy->half_closed_count++;
+        proxy->connection_count--;
+        (void)socket_keep_alive(link->up.ended ? link->client.fd : link->server.fd,
+                                PEER_CHECK_SECONDS);
+    }
+    const bool unread = !flow_wants_input(&link->up) || link->down.ended;
+    link_set_deadline(link, unread ? PEER_CHECK_SECONDS * SECOND : 0);
+}
+
+/* What a peer sent before its FIN is still delivered. A reset after a FIN is EPIPE. */
+static void check_unread_peers(struct connection *connection)
+{
+    struct link *link = &connection->link;
+    if (link->down.ended && !flow_has_output(&link->down) && !socket_has_peer(link->server.fd))
+        connection_part(connection);
+    else if (flow_wants_input(&link->up) || socket_has_peer(link->client.fd))
+        return;
+    else if (!flow_has_output(&link->up))
+        connection_end(connection, false);
+    else if (!socket_connected(link->client.fd) && errno != EPIPE)
+        connection_end(connection, true);
+}
+
 /* After every event: moves bytes and acts on them, for as long as that leads to a new phase. */
 static void advance(void *owner)
 {
@@ -82,6 +125,8 @@ static void advance(void *owner)
         }
         act_on_phase(connection);
         if (connection->phase == before) {
+            if (is_relaying(connection))
+                watch_unread_peers(connection);
             link_watch(link);
             return;
         }
@@ -97,6 +142,8 @@ static void on_expired(void *owner)
                           (int)(HEAD_TIME / SECOND));
     else if (connection->phase == ASKING_UPSTREAM)
         connection_answer(connection, "504 Gateway Timeout", "the upstream proxy did not answer");
+    else if (is_relaying(connection))
+        check_unread_peers(connection);
     else
         connection_end(connection, false);
     advance(connection);
@@ -105,7 +152,8 @@ static void on_expired(void *owner)
 static void on_closed(void *owner)
 {
     struct connection *connection = owner;
-    connection->proxy->connection_count--;
+    struct proxy *proxy = connection->proxy;
+    --*(connection->half_closed ? &proxy->half_closed_count : &proxy->connection_count);
     http_request_free(&connection->request);
     free(connection);
 }

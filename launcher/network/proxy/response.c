@@ -68,22 +68,21 @@ static bool read_one_response(struct connection *connection)
     return connection->phase == READING_RESPONSE;
 }
 
-/* What follows the request is dropped, but still read, to notice that the client has left. */
-static void drop_surplus(struct connection *connection)
+/* What follows the request is read to notice the client's FIN, and kept only for an upgrade. */
+static void read_surplus(struct flow *up, bool keep)
 {
-    if (connection->link.up.mode == FLOW_PAUSED)
-        connection->link.up.mode = FLOW_DISCARDING;
+    if (up->mode != FLOW_PASSING)
+        up->mode = !keep ? FLOW_DISCARDING : up->held.length == 0 ? FLOW_COLLECTING : FLOW_PAUSED;
 }
 
 void response_read(struct connection *connection)
 {
-    const struct flow *up = &connection->link.up;
+    struct flow *up = &connection->link.up;
     if (up->body.state == BODY_MALFORMED) {
         connection_answer(connection, "400 Bad Request", "the chunked body is malformed");
         return;
     }
-    if (!connection->request.upgrade)
-        drop_surplus(connection);
+    read_surplus(up, connection->request.upgrade);
     while (read_one_response(connection))
         continue;
 }
@@ -91,7 +90,7 @@ void response_read(struct connection *connection)
 void response_pass(struct connection *connection)
 {
     struct flow *down = &connection->link.down;
-    drop_surplus(connection);
+    read_surplus(&connection->link.up, false);
     if (!flow_has_output(down) && (down->mode != FLOW_PASSING || down->closed))
         connection_part(connection);
 }

@@ -66,14 +66,16 @@ static bool receive_settings(struct proxy *proxy, struct listener **listeners)
 static bool set_connection_limit(struct proxy *proxy, struct error *err)
 {
     const rlim_t fixed = SPARE_DESCRIPTORS + CONNECTION_SURPLUS + proxy->settings.listener_count;
-    const rlim_t wanted = fixed + (rlim_t)2 * CONNECTION_LIMIT;
+    const rlim_t wanted = fixed + (rlim_t)2 * (CONNECTION_LIMIT + HALF_CLOSED_LIMIT);
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) != 0)
         return FAIL_ERRNO(err, "cannot read the limit on open files");
     files.rlim_cur = files.rlim_max < wanted ? files.rlim_max : wanted;
     if (files.rlim_cur < fixed + 2 || setrlimit(RLIMIT_NOFILE, &files) != 0)
         return FAIL(err, "the limit on open files (ulimit -n) is too low");
-    proxy->connection_limit = (size_t)(files.rlim_cur - fixed) / 2;
+    const size_t room = (size_t)(files.rlim_cur - fixed) / 2;
+    proxy->connection_limit = room < CONNECTION_LIMIT ? room : CONNECTION_LIMIT;
+    proxy->half_closed_limit = room - proxy->connection_limit;
     return true;
 }
 

@@ -70,12 +70,23 @@ static bool set_option(int fd, int level, int option, int value)
     return setsockopt(fd, level, option, &value, sizeof value) == 0;
 }
 
+bool socket_keep_alive(int fd, int seconds)
+{
+    return set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1) &&
+           set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, seconds);
+}
+
+bool socket_has_peer(int fd)
+{
+    union endpoint peer;
+    return getpeername(fd, &peer.any, &(socklen_t){sizeof peer}) == 0;
+}
+
 bool socket_prepare(int fd)
 {
     /* The two ends choose their own batching. */
     return set_descriptor_flags(fd) && set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1) &&
-           set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1) &&
-           set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, KEEP_ALIVE_SECONDS);
+           socket_keep_alive(fd, KEEP_ALIVE_SECONDS);
 }
 
 int socket_connect(int source, const struct host *address)

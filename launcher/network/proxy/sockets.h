@@ -23,6 +23,10 @@ int socket_connect(int source, const struct host *address);
 MUST_CHECK bool socket_connected(int fd);
 /* Makes a connected socket close-on-exec, non-blocking, and fit for passing on others' bytes. */
 MUST_CHECK bool socket_prepare(int fd);
+/* Sends keep-alives after that long a silence. */
+bool socket_keep_alive(int fd, int seconds);
+/* False after a reset, a time-out, or a FIN in both directions. It clears no pending error. */
+bool socket_has_peer(int fd);
 /* Makes the coming close() show as a reset, so that the peer cannot take it for a proper end. */
 void socket_mark_failed(int fd);
 /* False for anything but IPv4 and IPv6. */
