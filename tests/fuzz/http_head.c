@@ -27,7 +27,7 @@ static void check_passed_on(const struct http_request *request)
     if (request->tunnel)
         http_write_connect(&request->target, "", &out);
     else
-        http_write_request_for_proxy(request, "", &out);
+        http_write_request(request, "", &out);
     /* Writing adds two fields and some blanks, which may take it past a limit. */
     if (out.length > HEAD_SIZE_LIMIT || request->head.field_count > 250)
         return;

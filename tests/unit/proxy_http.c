@@ -23,7 +23,7 @@ static void assert_forwarded(const char *head, const char *forwarded)
     struct error err = {0};
     if (!http_request_parse(head, strlen(head), &request, &err))
         fail_msg("%s", err.cause);
-    http_write_request(&request, &out);
+    http_write_request(&request, NULL, &out);
     assert_string_equal(buffer_text(&out), forwarded);
 }
 

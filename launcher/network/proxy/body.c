@@ -1,15 +1,7 @@
 #include "launcher/network/proxy/body.h"
 
-static int hex_value(char digit)
-{
-    if (digit >= '0' && digit <= '9')
-        return digit - '0';
-    if (digit >= 'a' && digit <= 'f')
-        return digit - 'a' + 10;
-    if (digit >= 'A' && digit <= 'F')
-        return digit - 'A' + 10;
-    return -1;
-}
+#include <ctype.h>
+#include <stdlib.h>
 
 static enum body_state expect(char byte, char wanted, enum body_state next)
 {
@@ -26,9 +18,8 @@ static enum body_state within_line(char byte, enum body_state same, enum body_st
 
 static enum body_state within_size(struct body *body, char byte)
 {
-    int digit = hex_value(byte);
-    if (digit >= 0 && body->remaining <= UINT32_MAX) {
-        body->remaining = body->remaining * 16 + (uint64_t)digit;
+    if (isxdigit((unsigned char)byte) && body->remaining <= UINT32_MAX) {
+        body->remaining = body->remaining * 16 + strtoul((const char[]){byte, '\0'}, NULL, 16);
         return CHUNK_SIZE;
     }
     if (body->state == BODY_CHUNKED)

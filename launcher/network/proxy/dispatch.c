@@ -29,7 +29,8 @@ static void on_dialed(void *context, const struct dial_result *result)
     const bool has_request = connection->request.method != NULL;
     if (has_request)
         request_dialed(connection, result);
-    else if (result->outcome == DIAL_SUCCEEDED && link_attach_server(&connection->link, result->fd))
+    else if (result->outcome == DIAL_SUCCEEDED &&
+             link_attach(&connection->link, &connection->link.server, result->fd))
         connection_tunnel(connection);
     else
         connection_end(connection, true);
@@ -168,7 +169,8 @@ void connection_start(struct proxy *proxy, const struct listener_settings *liste
     bool speaks_http = listener->role == LISTEN_PROXY;
     size_t count = ++proxy->connection_count;
     size_t most = proxy->connection_limit + (speaks_http ? CONNECTION_SURPLUS : 0);
-    if (!link_attach_client(&connection->link, fd) || !socket_prepare(fd) || count > most) {
+    if (!link_attach(&connection->link, &connection->link.client, fd) || !socket_prepare(fd) ||
+        count > most) {
         connection_end(connection, true);
     } else if (count > proxy->connection_limit) {
         connection_answer(connection, "503 Service Unavailable",

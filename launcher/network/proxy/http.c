@@ -192,32 +192,21 @@ static void write_authorization(const char *authorization, struct buffer *out)
         buffer_printf(out, "Proxy-Authorization: %s\r\n", authorization);
 }
 
-static void write_request_start(const struct http_request *request, bool whole_url,
-                                struct buffer *out)
+void http_write_request(const struct http_request *request, const char *authorization,
+                        struct buffer *out)
 {
     struct host target = request->target;
     if (target.port == HTTP_PORT)
         target.port = 0;
     AUTO_FREE char *authority = host_format(&target);
     buffer_printf(out, "%s ", request->method);
-    if (whole_url)
+    if (authorization != NULL)
         buffer_printf(out, "http://%s", authority);
     buffer_printf(out, "%s%s %s\r\nHost: %s\r\n", request->path[0] == '/' ? "" : "/", request->path,
                   request->version, authority);
     write_fields(&request->head, request->upgrade, out);
-}
-
-void http_write_request(const struct http_request *request, struct buffer *out)
-{
-    write_request_start(request, false, out);
-    end_head(request->upgrade, out);
-}
-
-void http_write_request_for_proxy(const struct http_request *request, const char *authorization,
-                                  struct buffer *out)
-{
-    write_request_start(request, true, out);
-    write_authorization(authorization, out);
+    if (authorization != NULL)
+        write_authorization(authorization, out);
     end_head(request->upgrade, out);
 }
 

@@ -38,10 +38,9 @@ void http_response_free(struct http_response *response);
 
 /* An `authorization` is a value for Proxy-Authorization, or "" for none. */
 
-/* For the server itself. */
-void http_write_request(const struct http_request *request, struct buffer *out);
-void http_write_request_for_proxy(const struct http_request *request, const char *authorization,
-                                  struct buffer *out);
+/* For an upstream proxy or, if `authorization` is NULL, for the server itself. */
+void http_write_request(const struct http_request *request, const char *authorization,
+                        struct buffer *out);
 void http_write_connect(const struct host *target, const char *authorization, struct buffer *out);
 void http_write_response(const struct http_response *response, struct buffer *out);
 /* A whole response of wicket's own. `status` is such as "403 Forbidden"; `text` has no newline. */

@@ -18,7 +18,7 @@ void link_init(struct link *link, uv_loop_t *loop, const struct link_callbacks *
     link->deadline.data = link;
 }
 
-static bool attach(struct link *link, struct link_end *end, int fd)
+bool link_attach(struct link *link, struct link_end *end, int fd)
 {
     if (uv_poll_init(link->deadline.loop, &end->poll, fd) != 0) {
         close_indirect(&fd);
@@ -30,16 +30,6 @@ static bool attach(struct link *link, struct link_end *end, int fd)
     link->up.from = link->down.to = link->client.fd;
     link->up.to = link->down.from = link->server.fd;
     return true;
-}
-
-bool link_attach_client(struct link *link, int fd)
-{
-    return attach(link, &link->client, fd);
-}
-
-bool link_attach_server(struct link *link, int fd)
-{
-    return attach(link, &link->server, fd);
 }
 
 static void on_ready(uv_poll_t *poll, int status, int events)

@@ -31,9 +31,8 @@ struct link {
 
 void link_init(struct link *link, uv_loop_t *loop, const struct link_callbacks *callbacks,
                void *owner);
-/* Each takes the descriptor, on failure too. */
-MUST_CHECK bool link_attach_client(struct link *link, int fd);
-MUST_CHECK bool link_attach_server(struct link *link, int fd);
+/* `end` is its client or its server. Takes the descriptor, on failure too. */
+MUST_CHECK bool link_attach(struct link *link, struct link_end *end, int fd);
 /* Waits for whatever the flows now need. */
 void link_watch(struct link *link);
 /* In milliseconds from now; 0 for none. */

@@ -45,7 +45,7 @@ void request_reach_target(struct connection *connection)
                         "HTTP/1.1 200 Connection established\r\n\r\n");
         connection_tunnel(connection);
     } else {
-        http_write_request(&connection->request, &connection->link.up.queued);
+        http_write_request(&connection->request, NULL, &connection->link.up.queued);
         await_response(connection);
     }
 }
@@ -62,7 +62,7 @@ static void reach_upstream(struct connection *connection)
         link_set_deadline(link, UPSTREAM_TIME);
         connection->phase = ASKING_UPSTREAM;
     } else {
-        http_write_request_for_proxy(request, authorization, &link->up.queued);
+        http_write_request(request, authorization, &link->up.queued);
         await_response(connection);
     }
 }
@@ -84,7 +84,7 @@ void request_dialed(struct connection *connection, const struct dial_result *res
                           result->problem);
     else if (connection->order.judge_only)
         dial_upstream(connection);
-    else if (!link_attach_server(&connection->link, result->fd))
+    else if (!link_attach(&connection->link, &connection->link.server, result->fd))
         connection_end(connection, true);
     else if (connection_has_upstream(connection))
         reach_upstream(connection);
