@@ -100,7 +100,7 @@ static bool relay(int fd, struct error *err)
         return FAIL_ERRNO(err, "cannot start a thread");
     }
     (void)pthread_detach(sender);
-    /* EPIPE: the caller, having all that it wanted, has left. */
+    /* EPIPE: the caller has closed our standard output. */
     return copy_to_end(fd, STDOUT_FILENO) || errno == EPIPE ||
            FAIL_ERRNO(err, "the connection broke");
 }

@@ -147,7 +147,7 @@ static bool is_from_flag(const struct plan *plan, uint16_t port)
 static bool publish(struct listeners *listeners, const struct plan *plan, uint16_t port,
                     struct error *err)
 {
-    /* The two would pass each connection round in a circle. */
+    /* The forward and the published port would connect to each other in a loop. */
     if (is_forwarded(plan, port))
         return FAIL(err, "cannot publish port %u: localhost:%u of the host is forwarded in",
                     (unsigned)port, (unsigned)port);

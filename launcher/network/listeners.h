@@ -26,7 +26,7 @@ MUST_CHECK bool listeners_add_proxy(struct listeners *listeners, int source, uin
 /* In the run, for each of the plan's hosts that is on the host's loopback. */
 MUST_CHECK bool listeners_add_forwards(struct listeners *listeners, int source,
                                        const struct plan *plan, struct error *err);
-/* On the host's loopback. A busy port fails if a flag asked for it, and is a remark otherwise. */
+/* On the host's loopback. A busy port fails if a flag asked for it, and is a warning otherwise. */
 MUST_CHECK bool listeners_add_published(struct listeners *listeners, const struct plan *plan,
                                         struct error *err);
 void listeners_close(struct listeners *listeners);

@@ -19,13 +19,13 @@
 /* Refusals are audited after this long, then ever more rarely: a flood cannot fill the store. */
 #define FIRST_AUDIT_DELAY MINUTE
 #define LONGEST_AUDIT_DELAY HOUR
-/* Then the supervisor's other duties get their turn. */
+/* For each turn of the loop, so that a flood cannot starve the supervisor's other work. */
 #define REPORTS_PER_TURN 256
 
 struct network {
     const struct plan *plan;
     uint16_t port;
-    struct upstream own; /* the proxy as the run is told of it, where it has a credential */
+    struct upstream own; /* holds the credential, where the proxy is on the host's loopback */
     int socket_source;
     struct listeners listeners; /* until the proxy has them */
 
@@ -34,8 +34,8 @@ struct network {
     size_t report_length; /* how much of it has arrived */
     struct refusals refusals;
     int64_t audit_delay;
-    char *trouble; /* the first, kept for the end */
-    char *failure; /* why the run has no network */
+    char *first_warning; /* printed at the end */
+    char *failure;       /* why the run has no network */
 
     uv_loop_t *loop;
     uv_poll_t *listener_polls;
@@ -51,7 +51,7 @@ static void release(struct network *network)
         return;
     refusals_free(&network->refusals);
     free(network->listener_polls);
-    free(network->trouble);
+    free(network->first_warning);
     free(network->failure);
     free(network);
 }
@@ -81,7 +81,7 @@ static bool watch(struct network *network, uv_poll_t *poll, int fd, uv_poll_cb c
 }
 
 /* With the proxy as their only holder, its death makes connections fail rather than hang. */
-static void let_go_of_listeners(struct network *network)
+static void close_listeners(struct network *network)
 {
     for (size_t i = 0; i < network->listener_poll_count; i++)
         close_handle((uv_handle_t *)&network->listener_polls[i]);
@@ -99,7 +99,7 @@ static void on_audit_due(uv_timer_t *timer)
     struct network *network = timer->data;
     struct error err = {0};
     if (!refusals_audit(&network->refusals, &err))
-        keep_first(&network->trouble, err.cause);
+        keep_first(&network->first_warning, err.cause);
     network->audit_delay *= 2;
     if (network->audit_delay > LONGEST_AUDIT_DELAY)
         network->audit_delay = LONGEST_AUDIT_DELAY;
@@ -111,12 +111,12 @@ static bool take_report(struct network *network)
     report->problem[sizeof report->problem - 1] = '\0';
     if (report->kind == REPORT_REFUSAL)
         return refusals_add(&network->refusals, report);
-    keep_first(report->kind == REPORT_TROUBLE ? &network->trouble : &network->failure,
+    keep_first(report->kind == REPORT_WARNING ? &network->first_warning : &network->failure,
                report->problem);
-    return report->kind == REPORT_TROUBLE;
+    return report->kind == REPORT_WARNING;
 }
 
-/* Never blocks. Returns false once the proxy is gone, or no longer makes sense. */
+/* Never blocks. Returns false once the proxy is gone, or has sent an invalid report. */
 static bool read_reports(struct network *network, size_t most)
 {
     for (size_t i = 0; i < most; i++) {
@@ -142,7 +142,7 @@ static void stop_proxy(struct network *network)
 }
 
 /* It is not started again: whatever killed it may have been the run's doing. */
-static void lose_proxy(struct network *network, const char *why)
+static void proxy_failed(struct network *network, const char *why)
 {
     stop_proxy(network);
     keep_first(&network->failure, why);
@@ -156,7 +156,7 @@ static void lose_proxy(struct network *network, const char *why)
     struct error err = {0};
     if (!events_record(network->refusals.store, "net.failed", run->workspace, run->id, details,
                        &err))
-        keep_first(&network->trouble, err.cause);
+        keep_first(&network->first_warning, err.cause);
 }
 
 static void on_report(uv_poll_t *poll, int status, int events)
@@ -167,12 +167,12 @@ static void on_report(uv_poll_t *poll, int status, int events)
     if (network->refusals.count > 0) {
         struct error err = {0};
         if (!refusals_publish(&network->refusals, &err))
-            keep_first(&network->trouble, err.cause);
+            keep_first(&network->first_warning, err.cause);
         if (!uv_is_active((uv_handle_t *)&network->audit_timer))
             uv_timer_start(&network->audit_timer, on_audit_due, (uint64_t)network->audit_delay, 0);
     }
     if (!lives)
-        lose_proxy(network, "it died");
+        proxy_failed(network, "it died");
 }
 
 static bool send_settings(const struct network *network)
@@ -208,9 +208,9 @@ static void on_first_connection(uv_poll_t *poll, int status, int events)
     bool started = subprocess_start(&network->proxy, proxy_command.name, environment.items, &err) &&
                    (send_settings(network) || FAIL_ERRNO(&err, "cannot send it its settings")) &&
                    watch(network, &network->channel_poll, network->proxy.channel, on_report, &err);
-    let_go_of_listeners(network);
+    close_listeners(network);
     if (!started)
-        lose_proxy(network, err.cause);
+        proxy_failed(network, err.cause);
 }
 
 /* Every process on the machine can reach the host's loopback, so the URL has a password. */
@@ -227,7 +227,7 @@ static char *listen_on_host(struct network *network, struct error *err)
     return upstream_parse(url, &network->own, err) ? take_pointer(&url) : NULL;
 }
 
-static char *plan_to_listen_in_run(struct network *network)
+static char *choose_port_in_run(struct network *network)
 {
     network->port = listeners_spare_port(network->plan);
     return xasprintf("http://127.0.0.1:%u", (unsigned)network->port);
@@ -247,8 +247,7 @@ struct network *network_create(const struct plan *plan, struct store *store, con
     };
     if (plan->net != NET_ALLOWLIST)
         return network;
-    AUTO_FREE char *url =
-        own_loopback ? plan_to_listen_in_run(network) : listen_on_host(network, err);
+    AUTO_FREE char *url = own_loopback ? choose_port_in_run(network) : listen_on_host(network, err);
     if (!url) {
         network_finish(network, false);
         return NULL;
@@ -291,16 +290,16 @@ void network_finish(struct network *network, bool offer)
 {
     if (!network)
         return;
-    /* A command that fails for want of the proxy may end before the proxy's end is noticed. */
+    /* The command may exit over a dead proxy before the loop has seen the channel close. */
     if (network->proxy.channel >= 0 && !read_reports(network, REPORTS_PER_TURN))
-        lose_proxy(network, "it died");
+        proxy_failed(network, "it died");
     stop_proxy(network);
-    let_go_of_listeners(network);
+    close_listeners(network);
     close_indirect(&network->socket_source);
     close_handle((uv_handle_t *)&network->audit_timer);
     refusals_finish(&network->refusals, offer);
-    if (network->trouble)
-        warning("%s", network->trouble);
+    if (network->first_warning)
+        warning("%s", network->first_warning);
     release(network);
 }
 

@@ -28,7 +28,7 @@ MUST_CHECK bool network_listen(struct network *network, uv_loop_t *loop, int soc
                                struct error *err);
 /*
  * At any point after network_create(): ends the proxy, audits what it refused, queues those
- * hosts for review if `offer`, remarks on them and on any trouble, and frees the network as the
+ * hosts for review if `offer`, warns of them and of any problem, and frees the network as the
  * loop next runs.
  */
 void network_finish(struct network *network, bool offer);

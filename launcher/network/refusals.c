@@ -16,7 +16,7 @@
 #define SHOWN_HOSTS 5
 
 /* NULL unless the host is one that host_parse() could have given for a connection. */
-static char *checked_spelling(const struct host *host)
+static char *format_if_valid(const struct host *host)
 {
     if (!memchr(host->name, '\0', sizeof host->name) || host->port == 0 || host_is_wildcard(host))
         return NULL;
@@ -41,8 +41,8 @@ static struct refusal *find_or_add(struct refusals *refusals, const char *host, 
 
 bool refusals_add(struct refusals *refusals, const struct proxy_report *report)
 {
-    AUTO_FREE char *host = checked_spelling(&report->host);
-    AUTO_FREE char *wanted = checked_spelling(&report->wanted);
+    AUTO_FREE char *host = format_if_valid(&report->host);
+    AUTO_FREE char *wanted = format_if_valid(&report->wanted);
     if (!host || !wanted)
         return false;
     find_or_add(refusals, host, wanted)->count++;

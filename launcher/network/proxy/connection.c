@@ -3,7 +3,7 @@
 #include "common/channel.h"
 #include "common/clock.h"
 
-#define PARTING_TIME (5 * SECOND)
+#define LINGER_TIME (5 * SECOND)
 
 void report_problem(const struct proxy *proxy, enum report_kind kind, const char *problem)
 {
@@ -19,17 +19,18 @@ void connection_end(struct connection *connection, bool reset)
     link_close(&connection->link, reset);
 }
 
-void connection_part(struct connection *connection)
+void connection_linger(struct connection *connection)
 {
     struct link *link = &connection->link;
     link->down.mode = FLOW_PAUSED;
     link->up.mode = FLOW_DISCARDING;
     flow_close(&link->up);
-    link_set_deadline(link, PARTING_TIME);
-    connection->phase = PARTING;
+    link_set_deadline(link, LINGER_TIME);
+    connection->phase = LINGERING;
 }
 
-void connection_answer(struct connection *connection, const char *status, const char *format, ...)
+void connection_send_error(struct connection *connection, const char *status, const char *format,
+                           ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -37,7 +38,7 @@ void connection_answer(struct connection *connection, const char *status, const 
     va_end(arguments);
 
     http_write_error(status, text, &connection->link.down.queued);
-    connection_part(connection);
+    connection_linger(connection);
 }
 
 void connection_tunnel(struct connection *connection)
@@ -53,9 +54,9 @@ bool connection_has_upstream(const struct connection *connection)
     return connection->upstream.host.port != 0;
 }
 
-void connection_dial(struct connection *connection, struct dial_order order)
+void connection_dial(struct connection *connection, struct dial_options options)
 {
-    connection->order = order;
+    connection->options = options;
     connection->link.up.mode = FLOW_PAUSED;
     link_set_deadline(&connection->link, 0);
     connection->phase = READY_TO_DIAL;

@@ -12,7 +12,7 @@
 
 #define BAD_GATEWAY "502 Bad Gateway"
 #define CONNECTION_LIMIT 512
-/* Past the limit, this many more are kept just long enough to be told so. */
+/* Past the limit, this many more are accepted, to be sent a 503. */
 #define CONNECTION_SURPLUS 64
 /* This many that one side has closed do not count towards CONNECTION_LIMIT. */
 #define HALF_CLOSED_LIMIT 2048
@@ -39,7 +39,7 @@ enum phase {
     READING_RESPONSE,
     PASSING_RESPONSE,
     TUNNELLING,
-    PARTING, /* closing on unread input would reset, and the client could lose the answer */
+    LINGERING, /* closing on unread input would reset, and the client could lose the answer */
     ENDED,
 };
 
@@ -50,19 +50,19 @@ struct connection {
     bool half_closed; /* which of the proxy's two counts it is in */
     struct http_request request;
     struct upstream upstream;
-    struct dial_order order;
+    struct dial_options options;
 };
 
-/* Sends a REPORT_TROUBLE or REPORT_FAILURE. If that fails, there is nobody left to tell. */
+/* Sends a REPORT_WARNING or REPORT_FAILURE. If that fails, there is nobody left to tell. */
 void report_problem(const struct proxy *proxy, enum report_kind kind, const char *problem);
 
-void connection_dial(struct connection *connection, struct dial_order order);
+void connection_dial(struct connection *connection, struct dial_options options);
 void connection_tunnel(struct connection *connection);
-/* The client still gets what is queued for it, and nothing else moves. */
-void connection_part(struct connection *connection);
-/* Parts with an error response of wicket's own. */
-void connection_answer(struct connection *connection, const char *status, const char *format, ...)
-    PRINTF_LIKE(3, 4);
+/* A lingering close: sends what is queued for the client, and discards its input. */
+void connection_linger(struct connection *connection);
+/* Queues an error response of wicket's own, and lingers. */
+void connection_send_error(struct connection *connection, const char *status, const char *format,
+                           ...) PRINTF_LIKE(3, 4);
 void connection_end(struct connection *connection, bool reset);
 bool connection_has_upstream(const struct connection *connection);
 

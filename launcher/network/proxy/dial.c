@@ -16,7 +16,7 @@
 #define LAST_ATTEMPT_TIME (30 * SECOND)
 
 struct dial {
-    struct dial_order order;
+    struct dial_options options;
     dial_callback *done;
     void *context;
     struct dial_result result;
@@ -86,7 +86,7 @@ static void on_attempt_expired(uv_timer_t *timer)
 static void try_next(struct dial *dial)
 {
     while (dial->tried < dial->address_count) {
-        int fd = socket_connect(dial->order.source, &dial->addresses[dial->tried++]);
+        int fd = socket_connect(dial->options.source, &dial->addresses[dial->tried++]);
         int status = fd < 0 ? -errno : uv_poll_init(dial->timer.loop, &dial->poll, fd);
         if (status == 0) {
             bool last = dial->tried == dial->address_count;
@@ -117,7 +117,7 @@ static void put_other_version_second(struct dial *dial)
     }
 }
 
-static bool is_own(const struct ifaddrs *interfaces, const struct host *address)
+static bool is_local_address(const struct ifaddrs *interfaces, const struct host *address)
 {
     for (; interfaces; interfaces = interfaces->ifa_next) {
         struct host own;
@@ -137,8 +137,8 @@ static bool keep_admitted(struct dial *dial)
     size_t kept = 0;
     for (size_t i = 0; i < dial->address_count; i++) {
         const struct host address = dial->addresses[i];
-        if (policy_admits_address(dial->order.policy, &dial->order.host, &address,
-                                  is_own(interfaces, &address)))
+        if (policy_admits_address(dial->options.policy, &dial->options.host, &address,
+                                  is_local_address(interfaces, &address)))
             dial->addresses[kept++] = address;
         else if (dial->result.refused.port == 0)
             dial->result.refused = address;
@@ -148,16 +148,16 @@ static bool keep_admitted(struct dial *dial)
     return true;
 }
 
-static void judge_and_connect(struct dial *dial)
+static void check_and_connect(struct dial *dial)
 {
-    if (dial->order.policy && !keep_admitted(dial)) {
+    if (dial->options.policy && !keep_admitted(dial)) {
         fail_with(dial, "cannot list this machine's own addresses");
         return;
     }
     bool some_refused = dial->result.refused.port != 0;
-    if (some_refused && (dial->address_count == 0 || dial->order.judge_only)) {
+    if (some_refused && (dial->address_count == 0 || dial->options.check_only)) {
         finish(dial, DIAL_REFUSED);
-    } else if (dial->order.judge_only) {
+    } else if (dial->options.check_only) {
         finish(dial, DIAL_SUCCEEDED);
     } else {
         put_other_version_second(dial);
@@ -167,7 +167,7 @@ static void judge_and_connect(struct dial *dial)
 
 static void add_address(struct dial *dial, struct host address)
 {
-    address.port = dial->order.host.port;
+    address.port = dial->options.host.port;
     if (dial->address_count < ADDRESS_LIMIT)
         dial->addresses[dial->address_count++] = address;
 }
@@ -182,17 +182,18 @@ static void on_looked_up(uv_getaddrinfo_t *lookup, int status, struct addrinfo *
     }
     uv_freeaddrinfo(found);
     /* Behind an upstream proxy, public names often do not resolve. */
-    if (dial->address_count > 0 || dial->order.judge_only)
-        judge_and_connect(dial);
+    if (dial->address_count > 0 || dial->options.check_only)
+        check_and_connect(dial);
     else
         fail_with(dial, status == UV_EAI_AGAIN ? "the name lookup failed for now"
                                                : "the name has no address");
 }
 
-void dial_start(uv_loop_t *loop, const struct dial_order *order, dial_callback *done, void *context)
+void dial_start(uv_loop_t *loop, const struct dial_options *options, dial_callback *done,
+                void *context)
 {
     struct dial *dial = xcalloc(1, sizeof *dial);
-    dial->order = *order;
+    dial->options = *options;
     dial->done = done;
     dial->context = context;
     dial->result.fd = -1;
@@ -200,17 +201,17 @@ void dial_start(uv_loop_t *loop, const struct dial_order *order, dial_callback *
     dial->timer.data = dial;
     dial->lookup.data = dial;
 
-    if (host_is_address(&order->host)) {
-        add_address(dial, order->host);
-        judge_and_connect(dial);
-    } else if (host_is_loopback(&order->host)) {
+    if (host_is_address(&options->host)) {
+        add_address(dial, options->host);
+        check_and_connect(dial);
+    } else if (host_is_loopback(&options->host)) {
         add_address(dial, (struct host){.name = "127.0.0.1"});
         add_address(dial, (struct host){.name = "::1"});
-        judge_and_connect(dial);
+        check_and_connect(dial);
     } else {
         const struct addrinfo hints = {.ai_socktype = SOCK_STREAM};
         int status =
-            uv_getaddrinfo(loop, &dial->lookup, on_looked_up, order->host.name, NULL, &hints);
+            uv_getaddrinfo(loop, &dial->lookup, on_looked_up, options->host.name, NULL, &hints);
         if (status != 0)
             fail_with(dial, uv_strerror(status));
     }

@@ -1,4 +1,4 @@
-/* Looks a host up once, judges its addresses, and connects to one of those very addresses. */
+/* Looks a host up once, checks its addresses, and connects to one of those very addresses. */
 #ifndef WICKET_LAUNCHER_NETWORK_PROXY_DIAL_H
 #define WICKET_LAUNCHER_NETWORK_PROXY_DIAL_H
 
@@ -6,11 +6,11 @@
 
 #include <uv.h>
 
-struct dial_order {
+struct dial_options {
     struct host host;
     const struct policy *policy; /* NULL where the user chose the host, and any address will do */
     int source;                  /* as in sockets.h */
-    bool judge_only;             /* make no connection, and refuse if any address is not admitted */
+    bool check_only;             /* make no connection, and refuse if any address is not admitted */
 };
 
 enum dial_outcome { DIAL_SUCCEEDED, DIAL_REFUSED, DIAL_FAILED };
@@ -25,7 +25,7 @@ struct dial_result {
 typedef void dial_callback(void *context, const struct dial_result *result);
 
 /* Calls back exactly once, from the loop. */
-void dial_start(uv_loop_t *loop, const struct dial_order *order, dial_callback *done,
+void dial_start(uv_loop_t *loop, const struct dial_options *options, dial_callback *done,
                 void *context);
 
 #endif

@@ -13,7 +13,7 @@
 
 static void advance(void *owner);
 
-static void finish_parting(struct connection *connection)
+static void finish_lingering(struct connection *connection)
 {
     struct link *link = &connection->link;
     if (flow_has_output(&link->down))
@@ -37,7 +37,7 @@ static void on_dialed(void *context, const struct dial_result *result)
     advance(connection);
 }
 
-static void act_on_phase(struct connection *connection)
+static void run_phase(struct connection *connection)
 {
     const struct link *link = &connection->link;
     switch (connection->phase) {
@@ -46,7 +46,7 @@ static void act_on_phase(struct connection *connection)
         break;
     case READY_TO_DIAL:
         connection->phase = DIALING;
-        dial_start(connection->proxy->loop, &connection->order, on_dialed, connection);
+        dial_start(connection->proxy->loop, &connection->options, on_dialed, connection);
         break;
     case ASKING_UPSTREAM:
         response_read_upstream(connection);
@@ -59,10 +59,10 @@ static void act_on_phase(struct connection *connection)
         break;
     case TUNNELLING:
         if (link->up.closed && link->down.closed)
-            connection_part(connection);
+            connection_linger(connection);
         break;
-    case PARTING:
-        finish_parting(connection);
+    case LINGERING:
+        finish_lingering(connection);
         break;
     case DIALING:
     case ENDED:
@@ -102,7 +102,7 @@ static void check_unread_peers(struct connection *connection)
 {
     struct link *link = &connection->link;
     if (link->down.ended && !flow_has_output(&link->down) && !socket_has_peer(link->server.fd))
-        connection_part(connection);
+        connection_linger(connection);
     else if (flow_wants_input(&link->up) || socket_has_peer(link->client.fd))
         return;
     else if (!flow_has_output(&link->up))
@@ -124,7 +124,7 @@ static void advance(void *owner)
             connection_end(connection, true);
             return;
         }
-        act_on_phase(connection);
+        run_phase(connection);
         if (connection->phase == before) {
             if (is_relaying(connection))
                 watch_unread_peers(connection);
@@ -138,11 +138,12 @@ static void on_expired(void *owner)
 {
     struct connection *connection = owner;
     if (connection->phase == READING_REQUEST)
-        connection_answer(connection, "408 Request Timeout",
-                          "a request's head must arrive within %d seconds",
-                          (int)(HEAD_TIME / SECOND));
+        connection_send_error(connection, "408 Request Timeout",
+                              "a request's head must arrive within %d seconds",
+                              (int)(HEAD_TIME / SECOND));
     else if (connection->phase == ASKING_UPSTREAM)
-        connection_answer(connection, "504 Gateway Timeout", "the upstream proxy did not answer");
+        connection_send_error(connection, "504 Gateway Timeout",
+                              "the upstream proxy did not answer");
     else if (is_relaying(connection))
         check_unread_peers(connection);
     else
@@ -173,15 +174,15 @@ void connection_start(struct proxy *proxy, const struct listener_settings *liste
         count > most) {
         connection_end(connection, true);
     } else if (count > proxy->connection_limit) {
-        connection_answer(connection, "503 Service Unavailable",
-                          "a run may have %zu connections at a time", proxy->connection_limit);
+        connection_send_error(connection, "503 Service Unavailable",
+                              "a run may have %zu connections at a time", proxy->connection_limit);
     } else if (speaks_http) {
         connection->link.up.mode = FLOW_COLLECTING;
         link_set_deadline(&connection->link, HEAD_TIME);
     } else {
         int source = listener->role == LISTEN_PUBLISH ? proxy->socket_source : OWN_NETWORK;
         connection_dial(connection,
-                        (struct dial_order){.host = listener->target, .source = source});
+                        (struct dial_options){.host = listener->target, .source = source});
     }
     advance(connection);
 }

@@ -8,15 +8,15 @@
 #define BULK_SIZE ((size_t)1024 * 1024)
 #define PIECE_SIZE ((size_t)64 * 1024)
 #define HEAD_PIECE_SIZE ((size_t)8 * 1024)
-/* Then the other connections get their turn. */
+/* For each turn of the loop, so that one stream cannot starve the others. */
 #define PIECES_PER_TURN 16
 
-static bool must_wait(void)
+static bool would_block(void)
 {
     return errno == EAGAIN || errno == EINTR;
 }
 
-/* Returns how many of the bytes are dealt with: all of them, if the receiver is gone. */
+/* Returns how many bytes were written or dropped: all of them, if the receiver is gone. */
 static size_t write_some(struct flow *flow, const char *bytes, size_t length)
 {
     if (flow->closed || length == 0)
@@ -24,7 +24,7 @@ static size_t write_some(struct flow *flow, const char *bytes, size_t length)
     ssize_t count = write(flow->to, bytes, length);
     if (count >= 0)
         return (size_t)count;
-    if (must_wait())
+    if (would_block())
         return 0;
     flow->closed = true;
     return length;
@@ -61,7 +61,7 @@ static bool read_piece(struct flow *flow)
     bool collecting = flow->mode == FLOW_COLLECTING;
     ssize_t count = read(flow->from, piece, collecting ? HEAD_PIECE_SIZE : sizeof piece);
     if (count <= 0) {
-        flow->ended = count == 0 || !must_wait();
+        flow->ended = count == 0 || !would_block();
         flow->failed = flow->ended && count < 0;
         return false;
     }
@@ -73,7 +73,7 @@ static bool read_piece(struct flow *flow)
     return (size_t)count == sizeof piece;
 }
 
-/* Returns whether that dealt with the input. */
+/* Returns false if the caller has to read() instead. */
 static bool move_in_bulk(struct flow *flow, const struct bulk *bulk)
 {
     uint64_t opaque = body_opaque_length(&flow->body);

@@ -21,22 +21,22 @@ struct flow {
     int to; /* either may be -1 while it is not needed */
     enum flow_mode mode;
     struct body body;
-    struct buffer held;   /* read, and not cleared to go on */
+    struct buffer held;   /* read, but not yet to be forwarded */
     struct buffer queued; /* to be written; anyone may add to it */
     size_t written;       /* of `queued` */
     bool busy;            /* the last read was large, so the next is worth a bulk move */
-    bool ended;           /* `from` has no more */
+    bool ended;           /* `from` gave EOF or an error */
     bool failed;          /* and that is because it was reset */
-    bool closed;          /* `to` takes no more: it was told of the end, or it went away */
+    bool closed;          /* `to` takes no more: it was shut down, or a write failed */
 };
 
-/* Moves what can be moved without blocking, and passes a proper end on as a half-close. */
+/* Moves what can be moved without blocking, and forwards EOF as shutdown(SHUT_WR). */
 void flow_pump(struct flow *flow, const struct bulk *bulk);
 /* Starts passing, with what is held. */
 void flow_pass(struct flow *flow, struct body body);
 /* Drops the first `length` bytes of what is held. */
 void flow_consume(struct flow *flow, size_t length);
-/* Tells `to` of the end now. */
+/* Calls shutdown(SHUT_WR) on `to`. */
 void flow_close(struct flow *flow);
 bool flow_wants_input(const struct flow *flow);
 bool flow_has_output(const struct flow *flow);

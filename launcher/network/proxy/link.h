@@ -15,7 +15,7 @@ struct link_end {
 struct link_callbacks {
     void (*ready)(void *owner);   /* a flow can move */
     void (*expired)(void *owner); /* the deadline has passed */
-    void (*closed)(void *owner);  /* the link's memory may go */
+    void (*closed)(void *owner);  /* the link may be freed */
 };
 
 struct link {
@@ -37,7 +37,7 @@ MUST_CHECK bool link_attach(struct link *link, struct link_end *end, int fd);
 void link_watch(struct link *link);
 /* In milliseconds from now; 0 for none. */
 void link_set_deadline(struct link *link, int64_t span);
-/* With `reset`, the peers see a failure rather than a proper end. */
+/* With `reset`, the peers get RST rather than FIN. */
 void link_close(struct link *link, bool reset);
 
 #endif

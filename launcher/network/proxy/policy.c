@@ -17,7 +17,7 @@ bool policy_names(const struct policy *policy, const struct host *wanted)
 }
 
 /* Whoever granted a name such as db.internal or localhost could see where it leads. */
-static bool name_announces(const struct policy *policy, const struct host *wanted,
+static bool rule_has_scope(const struct policy *policy, const struct host *wanted,
                            enum host_scope scope)
 {
     for (size_t i = 0; i < policy->count; i++) {
@@ -37,9 +37,9 @@ bool policy_admits_address(const struct policy *policy, const struct host *wante
     case SCOPE_PUBLIC:
         return !own;
     case SCOPE_PRIVATE:
-        return !own && name_announces(policy, wanted, SCOPE_PRIVATE);
+        return !own && rule_has_scope(policy, wanted, SCOPE_PRIVATE);
     case SCOPE_LOOPBACK:
-        return name_announces(policy, wanted, SCOPE_LOOPBACK);
+        return rule_has_scope(policy, wanted, SCOPE_LOOPBACK);
     case SCOPE_RESERVED:
         break;
     }

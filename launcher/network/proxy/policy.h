@@ -11,12 +11,12 @@ struct policy {
     size_t count;
 };
 
-/* The first question, asked before any lookup. */
+/* Whether a rule admits the name. Checked before any lookup. */
 bool policy_admits(const struct policy *policy, const struct host *wanted);
 /* Whether a rule other than a wildcard admits it. */
 bool policy_names(const struct policy *policy, const struct host *wanted);
 /*
- * The second question, for each address that an admitted host has. `own` says that the address
+ * Checked for each address that an admitted host has. `own` says that the address
  * belongs to one of this machine's interfaces.
  */
 bool policy_admits_address(const struct policy *policy, const struct host *wanted,

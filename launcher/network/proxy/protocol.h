@@ -34,7 +34,7 @@ struct listener_settings {
 
 enum report_kind {
     REPORT_REFUSAL,
-    REPORT_TROUBLE, /* something that the user has to mend; the proxy goes on */
+    REPORT_WARNING, /* a problem for the user to fix; the proxy goes on */
     REPORT_FAILURE, /* why it is about to exit */
 };
 

@@ -14,7 +14,7 @@ static void refuse(struct connection *connection, const struct host *needed)
 {
     const struct host *target = &connection->request.target;
     const struct proxy_report report = {.kind = REPORT_REFUSAL, .host = *needed, .wanted = *target};
-    /* First, so that a refusal which the run has seen is never missing from the record. */
+    /* Report before answering, so that no refusal that the run saw is missing from the log. */
     if (!channel_send(connection->proxy->supervisor, &report, sizeof report, -1)) {
         connection_end(connection, true);
         return;
@@ -25,10 +25,10 @@ static void refuse(struct connection *connection, const struct host *needed)
     const char *why = needed == target ? "is not allowed in this sandbox"
                                        : "leads to a local or private address, which this sandbox "
                                          "does not allow";
-    connection_answer(connection, "403 Forbidden",
-                      "%s %s. To have it from the next start, run: "
-                      "wicket request --host %s%s%s --reason 'why you need it'",
-                      wanted, why, quote, host, quote);
+    connection_send_error(connection, "403 Forbidden",
+                          "%s %s. To have it from the next start, run: "
+                          "wicket request --host %s%s%s --reason 'why you need it'",
+                          wanted, why, quote, host, quote);
 }
 
 static void await_response(struct connection *connection)
@@ -69,8 +69,8 @@ static void reach_upstream(struct connection *connection)
 
 static void dial_upstream(struct connection *connection)
 {
-    connection_dial(connection,
-                    (struct dial_order){.host = connection->upstream.host, .source = OWN_NETWORK});
+    connection_dial(connection, (struct dial_options){.host = connection->upstream.host,
+                                                      .source = OWN_NETWORK});
 }
 
 void request_dialed(struct connection *connection, const struct dial_result *result)
@@ -79,10 +79,10 @@ void request_dialed(struct connection *connection, const struct dial_result *res
     if (result->outcome == DIAL_REFUSED)
         refuse(connection, &result->refused);
     else if (result->outcome == DIAL_FAILED)
-        connection_answer(connection, BAD_GATEWAY, "cannot reach %s: %s",
-                          connection_has_upstream(connection) ? "the upstream proxy" : target,
-                          result->problem);
-    else if (connection->order.judge_only)
+        connection_send_error(connection, BAD_GATEWAY, "cannot reach %s: %s",
+                              connection_has_upstream(connection) ? "the upstream proxy" : target,
+                              result->problem);
+    else if (connection->options.check_only)
         dial_upstream(connection);
     else if (!link_attach(&connection->link, &connection->link.server, result->fd))
         connection_end(connection, true);
@@ -101,28 +101,28 @@ static bool is_authorized(const struct connection *connection)
            (given && strlen(given) == length && sodium_memcmp(given, wanted, length) == 0);
 }
 
-static void judge_request(struct connection *connection)
+static void check_request(struct connection *connection)
 {
     const struct policy *policy = &connection->proxy->policy;
     const struct host *target = &connection->request.target;
-    struct dial_order order = {.host = *target, .policy = policy, .source = OWN_NETWORK};
+    struct dial_options options = {.host = *target, .policy = policy, .source = OWN_NETWORK};
     struct error err = {0};
     if (!is_authorized(connection)) {
-        connection_answer(connection, "407 Proxy Authentication Required",
-                          "this proxy serves one run, which has its credential in HTTP_PROXY");
+        connection_send_error(connection, "407 Proxy Authentication Required",
+                              "this proxy serves one run, which has its credential in HTTP_PROXY");
     } else if (!policy_admits(policy, target)) {
         refuse(connection, target);
     } else if (!upstream_find(target, connection->request.tunnel, &connection->upstream, &err)) {
-        report_problem(connection->proxy, REPORT_TROUBLE, err.cause);
-        connection_answer(connection, BAD_GATEWAY, "%s", err.cause);
+        report_problem(connection->proxy, REPORT_WARNING, err.cause);
+        connection_send_error(connection, BAD_GATEWAY, "%s", err.cause);
     } else if (!connection_has_upstream(connection)) {
-        connection_dial(connection, order);
+        connection_dial(connection, options);
     } else if (policy_names(policy, target)) {
         dial_upstream(connection);
     } else {
         /* Under a wildcard the run chose the name, and may have chosen its address too. */
-        order.judge_only = true;
-        connection_dial(connection, order);
+        options.check_only = true;
+        connection_dial(connection, options);
     }
 }
 
@@ -133,18 +133,18 @@ void request_read(struct connection *connection)
     size_t length = head_length(bytes, up->held.length);
     struct error err = {0};
     if (up->held.length > 0 && token_length(bytes) == 0) {
-        connection_answer(connection, "400 Bad Request",
-                          "this proxy speaks plain HTTP, not TLS or SOCKS");
+        connection_send_error(connection, "400 Bad Request",
+                              "this proxy speaks plain HTTP, not TLS or SOCKS");
     } else if (length == 0 && up->held.length >= HEAD_SIZE_LIMIT) {
-        connection_answer(connection, "431 Request Header Fields Too Large",
-                          "a request's head may have at most %d bytes", HEAD_SIZE_LIMIT);
+        connection_send_error(connection, "431 Request Header Fields Too Large",
+                              "a request's head may have at most %d bytes", HEAD_SIZE_LIMIT);
     } else if (length == 0) {
         if (up->ended)
             connection_end(connection, false);
     } else if (!http_request_parse(bytes, length, &connection->request, &err)) {
-        connection_answer(connection, "400 Bad Request", "%s", err.cause);
+        connection_send_error(connection, "400 Bad Request", "%s", err.cause);
     } else {
         flow_consume(up, length);
-        judge_request(connection);
+        check_request(connection);
     }
 }

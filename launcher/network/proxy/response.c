@@ -14,22 +14,22 @@ static bool take_response(struct connection *connection, const char *method,
         return true;
     }
     if (length > 0)
-        connection_answer(connection, BAD_GATEWAY, "the server's answer is malformed: %s",
-                          err.cause);
+        connection_send_error(connection, BAD_GATEWAY, "the server's answer is malformed: %s",
+                              err.cause);
     else if (down->held.length >= HEAD_SIZE_LIMIT)
-        connection_answer(connection, BAD_GATEWAY, "the server's head is over %d bytes",
-                          HEAD_SIZE_LIMIT);
+        connection_send_error(connection, BAD_GATEWAY, "the server's head is over %d bytes",
+                              HEAD_SIZE_LIMIT);
     else if (down->ended)
-        connection_answer(connection, BAD_GATEWAY,
-                          "the server closed the connection without an answer");
+        connection_send_error(connection, BAD_GATEWAY,
+                              "the server closed the connection without an answer");
     return false;
 }
 
 /* Only the status goes on: a proxy's error page may quote the request, credentials and all. */
-static void answer_for_upstream(struct connection *connection, int status)
+static void send_upstream_error(struct connection *connection, int status)
 {
-    connection_answer(connection, BAD_GATEWAY, "the upstream proxy answered with status %d",
-                      status);
+    connection_send_error(connection, BAD_GATEWAY, "the upstream proxy answered with status %d",
+                          status);
 }
 
 void response_read_upstream(struct connection *connection)
@@ -41,7 +41,7 @@ void response_read_upstream(struct connection *connection)
     if (response.status / 100 == 2)
         request_reach_target(connection);
     else
-        answer_for_upstream(connection, response.status);
+        send_upstream_error(connection, response.status);
 }
 
 /* Returns whether another head follows, as after 100 Continue. */
@@ -53,9 +53,9 @@ static bool read_one_response(struct connection *connection)
         return false;
     if (connection_has_upstream(connection) &&
         (response.status == 407 || head_value(&response.head, "X-Squid-Error"))) {
-        answer_for_upstream(connection, response.status);
+        send_upstream_error(connection, response.status);
     } else if (response.status == 101 && !connection->request.upgrade) {
-        connection_answer(connection, BAD_GATEWAY, "the server switched protocols unasked");
+        connection_send_error(connection, BAD_GATEWAY, "the server switched protocols unasked");
     } else {
         http_write_response(&response, &down->queued);
         if (response.status == 101) {
@@ -79,7 +79,7 @@ void response_read(struct connection *connection)
 {
     struct flow *up = &connection->link.up;
     if (up->body.state == BODY_MALFORMED) {
-        connection_answer(connection, "400 Bad Request", "the chunked body is malformed");
+        connection_send_error(connection, "400 Bad Request", "the chunked body is malformed");
         return;
     }
     read_surplus(up, connection->request.upgrade);
@@ -92,5 +92,5 @@ void response_pass(struct connection *connection)
     struct flow *down = &connection->link.down;
     read_surplus(&connection->link.up, false);
     if (!flow_has_output(down) && (down->mode != FLOW_PASSING || down->closed))
-        connection_part(connection);
+        connection_linger(connection);
 }

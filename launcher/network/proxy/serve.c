@@ -30,7 +30,7 @@ static void on_connection(uv_poll_t *poll, int status, int events)
         connection_start(listener->proxy, &listener->settings, fd);
 }
 
-/* It sends nothing after the settings, so this is its end, however that came about. */
+/* The supervisor sends nothing after the settings, so a readable channel means EOF. */
 static void on_supervisor_gone(uv_poll_t *poll, int status, int events)
 {
     (void)poll, (void)status, (void)events;
@@ -90,8 +90,7 @@ static bool watch(uv_loop_t *loop, uv_poll_t *poll, int fd, uv_poll_cb callback,
 static bool serve(struct proxy *proxy, struct listener *listeners, struct error *err)
 {
     uv_poll_t supervisor;
-    /* First: from 1.45, libuv's loop takes an io_uring if it can, and aborts if it then loses it.
-     */
+    /* Confine first: libuv 1.45 sets up an io_uring if it can, and aborts if seccomp bans it. */
     if (!bulk_open(&proxy->bulk, err) || !set_connection_limit(proxy, err) || !proxy_confine(err))
         return false;
     proxy->loop = uv_default_loop();
@@ -99,7 +98,7 @@ static bool serve(struct proxy *proxy, struct listener *listeners, struct error 
         return FAIL(err, "cannot make an event loop");
     if (!watch(proxy->loop, &supervisor, proxy->supervisor, on_supervisor_gone, err))
         return false;
-    /* Reports must wait for room rather than be lost, and libuv has just turned that off. */
+    /* Undo uv_poll_init()'s O_NONBLOCK: a report must block rather than be lost. */
     if (fcntl(proxy->supervisor, F_SETFL, 0) != 0)
         return FAIL_ERRNO(err, "cannot set up the channel");
     for (size_t i = 0; i < proxy->settings.listener_count; i++)
@@ -125,7 +124,7 @@ static int run_proxy(const struct arguments *arguments)
             error_set_errno(&err, "cannot take its settings");
     }
 
-    /* It holds no terminal, so the supervisor speaks for it. */
+    /* Its stderr is /dev/null, so the supervisor prints the error. */
     report_problem(&proxy, REPORT_FAILURE, err.cause);
     _exit(STATUS_FAILED);
 }

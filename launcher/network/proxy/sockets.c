@@ -84,7 +84,7 @@ bool socket_has_peer(int fd)
 
 bool socket_prepare(int fd)
 {
-    /* The two ends choose their own batching. */
+    /* Nagle's algorithm is left to the two peers. */
     return set_descriptor_flags(fd) && set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1) &&
            socket_keep_alive(fd, KEEP_ALIVE_SECONDS);
 }

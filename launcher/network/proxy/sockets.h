@@ -21,13 +21,13 @@ int socket_open(int source, const struct host *address, union endpoint *endpoint
 /* The connection is only begun: once the socket is writable, ask socket_connected(). */
 int socket_connect(int source, const struct host *address);
 MUST_CHECK bool socket_connected(int fd);
-/* Makes a connected socket close-on-exec, non-blocking, and fit for passing on others' bytes. */
+/* Makes a connected socket close-on-exec, non-blocking, with TCP_NODELAY and keep-alives. */
 MUST_CHECK bool socket_prepare(int fd);
 /* Sends keep-alives after that long a silence. */
 bool socket_keep_alive(int fd, int seconds);
 /* False after a reset, a time-out, or a FIN in both directions. It clears no pending error. */
 bool socket_has_peer(int fd);
-/* Makes the coming close() show as a reset, so that the peer cannot take it for a proper end. */
+/* Makes close() send RST, so that the peer cannot take a cut stream for a whole one. */
 void socket_mark_failed(int fd);
 /* False for anything but IPv4 and IPv6. */
 bool socket_address_to_host(const struct sockaddr *address, struct host *host);

@@ -35,7 +35,7 @@ static void select_by_access(const struct plan *plan, struct strings *candidates
     }
 }
 
-void ancestors_passed(const struct launch *launch, struct strings *paths)
+void ancestors_traversed(const struct launch *launch, struct strings *paths)
 {
     const struct plan *plan = launch->plan;
     AUTO(strings_free) struct strings candidates = {0};

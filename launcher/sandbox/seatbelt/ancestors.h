@@ -1,4 +1,4 @@
-/* Seatbelt's rules go by the path of the moment, so the directories above them need rules too. */
+/* Seatbelt matches paths, not inodes, so the directories above a rule's path need rules too. */
 #ifndef WICKET_LAUNCHER_SANDBOX_SEATBELT_ANCESTORS_H
 #define WICKET_LAUNCHER_SANDBOX_SEATBELT_ANCESTORS_H
 
@@ -7,7 +7,7 @@
 /* Both lists are sorted by path_compare(), with each path once. */
 
 /* The hidden directories and links through which allowed paths are reached. */
-void ancestors_passed(const struct launch *launch, struct strings *paths);
+void ancestors_traversed(const struct launch *launch, struct strings *paths);
 /*
  * The writable paths that must keep their place: were one renamed, a protected path beneath it
  * would leave its rule, and were one replaced, the protected path would be the run's own.

@@ -25,7 +25,8 @@ static bool is_member(pid_t process, const char *mark, const char *control)
 {
     if (process <= 1 || process == getpid())
         return false;
-    /* The monitor leads the command's group. This holds before sandbox-exec has done its part. */
+    /* The monitor leads the command's group. This holds before sandbox-exec has applied the
+     * profile. */
     if (getpgid(process) == getpid())
         return true;
     /* A process with no sandbox, or a generous one, may look up both names. */

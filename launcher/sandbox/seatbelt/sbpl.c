@@ -233,7 +233,7 @@ static void add_ancestor_rules(const struct launch *launch, struct sbpl *sbpl)
     AUTO(strings_free) struct strings passed = {0};
     AUTO(strings_free) struct strings pinned = {0};
 
-    ancestors_passed(launch, &passed);
+    ancestors_traversed(launch, &passed);
     buffer_add_text(&sbpl->text, "\n;; The way to what is allowed: seen, and not listed\n");
     add_literal_rules(sbpl, "allow file-read-metadata file-test-existence", "WAY", &passed);
 
@@ -283,7 +283,7 @@ static void add_allowlist(const struct launch *launch, struct buffer *text)
 
     if (launch->proxy_port != 0)
         allow_connecting(text, launch->proxy_port, "wicket's proxy");
-    /* Clients go round a proxy for these. */
+    /* Clients connect to loopback directly, because of NO_PROXY. */
     for (size_t i = 0; i < plan->host_count; i++) {
         const struct host *host = &plan->hosts[i];
         if (!host_is_loopback(host))

@@ -37,7 +37,7 @@ static bool check_spelling(const char *origin, const char *path, enum path_type 
     return ADVISE(err, "name it as the disk does; if it is a grant, revoke it first");
 }
 
-/* ~/.SSH is granted as no risk, and where ~/.ssh was missing, that is then the disk's spelling. */
+/* Stops a grant of ~/.SSH, made while ~/.ssh was missing, from getting round its deny rule. */
 static bool check_slots_are_outside(const struct plan *plan, const struct rule *restriction,
                                     const char *on_disk, struct error *err)
 {
@@ -90,7 +90,7 @@ static bool repeat_restrictions(struct plan *plan, struct error *err)
     return true;
 }
 
-/* Only Seatbelt can keep .MCP.json from being made; a look for .mcp.json finds it all the same. */
+/* A run might create .MCP.json past the rule for .mcp.json, so watch the name as well. */
 static void watch_missing_names(struct plan *plan)
 {
     AUTO(regions_free) struct regions regions = {0};

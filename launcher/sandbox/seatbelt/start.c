@@ -14,18 +14,18 @@
 #include <unistd.h>
 
 /*
- * The command's variables travel under this prefix. macOS strips DYLD_* on the way through a
+ * The command's variables are passed with this prefix. macOS strips DYLD_* on the way through a
  * system program, and none of them should steer sandbox-exec or the canary.
  */
-#define CARRIED "WICKET_ENV_"
-/* On the channel: from here on wicket reports its own failures. */
-#define HANDED_OVER '\0'
+#define ENV_PREFIX "WICKET_ENV_"
+/* Sent on the channel once stderr is restored, and wicket prints its own errors again. */
+#define SANDBOX_ENTERED '\0'
 
-enum { COMPLAINT_LIMIT = 600, TIMEOUT = 500 };
+enum { OUTPUT_LIMIT = 600, TIMEOUT = 500 };
 
 static bool restore_stderr(int saved)
 {
-    const char mark = HANDED_OVER;
+    const char mark = SANDBOX_ENTERED;
 
     return write_all(STDERR_FILENO, &mark, 1) && dup2(saved, STDERR_FILENO) >= 0 &&
            close(saved) == 0;
@@ -54,10 +54,10 @@ static void list_arguments(const char *program, const struct sbpl *sbpl,
 static void list_variables(const struct launch *launch, struct strings *variables)
 {
     for (size_t i = 0; i < launch->environment.count; i++)
-        strings_adopt(variables, xasprintf(CARRIED "%s", launch->environment.items[i]));
+        strings_adopt(variables, xasprintf(ENV_PREFIX "%s", launch->environment.items[i]));
     /* zsh ignores TMPDIR, and would put its here-documents in /tmp. */
     if (launch->plan->temp != NULL && environment_get(&launch->environment, "TMPPREFIX") == NULL)
-        strings_adopt(variables, xasprintf(CARRIED "TMPPREFIX=%s/zsh", launch->plan->temp));
+        strings_adopt(variables, xasprintf(ENV_PREFIX "TMPPREFIX=%s/zsh", launch->plan->temp));
 }
 
 int start_through(const char *program, const struct sbpl *sbpl, const struct launch *launch,
@@ -82,20 +82,20 @@ int start_through(const char *program, const struct sbpl *sbpl, const struct lau
     return STATUS_RUN_FAILED;
 }
 
-static bool explain_failure(const char *complaint, struct error *err)
+static bool explain_failure(const char *output, struct error *err)
 {
-    if (strstr(complaint, "sandbox_apply: Operation not permitted") != NULL) {
+    if (strstr(output, "sandbox_apply: Operation not permitted") != NULL) {
         error_set(err, "wicket is already inside a sandbox, and macOS allows none within another");
         return ADVISE(err, "start wicket from a terminal that is not sandboxed");
     }
     error_set(err, "sandbox-exec ended before the command started: %s",
-              *complaint != '\0' ? complaint : "it gave no reason");
+              *output != '\0' ? output : "it gave no reason");
     return ADVISE(err, "add --dry-run to see the profile that it was given");
 }
 
 bool start_await(int channel, struct error *err)
 {
-    AUTO(buffer_free) struct buffer complaint = {0};
+    AUTO(buffer_free) struct buffer output = {0};
 
     for (;;) {
         char byte = 0;
@@ -109,14 +109,14 @@ bool start_await(int channel, struct error *err)
             continue;
         if (count <= 0)
             break;
-        if (byte == HANDED_OVER)
+        if (byte == SANDBOX_ENTERED)
             return true;
-        if (complaint.length < COMPLAINT_LIMIT)
-            buffer_add(&complaint, byte == '\n' ? " " : &byte, 1);
+        if (output.length < OUTPUT_LIMIT)
+            buffer_add(&output, byte == '\n' ? " " : &byte, 1);
     }
-    while (complaint.length > 0 && complaint.data[complaint.length - 1] == ' ')
-        complaint.data[--complaint.length] = '\0';
-    return explain_failure(buffer_text(&complaint), err);
+    while (output.length > 0 && output.data[output.length - 1] == ' ')
+        output.data[--output.length] = '\0';
+    return explain_failure(buffer_text(&output), err);
 }
 
 static int run_start_command(const struct arguments *arguments)
@@ -136,8 +136,8 @@ static int run_start_command(const struct arguments *arguments)
 
     struct strings environment = {0};
     for (char **entry = environ; *entry != NULL; entry++) {
-        if (text_starts_with(*entry, CARRIED))
-            strings_add(&environment, *entry + strlen(CARRIED));
+        if (text_starts_with(*entry, ENV_PREFIX))
+            strings_add(&environment, *entry + strlen(ENV_PREFIX));
     }
     struct error err = {0};
     int status = STATUS_RUN_FAILED;

@@ -1,5 +1,5 @@
 /*
- * The way from sandbox-exec to the command. sandbox-exec starts wicket again, inside the sandbox,
+ * Starts the command through sandbox-exec, which executes wicket again, inside the sandbox,
  * to check the canary and execute the command. Until then stderr is a channel to the monitor, so
  * that a failure of sandbox-exec is never taken for the command's own.
  */
@@ -14,7 +14,7 @@ extern const struct command seatbelt_start_command;
 /* In the command's process. Returns only on failure, with the status to exit with. */
 int start_through(const char *program, const struct sbpl *sbpl, const struct launch *launch,
                   int channel, struct error *err);
-/* In the monitor: waits at the channel's other end until sandbox-exec has done its part. */
+/* In the monitor: waits at the channel's other end until sandbox-exec has applied the profile. */
 MUST_CHECK bool start_await(int channel, struct error *err);
 
 #endif

@@ -11,7 +11,7 @@ bool bulk_open(struct bulk *bulk, struct error *err)
 {
     if (pipe2(bulk->pipe, O_CLOEXEC | O_NONBLOCK) != 0)
         return FAIL_ERRNO(err, "cannot make a pipe");
-    /* The default size is only slower. */
+    /* A failure only costs speed. */
     (void)fcntl(bulk->pipe[0], F_SETPIPE_SZ, PIPE_SIZE);
     /* So that a wake-up does not push the sender off its core, and each move is a larger one. */
     if (sched_getscheduler(0) == SCHED_OTHER)
