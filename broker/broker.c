@@ -1,7 +1,7 @@
 /*
- * Schedules the recorder's work. The store may be locked for seconds and the inbox may be huge, so
- * the work is done in short shifts, each on a thread of its own. The loop's thread and a shift
- * share no memory while it lasts, so there are no locks.
+ * Schedules the recorder's work. The store may be locked for seconds, so the broker has an event
+ * loop of its own, on one thread. The caller's thread touches nothing here between starting that
+ * thread and joining it, so there are no locks.
  */
 #include "broker/broker.h"
 
@@ -14,133 +14,61 @@
 #include <stdlib.h>
 
 /* In milliseconds: the longest that a new file waits for a pass over junk to pause. */
-#define SHIFT_LENGTH 5
-/* After trouble, doubling. The first is also how often a broker with no watch looks. */
+#define PASS_SLICE 5
+/* After a failure, doubling. The first is also how often a broker with no watch looks. */
 #define FIRST_RETRY 250
 #define LAST_RETRY (32 * SECOND)
 /* Names that may go ahead of a pass; as many again for those that start with the run's id. */
 #define URGENT_LIMIT ((size_t)32)
 
-struct tasks {
-    struct strings urgent;
-    bool sweep;
-    bool publish;
-    bool notify;
-};
-
-/* All that a shift touches. */
-struct worker_state {
-    struct tasks tasks;
+struct broker {
     struct recorder recorder;
     struct sweep sweep;
-    bool status_is_stale;
-    bool has_notified; /* false too where the user has no notify command */
-    struct error notify_trouble;
-    uv_async_t *done;
-};
-
-struct broker {
-    struct worker_state state;
-    pthread_t worker;
-    bool working;
-
-    struct tasks waiting;
-    const char *run; /* NULL for a standalone broker */
-    bool watching;
-    struct watch *watch;
-    uv_async_t shift_done;
-    uv_timer_t retry;
-    uv_timer_t notify_pause;
-    int open_handles;
+    struct strings urgent; /* names to take ahead of the pass */
+    bool must_sweep;
+    bool must_publish;
+    bool publish_failed;
     int64_t retry_delay;
-    int64_t quiet_until;
+    int64_t next_notification;
+    struct error notify_error;
+
+    bool has_thread;
+    pthread_t thread;
+    uv_loop_t loop;
+    uv_async_t stop;
+
+    struct watch *watch;
+    uv_idle_t work; /* active only while there is some */
+    uv_timer_t retry;
+    uv_timer_t notify;
+    int references; /* the caller's, and one for each of those three while it is open */
 };
 
-static void tell_of_arrivals(struct worker_state *state)
+static void notify_now(struct broker *broker)
 {
-    struct recorder *recorder = &state->recorder;
+    struct recorder *recorder = &broker->recorder;
     struct error err = {0};
-    const char *run = recorder->own ? recorder->own->id : recorder->arrivals.run;
+    const char *run = recorder->own != NULL ? recorder->own->id : recorder->arrivals.run;
     enum notify_result result =
         notify_of_arrivals(recorder->places, recorder->workspace, run, &recorder->arrivals, &err);
-    state->has_notified = result != NOTIFY_UNWANTED;
+    if (result != NOTIFY_UNWANTED)
+        broker->next_notification = clock_steady() + NOTIFY_INTERVAL;
     if (result == NOTIFY_FAILED)
-        state->notify_trouble = err;
+        broker->notify_error = err;
     recorder->arrivals.count = 0;
 }
 
-static void *work_shift(void *context)
+static void on_notify(uv_timer_t *timer)
 {
-    struct worker_state *state = context;
-    struct recorder *recorder = &state->recorder;
-    struct error err = {0};
-    if (state->tasks.sweep)
-        sweep_begin(&state->sweep, recorder);
-    sweep_named(&state->sweep, recorder, &state->tasks.urgent);
-    if (state->tasks.publish)
-        state->status_is_stale = !recorder_publish(recorder, &err);
-    if (state->tasks.notify)
-        tell_of_arrivals(state);
-    sweep_continue(&state->sweep, recorder, clock_steady() + SHIFT_LENGTH);
-    if (!state->sweep.listing && rejections_are_due(&recorder->rejections) &&
-        !recorder_count_rejections(recorder, &state->sweep.trouble))
-        state->sweep.left_files = true;
-    (void)uv_async_send(state->done);
-    return NULL;
+    notify_now(timer->data);
 }
 
-/* Signals stay with the loop's thread. */
-static bool start_worker(struct broker *broker)
-{
-    sigset_t all;
-    sigset_t before;
-    if (sigfillset(&all) != 0 || pthread_sigmask(SIG_SETMASK, &all, &before) != 0)
-        return false;
-    bool started = pthread_create(&broker->worker, NULL, work_shift, &broker->state) == 0;
-    (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
-}
-
-static void end_shift(struct broker *broker)
-{
-    if (broker->working)
-        (void)pthread_join(broker->worker, NULL);
-    broker->working = false;
-    strings_free(&broker->state.tasks.urgent);
-}
-
-static void schedule(struct broker *broker);
-
-static void on_retry(uv_timer_t *timer)
-{
-    struct broker *broker = timer->data;
-    broker->waiting.sweep = true;
-    broker->waiting.publish = true;
-    schedule(broker);
-}
-
-static void on_notify_pause_over(uv_timer_t *timer)
-{
-    schedule(timer->data);
-}
-
-/* Whether one may go out now. If not, the timer comes back for it. */
-static bool claim_notification(struct broker *broker)
-{
-    int64_t now = clock_steady();
-    if (broker->state.has_notified && now < broker->quiet_until) {
-        (void)uv_timer_start(&broker->notify_pause, on_notify_pause_over,
-                             (uint64_t)(broker->quiet_until - now), 0);
-        return false;
-    }
-    broker->quiet_until = now + NOTIFY_INTERVAL;
-    return true;
-}
+static void on_retry(uv_timer_t *timer);
 
 /* With nothing left undone and a watch that works, no timer runs. */
-static void rest(struct broker *broker)
+static void schedule_retry(struct broker *broker)
 {
-    if (!broker->state.sweep.left_files && !broker->state.status_is_stale) {
+    if (!broker->sweep.left_files && !broker->publish_failed) {
         broker->retry_delay = FIRST_RETRY;
         if (watch_sees_all(broker->watch)) {
             (void)uv_timer_stop(&broker->retry);
@@ -153,72 +81,149 @@ static void rest(struct broker *broker)
     broker->retry_delay = broker->retry_delay < LAST_RETRY ? 2 * broker->retry_delay : LAST_RETRY;
 }
 
-static void schedule(struct broker *broker)
+static void on_work(uv_idle_t *idle)
 {
-    if (broker->working)
-        return;
-    struct worker_state *state = &broker->state;
-    struct tasks tasks = broker->waiting;
+    struct broker *broker = idle->data;
+    struct recorder *recorder = &broker->recorder;
+    struct sweep *sweep = &broker->sweep;
+    struct error err = {0};
+
     /* A pass that is under way goes on to its end, or a steady flood would starve its tail. */
-    bool in_pass = state->sweep.listing != NULL;
-    broker->waiting = (struct tasks){.sweep = tasks.sweep && in_pass};
-    tasks.sweep = tasks.sweep && !in_pass;
-    tasks.notify = state->recorder.arrivals.count > 0 && claim_notification(broker);
-    if (!in_pass && !tasks.sweep && !tasks.publish && !tasks.notify && !tasks.urgent.count) {
-        rest(broker);
-        return;
+    if (broker->must_sweep && sweep->listing == NULL) {
+        broker->must_sweep = false;
+        sweep_begin(sweep, recorder);
     }
-    strings_free(&state->tasks.urgent);
-    state->tasks = tasks;
-    broker->working = start_worker(broker);
-    /* At a limit on processes, a slow loop is better than no answer. */
-    if (!broker->working)
-        (void)work_shift(state);
+    sweep_named(sweep, recorder, &broker->urgent);
+    strings_free(&broker->urgent);
+    if (broker->must_publish)
+        broker->publish_failed = !recorder_publish(recorder, &err);
+    broker->must_publish = false;
+    sweep_continue(sweep, recorder, clock_steady() + PASS_SLICE);
+    if (sweep->listing == NULL && rejections_are_due(&recorder->rejections) &&
+        !recorder_count_rejections(recorder, &sweep->trouble))
+        sweep->left_files = true;
+
+    uv_update_time(idle->loop);
+    int64_t wait = broker->next_notification - clock_steady();
+    if (recorder->arrivals.count > 0)
+        (void)uv_timer_start(&broker->notify, on_notify, wait > 0 ? (uint64_t)wait : 0, 0);
+    if (sweep->listing == NULL && !broker->must_sweep) {
+        (void)uv_idle_stop(idle);
+        schedule_retry(broker);
+    }
 }
 
-static void on_shift_done(uv_async_t *async)
+static void on_retry(uv_timer_t *timer)
 {
-    end_shift(async->data);
-    schedule(async->data);
+    struct broker *broker = timer->data;
+    broker->must_sweep = broker->must_publish = true;
+    (void)uv_idle_start(&broker->work, on_work);
 }
 
 static void on_inbox_changed(void *context, const char *name)
 {
     struct broker *broker = context;
-    bool is_own = name && broker->run && text_starts_with(name, broker->run);
-    if (name && broker->waiting.urgent.count < (is_own ? 2 * URGENT_LIMIT : URGENT_LIMIT))
-        strings_add_once(&broker->waiting.urgent, name);
+    const struct run *own = broker->recorder.own;
+    bool is_own = name != NULL && own != NULL && text_starts_with(name, own->id);
+    if (name != NULL && broker->urgent.count < (is_own ? 2 * URGENT_LIMIT : URGENT_LIMIT))
+        strings_add_once(&broker->urgent, name);
     else
-        broker->waiting.sweep = true;
-    schedule(broker);
+        broker->must_sweep = true;
+    (void)uv_idle_start(&broker->work, on_work);
 }
 
 static void on_store_changed(void *context)
 {
     struct broker *broker = context;
-    broker->waiting.publish = true;
-    schedule(broker);
+    broker->must_publish = true;
+    (void)uv_idle_start(&broker->work, on_work);
 }
 
-static void broker_free(struct broker *broker)
+static void open_handles(struct broker *broker, uv_loop_t *loop)
 {
-    strings_free(&broker->waiting.urgent);
-    free(broker);
+    const struct recorder *recorder = &broker->recorder;
+    const struct watch_plan plan = {.workspace = recorder->workspace,
+                                    .workspace_fd = recorder->workspace_fd,
+                                    .state = recorder->own != NULL ? recorder->places->state : NULL,
+                                    .context = broker,
+                                    .inbox_changed = on_inbox_changed,
+                                    .store_changed = on_store_changed};
+    (void)uv_idle_init(loop, &broker->work);
+    (void)uv_timer_init(loop, &broker->retry);
+    (void)uv_timer_init(loop, &broker->notify);
+    broker->work.data = broker->retry.data = broker->notify.data = broker;
+    broker->references += 3;
+    broker->watch = watch_start(loop, &plan);
+    on_retry(&broker->retry);
+}
+
+static void release(struct broker *broker)
+{
+    if (--broker->references == 0)
+        free(broker);
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    release(handle->data);
+}
+
+static void close_handles(struct broker *broker)
+{
+    watch_stop(broker->watch);
+    uv_close((uv_handle_t *)&broker->work, on_closed);
+    uv_close((uv_handle_t *)&broker->retry, on_closed);
+    uv_close((uv_handle_t *)&broker->notify, on_closed);
+}
+
+static void on_stop(uv_async_t *stop)
+{
+    close_handles(stop->data);
+    uv_close((uv_handle_t *)stop, NULL);
+}
+
+static void *run_loop(void *context)
+{
+    struct broker *broker = context;
+    open_handles(broker, &broker->loop);
+    (void)uv_run(&broker->loop, UV_RUN_DEFAULT);
+    return NULL;
+}
+
+static bool start_thread(struct broker *broker)
+{
+    if (uv_loop_init(&broker->loop) != 0)
+        return false;
+    broker->stop.data = broker;
+    if (uv_async_init(&broker->loop, &broker->stop, on_stop) == 0) {
+        /* The thread inherits a full mask, so that signals stay with the caller's. */
+        sigset_t all;
+        sigset_t before;
+        (void)sigfillset(&all);
+        (void)pthread_sigmask(SIG_SETMASK, &all, &before);
+        int number = pthread_create(&broker->thread, NULL, run_loop, broker);
+        (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
+        if (number == 0)
+            return true;
+        uv_close((uv_handle_t *)&broker->stop, NULL);
+        (void)uv_run(&broker->loop, UV_RUN_DEFAULT);
+    }
+    (void)uv_loop_close(&broker->loop);
+    return false;
 }
 
 static struct broker *create(const struct places *places, const char *workspace,
                              const struct run *run, struct error *err)
 {
-    struct broker *broker = xcalloc(1, sizeof *broker);
-    if (!recorder_open(&broker->state.recorder, places, workspace, run, err)) {
-        recorder_close(&broker->state.recorder);
-        broker_free(broker);
+    AUTO_FREE struct broker *broker = xcalloc(1, sizeof *broker);
+    if (!recorder_open(&broker->recorder, places, workspace, run, err)) {
+        recorder_close(&broker->recorder);
         return NULL;
     }
-    broker->state.recorder.serves_all = !run;
-    broker->run = run ? run->id : NULL;
+    broker->recorder.serves_all = run == NULL;
     broker->retry_delay = FIRST_RETRY;
-    return broker;
+    broker->references = 1;
+    return take_pointer(&broker);
 }
 
 struct broker *broker_create(const struct places *places, const struct run *run, struct error *err)
@@ -234,66 +239,39 @@ struct broker *broker_create_standalone(const struct places *places, const char 
 
 void broker_watch(struct broker *broker, uv_loop_t *loop)
 {
-    /* Should this fail, requests wait for the last sweep, and are not lost. */
-    if (broker->watching || uv_async_init(loop, &broker->shift_done, on_shift_done) != 0)
+    if (broker->has_thread || broker->references > 1)
         return;
-    (void)uv_timer_init(loop, &broker->retry);
-    (void)uv_timer_init(loop, &broker->notify_pause);
-    broker->shift_done.data = broker->retry.data = broker->notify_pause.data = broker;
-    broker->state.done = &broker->shift_done;
-    broker->watching = true;
-
-    const struct recorder *recorder = &broker->state.recorder;
-    const struct watch_plan plan = {.workspace = recorder->workspace,
-                                    .workspace_fd = recorder->workspace_fd,
-                                    .state = broker->run ? recorder->places->state : NULL,
-                                    .context = broker,
-                                    .inbox_changed = on_inbox_changed,
-                                    .store_changed = on_store_changed};
-    broker->watch = watch_start(loop, &plan);
-    on_retry(&broker->retry);
-}
-
-static void on_handle_closed(uv_handle_t *handle)
-{
-    struct broker *broker = handle->data;
-    if (--broker->open_handles == 0)
-        broker_free(broker);
-}
-
-static void release(struct broker *broker)
-{
-    recorder_close(&broker->state.recorder);
-    if (!broker->watching) {
-        broker_free(broker);
-        return;
-    }
-    watch_stop(broker->watch);
-    uv_handle_t *handles[] = {(uv_handle_t *)&broker->shift_done, (uv_handle_t *)&broker->retry,
-                              (uv_handle_t *)&broker->notify_pause};
-    broker->open_handles = COUNT_OF(handles);
-    for (size_t i = 0; i < COUNT_OF(handles); i++)
-        uv_close(handles[i], on_handle_closed);
+    broker->has_thread = start_thread(broker);
+    /* At a limit on processes or descriptors, a slow loop is better than no answer. */
+    if (!broker->has_thread)
+        open_handles(broker, loop);
 }
 
 bool broker_finish(struct broker *broker)
 {
-    struct worker_state *state = &broker->state;
-    end_shift(broker);
-    sweep_end(&state->sweep);
+    if (broker->has_thread) {
+        (void)uv_async_send(&broker->stop);
+        (void)pthread_join(broker->thread, NULL);
+        (void)uv_loop_close(&broker->loop);
+    } else if (broker->references > 1) {
+        close_handles(broker);
+    }
+    sweep_end(&broker->sweep);
     struct error err = {0};
-    bool swept = sweep_in_full(&state->recorder, JUNK_TIMEOUT, &err);
+    bool swept = sweep_in_full(&broker->recorder, JUNK_TIMEOUT, &err);
     if (!swept) {
         error_prefix(&err, "the inbox was not swept in full");
         (void)error_report(&err);
         warning("nothing is lost: the next `wicket run` or `wicket pending` tries again");
     }
-    if (state->recorder.arrivals.count > 0)
-        tell_of_arrivals(state);
-    if (state->notify_trouble.cause[0] != '\0') {
-        error_prefix(&state->notify_trouble, "the notify command did not run");
-        (void)error_report(&state->notify_trouble);
+    if (broker->recorder.arrivals.count > 0)
+        notify_now(broker);
+    if (broker->notify_error.cause[0] != '\0') {
+        error_prefix(&broker->notify_error, "the notify command did not run");
+        (void)error_report(&broker->notify_error);
     }
+    recorder_close(&broker->recorder);
+    strings_free(&broker->urgent);
     release(broker);
     return swept;
 }

@@ -20,14 +20,14 @@ struct broker *broker_create_standalone(const struct places *places, const char 
 /*
  * Sweeps, and from then on serves requests and publishes decisions as they come, with no
  * wake-ups while idle. Called once the run has lived a moment. It prints nothing, since the
- * terminal is the agent's: trouble is kept for broker_finish(). Whatever may block happens on a
- * short-lived thread, never in the loop.
+ * terminal is the agent's: errors are kept for broker_finish(). It works on a thread that
+ * broker_finish() joins, and uses `loop` only if no thread can be started.
  */
 void broker_watch(struct broker *broker, uv_loop_t *loop);
 /*
  * Once every process of the run is dead: sweeps a last time, records the count of rejections,
- * remarks on any trouble, and frees the broker as the loop next runs. Returns whether the inbox
- * was swept in full, so that the key may retire.
+ * prints any errors, and frees the broker, at the latest as the loop next runs. Returns whether the
+ * inbox was swept in full, so that the key may retire.
  */
 bool broker_finish(struct broker *broker);
 

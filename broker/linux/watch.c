@@ -121,7 +121,6 @@ static void examine(struct watch *watch, const struct inotify_event *event, stru
     }
 }
 
-/* One read for each turn of the loop, so that a flood leaves room for the loop's other work. */
 static void on_readable(uv_poll_t *poll, int status, int events)
 {
     (void)status;
@@ -129,11 +128,15 @@ static void on_readable(uv_poll_t *poll, int status, int events)
     struct watch *watch = poll->data;
     _Alignas(struct inotify_event) char batch[8192];
     struct findings found = {0};
-    ssize_t length = read(watch->fd, batch, sizeof batch);
-    for (ssize_t at = 0; at < length;) {
-        const struct inotify_event *event = (const void *)(batch + at);
-        examine(watch, event, &found);
-        at += (ssize_t)(sizeof *event + event->len);
+    ssize_t length = 1;
+    /* Enough for a full queue of 16,384 events, but bounded, so a flood cannot hold the loop. */
+    for (int reads = 0; reads < 128 && length > 0; reads++) {
+        length = read(watch->fd, batch, sizeof batch);
+        for (ssize_t at = 0; at < length;) {
+            const struct inotify_event *event = (const void *)(batch + at);
+            examine(watch, event, &found);
+            at += (ssize_t)(sizeof *event + event->len);
+        }
     }
     if (found.inbox_moved && watch->plan.workspace) {
         watch_inbox(watch);

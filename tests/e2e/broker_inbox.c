@@ -6,7 +6,6 @@
 #include "tests/support/staged_run.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -136,7 +135,8 @@ static void only_regular_files_are_read(void **state)
     world_write(stage->world, "../kept.req", stage_request(stage, stage->run, "/linked"));
     assert_ok(shell(stage->world, "mkdir -p .wicket/inbox && cd .wicket/inbox && mkfifo fifo.req &&"
                                   "ln -s ~/kept.req link.req && ln -s $X directory-link.req &&"
-                                  "mkdir empty.req full.req && touch full.req/kept $X/kept.req"));
+                                  "mkdir empty.req full && touch full/kept $X/kept.req &&"
+                                  "mv full full.req"));
     bool has_device = shell(stage->world, "mknod .wicket/inbox/null.req c 1 3").status == 0;
     stage_await(stage, !stage_inbox_has(stage, stage->run, "fifo.req"));
     assert_counted(stage, "unreadable", 5 + has_device);
@@ -294,32 +294,6 @@ static void a_trickle_of_junk_makes_few_events(void **state)
     assert_ok(shell(stage->world, "[ $(wicket log --json | grep -c request.rejected) -le 8 ]"));
 }
 
-static bool loop_has_events(const struct stage *stage, int timeout)
-{
-    struct pollfd events = {.fd = uv_backend_fd(&stage->loop), .events = POLLIN};
-    return poll(&events, 1, timeout) > 0;
-}
-
-static void assert_sleeps_through(struct stage *stage, const char *script)
-{
-    stage_await(stage, !loop_has_events(stage, 500));
-    assert_ok(shell(stage->world, "%s", script));
-    assert_false(loop_has_events(stage, 0));
-    assert_int_equal(uv_backend_timeout(&stage->loop), -1);
-}
-
-static void work_elsewhere_wakes_nothing(void **state)
-{
-    struct stage *stage = *state;
-    assert_ok(shell(stage->world, "mkdir src"));
-    stage_watch(stage, stage->run);
-    assert_sleeps_through(stage, "echo more >>README; chmod +x README; touch src/new");
-    assert_still_serves(stage);
-    assert_sleeps_through(stage, "touch new; rm README; git add -A; git commit -qm second");
-    stage_drop(stage, stage->run, "control.req", "");
-    assert_true(loop_has_events(stage, 60000));
-}
-
 int main(int argc, char **argv)
 {
     stage_serve_as_reader(argc, argv);
@@ -343,7 +317,6 @@ int main(int argc, char **argv)
         STAGE_TEST(an_honest_request_overtakes_a_flood),
         STAGE_TEST(a_sweep_out_of_patience_leaves_only_junk),
         STAGE_TEST(a_trickle_of_junk_makes_few_events),
-        STAGE_TEST(work_elsewhere_wakes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
