@@ -1,108 +1,97 @@
 #include "schema/audit/history.h"
 
 #include "common/path.h"
+#include "common/text.h"
 #include "schema/store/detail.h"
 #include "schema/store/event_row.h"
 #include "schema/store/query.h"
-#include "schema/store/runs.h"
+#include "schema/store/run_files.h"
 
 #include <string.h>
 
 /* Rows are read in batches: an open query, stuck behind a pager, would stop checkpoints. */
 #define BATCH_SIZE 256
 
-#define SELECT_BATCH                                                                               \
-    "SELECT " EVENT_COLUMNS " FROM events AS this NOT INDEXED WHERE seq > ?1 AND seq <= ?2"        \
-    " AND (?3 ISNULL OR at >= ?3) AND (?4 ISNULL OR workspace = ?4)"
-
-static const char select_all[] = SELECT_BATCH " ORDER BY seq LIMIT ?5";
-
-/* Whether the run that the event `began` starts could reach the path. Most have no list to parse.
- */
-#define REACHES(began)                                                                             \
-    "(wicket_near(" began ".workspace) OR"                                                         \
-    " NOT instr(" began ".detail, '\"slots\":[]') AND json_valid(" began ".detail) AND EXISTS("    \
-    "  SELECT 1 FROM json_each(" began ".detail, '$.slots') CROSS JOIN requests"                   \
-    "  ON requests.id = value WHERE wicket_near(granted_target)) OR"                               \
-    " instr(" began ".detail, '\"flags\":[{') AND json_valid(" began ".detail) AND EXISTS("        \
-    "  SELECT 1 FROM json_each(" began ".detail, '$.flags')"                                       \
-    "  WHERE wicket_near(json_extract(value, '$.target'))))"
-
-/* clang-format off */
-static const char select_by_path[] =
-    SELECT_BATCH " AND CASE"
-    " WHEN request NOTNULL THEN (SELECT wicket_near(coalesce(granted_target, target))"
-    "  FROM requests WHERE id = this.request)"
-    " WHEN event = 'run.start' THEN CASE WHEN " REACHES("this") " THEN 1"
-    "  ELSE wicket_pass_over(run) END"
-    " WHEN event = 'run.exit' THEN CASE WHEN NOT wicket_passed_over(run) THEN EXISTS("
-    "  SELECT 1 FROM events AS began"
-    "  WHERE began.run = this.run AND began.event = 'run.start' AND " REACHES("began") ") END"
-    " WHEN event IN ('file.changed', 'path.denied') THEN"
-    "  json_valid(detail) AND wicket_near(json_extract(detail, '$.path'))"
-    " END ORDER BY seq LIMIT ?5";
-/* clang-format on */
-
 struct path_search {
+    struct store *store;
     const struct strings *paths;
-    /* The latest runs whose start did not match, which spares looking it up at their end. */
-    char passed_over[16][RUN_ID_LENGTH + 1];
-    size_t passed_count;
+    struct error *err;
+    bool failed;
+    /* The latest `run.start`, which most often spares looking it up at the next `run.exit`. */
+    char run[RUN_ID_LENGTH + 1];
+    bool run_matches;
 };
 
-/* wicket_near(TARGET): whether it is a path at, above or beneath one of the filter's. */
-static void sql_near(sqlite3_context *context, int count, sqlite3_value **arguments)
+/* Whether it is a path at, above or beneath one of those searched for. */
+static bool path_matches(const struct path_search *search, const char *path)
 {
-    const struct path_search *search = sqlite3_user_data(context);
-    const struct strings *paths = search->paths;
-    const char *target = (const char *)sqlite3_value_text(arguments[0]);
-    bool near = false;
-
-    (void)count;
-    for (size_t i = 0; target && *target == '/' && i < paths->count; i++)
-        near = near || path_within(paths->items[i], target) || path_within(target, paths->items[i]);
-    sqlite3_result_int(context, near);
+    for (size_t i = 0; path != NULL && *path == '/' && i < search->paths->count; i++)
+        if (path_within(search->paths->items[i], path) ||
+            path_within(path, search->paths->items[i]))
+            return true;
+    return false;
 }
 
-/* wicket_pass_over(RUN): notes the run, and yields NULL. */
-static void sql_pass_over(sqlite3_context *context, int count, sqlite3_value **arguments)
+static bool request_matches(struct path_search *search, int64_t id)
 {
-    struct path_search *search = sqlite3_user_data(context);
-    const char *run = (const char *)sqlite3_value_text(arguments[0]);
+    AUTO(query_end)
+    struct query query = query_start(
+        search->store, "SELECT coalesce(granted_target, target) FROM requests WHERE id = ?",
+        VALUES(SQL_NUMBER(id)), search->err);
+    bool matches = query_next(&query) && path_matches(search, query_text(&query, 0));
 
-    (void)count;
-    if (run && strlen(run) == RUN_ID_LENGTH)
-        memcpy(search->passed_over[search->passed_count++ % COUNT_OF(search->passed_over)], run,
-               RUN_ID_LENGTH);
+    search->failed |= query.failed;
+    return matches;
 }
 
-static void sql_passed_over(sqlite3_context *context, int count, sqlite3_value **arguments)
+static bool start_matches(struct path_search *search, const char *workspace, const char *text)
 {
-    const struct path_search *search = sqlite3_user_data(context);
-    const char *run = (const char *)sqlite3_value_text(arguments[0]);
-    bool found = false;
+    bool matches = path_matches(search, workspace);
 
-    (void)count;
-    for (size_t i = 0; run && !found && i < COUNT_OF(search->passed_over); i++)
-        found = strcmp(search->passed_over[i], run) == 0;
-    sqlite3_result_int(context, found);
+    /* Most starts have no slot and no flag, and need no parsing. */
+    if (matches || text == NULL ||
+        (strstr(text, "\"slots\":[]") != NULL && strstr(text, "\"flags\":[{") == NULL))
+        return matches;
+    json_auto_t *detail = json_loads(text, 0, NULL);
+    const json_t *slots = json_object_get(detail, "slots");
+    const json_t *flags = json_object_get(detail, "flags");
+
+    for (size_t i = 0; !matches && i < json_array_size(slots); i++)
+        matches = request_matches(search, json_integer_value(json_array_get(slots, i)));
+    for (size_t i = 0; !matches && i < json_array_size(flags); i++)
+        matches = path_matches(search, json_text_at(json_array_get(flags, i), "target"));
+    return matches;
 }
 
-/* Only select_by_path calls these, and each reading defines them anew. */
-static bool define_search(struct store *store, struct path_search *search, struct error *err)
+static bool run_matches(struct path_search *search, const char *run)
 {
-    const struct {
-        const char *name;
-        void (*call)(sqlite3_context *context, int count, sqlite3_value **arguments);
-    } functions[] = {{"wicket_near", sql_near},
-                     {"wicket_pass_over", sql_pass_over},
-                     {"wicket_passed_over", sql_passed_over}};
+    AUTO(query_end)
+    struct query query = query_start(
+        search->store, "SELECT workspace, detail FROM events WHERE run = ? AND event = 'run.start'",
+        VALUES(SQL_TEXT(run)), search->err);
+    bool matches =
+        query_next(&query) && start_matches(search, query_text(&query, 0), query_text(&query, 1));
 
-    for (size_t i = 0; i < COUNT_OF(functions); i++)
-        if (sqlite3_create_function(store->db, functions[i].name, 1, SQLITE_UTF8, search,
-                                    functions[i].call, NULL, NULL) != SQLITE_OK)
-            return store_failed(store, err);
-    return true;
+    search->failed |= query.failed;
+    return matches;
+}
+
+static bool event_matches(struct path_search *search, const struct chain_row *row)
+{
+    if (row->request != 0)
+        return request_matches(search, row->request);
+    if (text_equal(row->event, "run.start")) {
+        (void)snprintf(search->run, sizeof search->run, "%s", row->run != NULL ? row->run : "");
+        return search->run_matches = start_matches(search, row->workspace, row->detail);
+    }
+    if (text_equal(row->event, "run.exit"))
+        return text_equal(row->run, search->run) ? search->run_matches
+                                                 : run_matches(search, row->run);
+    if (!text_equal(row->event, "file.changed") && !text_equal(row->event, "path.denied"))
+        return false;
+    json_auto_t *detail = json_loads(row->detail, 0, NULL);
+
+    return path_matches(search, json_text_at(detail, "path"));
 }
 
 /* A decision never changes, so the row says today what it said at that start. */
@@ -141,15 +130,21 @@ static bool describe_slots(struct store *store, json_t *line, struct error *err)
 static bool read_batch(struct store *store, const struct history_filter *filter, int64_t *position,
                        int64_t last, json_t *lines, struct error *err)
 {
+    struct path_search search = {.store = store, .paths = &filter->paths, .err = err};
     AUTO(query_end)
     struct query query =
-        query_start(store, filter->paths.count ? select_by_path : select_all,
+        query_start(store,
+                    "SELECT " EVENT_COLUMNS " FROM events NOT INDEXED WHERE seq > ?1 AND seq <= ?2"
+                    " AND (?3 ISNULL OR at >= ?3) AND (?4 ISNULL OR workspace = ?4) ORDER BY seq",
                     VALUES(SQL_NUMBER(*position), SQL_NUMBER(last), SQL_INSTANT(filter->since),
-                           SQL_TEXT(filter->workspace), SQL_NUMBER(BATCH_SIZE)),
+                           SQL_TEXT(filter->workspace)),
                     err);
 
-    while (query_next(&query)) {
+    while (!search.failed && json_array_size(lines) < BATCH_SIZE && query_next(&query)) {
         struct chain_row row = event_from_query(&query);
+
+        if (filter->paths.count > 0 && !event_matches(&search, &row))
+            continue;
         json_t *line = event_to_json(&row);
 
         json_push(lines, line);
@@ -159,7 +154,7 @@ static bool read_batch(struct store *store, const struct history_filter *filter,
     }
     if (json_array_size(lines) < BATCH_SIZE)
         *position = last;
-    return !query.failed;
+    return !query.failed && !search.failed;
 }
 
 /* Times need not rise with the numbers, so this asks the index rather than search. */
@@ -178,11 +173,9 @@ static bool skip_to_since(struct store *store, int64_t since, int64_t last, int6
 bool history_read(struct store *store, const struct history_filter *filter, int64_t *position,
                   history_visitor *visit, void *context, struct error *err)
 {
-    struct path_search search = {.paths = &filter->paths};
     int64_t last = 0;
 
     if (!store_number(store, "SELECT max(seq) FROM events", NULL, &last, err) ||
-        (filter->paths.count > 0 && !define_search(store, &search, err)) ||
         (filter->since && *position == 0 &&
          !skip_to_since(store, filter->since, last, position, err)))
         return false;
