@@ -1,7 +1,7 @@
 /* The reader itself. Its standard input is its channel, in both directions. */
 #include "broker/commands.h"
-#include "broker/reader/confine.h"
 #include "broker/reader_link.h"
+#include "common/confine.h"
 #include "common/file.h"
 
 #include <errno.h>
@@ -48,7 +48,7 @@ static int run_reader(const struct arguments *arguments)
     struct error err = {0};
     /* jansson would otherwise open /dev/urandom on first use, when that is forbidden. */
     json_object_seed(0);
-    bool confined = subprocess_enter(&err) && confine_reader(&err);
+    bool confined = subprocess_enter(&err) && confine_process(NULL, &err);
     if (!send_answer(&greeting, confined ? READER_READY : READER_MALFORMED, &err) || !confined)
         _exit(STATUS_FAILED);
     while (answer_one())

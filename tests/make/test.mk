@@ -27,7 +27,7 @@ $(BUILD)/tests/%: $(BUILD)/tests/%.o $(BUILD)/tests/libsupport.a $(BUILD)/libwic
 	$(call SAY,LD) $(LINK) $(WRAP:%=-Wl,--wrap=%) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(TEST_LIBS)
 
 $(BUILD)/tests/unit/broker_faults: WRAP = request_submit reply_write entry_remove events_record \
-	run_finish confine_reader request_file_parse watch_start pthread_create
+	run_finish confine_process request_file_parse watch_start pthread_create
 $(BUILD)/tests/unit/store_clock: WRAP = clock_now
 $(BUILD)/tests/unit/store_syslog: WRAP = syslog __syslog_chk
 $(BUILD)/tests/unit/linux/landlock_shortfalls: WRAP = landlock_supported

@@ -79,10 +79,10 @@ WRAPPED(bool, run_finish, struct store *store, const char *id, int status, const
 /* The reader has no environment, so it learns how to misbehave from a link where it starts. */
 static char reader_mode[16];
 
-WRAPPED(bool, confine_reader, struct error *err)
+WRAPPED(bool, confine_process, const struct strings *readable, struct error *err)
 {
     return strcmp(reader_mode, "unconfined") == 0 ? FAIL(err, "no seccomp")
-                                                  : __real_confine_reader(err);
+                                                  : __real_confine_process(readable, err);
 }
 
 WRAPPED(bool, request_file_parse, const void *file, size_t length, struct request_body *body,

@@ -1,6 +1,6 @@
 /* The reader really is confined, with and without Landlock. */
-#include "broker/reader/confine.h"
 #include "broker/reader_link.h"
+#include "common/confine.h"
 #include "common/linux/landlock.h"
 #include "tests/support/staged_run.h"
 
@@ -101,7 +101,7 @@ static int try_probe(const struct stage *stage, const struct targets *targets, s
         struct error err = {0};
         if (chdir(stage->places.state) != 0 ||
             (setting == CONFINED_WITHOUT_LANDLOCK && !hide_landlock()) ||
-            (setting != FREE && !confine_reader(&err)))
+            (setting != FREE && !confine_process(NULL, &err)))
             _exit(NOT_SET_UP);
         _exit(probes[probe](targets) ? ALLOWED : REFUSED);
     }
