@@ -1,9 +1,8 @@
 #include "approve-cli/review/approver.h"
 
 #include "approve-cli/review/target.h"
-#include "approve-cli/review/workspace_plan.h"
 #include "approve-cli/terminal/terminal.h"
-#include "common/text.h"
+#include "profiles/plan/workspace.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -21,49 +20,17 @@ bool approver_open(struct approver *approver, const struct places *places, struc
 void approver_close(struct approver *approver)
 {
     terminal_release();
-    workspace_plans_forget(approver);
     store_close(&approver->store);
     page_close(&approver->page);
 }
 
-int approver_serve(const struct arguments *arguments, approver_work *work, const void *parsed)
+bool ids_contain(const struct ids *ids, int64_t id)
 {
-    if (inside_run()) {
-        warning("`wicket %s` works only outside the sandbox, where a person decides",
-                arguments->command->name);
-        warning("in here, ask with `wicket request` and see the answers with `wicket status`");
-        return STATUS_FAILED;
+    for (size_t i = 0; i < ids->count; i++) {
+        if (ids->items[i] == id)
+            return true;
     }
-    struct error err = {0};
-    AUTO(places_free) struct places places = {0};
-    AUTO(approver_close) struct approver approver = {0};
-    if (places_find(&places, &err) && approver_open(&approver, &places, &err) &&
-        work(&approver, arguments, parsed, &err))
-        return STATUS_OK;
-    (void)fflush(stdout);
-    return err.cause[0] != '\0' ? error_report(&err) : STATUS_FAILED;
-}
-
-bool ids_parse(const struct arguments *arguments, struct ids *ids)
-{
-    if (arguments->operands.count == 0) {
-        usage_error(arguments, "name a request by its id; `wicket pending` and `wicket grants` "
-                               "list them");
-        return false;
-    }
-    for (size_t i = 0; i < arguments->operands.count; i++) {
-        int64_t id;
-        if (!text_to_number(arguments->operands.items[i], 1, INT64_MAX, &id)) {
-            usage_error(arguments, "'%s' is not a request's id", arguments->operands.items[i]);
-            return false;
-        }
-        size_t seen = 0;
-        while (seen < ids->count && ids->items[seen] != id)
-            seen++;
-        if (seen == ids->count)
-            *APPEND(ids->items, ids->count) = id;
-    }
-    return true;
+    return false;
 }
 
 void ids_free(struct ids *ids)

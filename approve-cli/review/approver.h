@@ -3,7 +3,6 @@
 #define WICKET_APPROVE_CLI_REVIEW_APPROVER_H
 
 #include "approve-cli/terminal/page.h"
-#include "common/command.h"
 #include "common/memory.h"
 #include "schema/store/requests.h"
 
@@ -13,7 +12,7 @@ struct approver {
     const struct places *places;
     struct store *store;
     struct page page;
-    struct workspace_plan *workspace_plans; /* see setting.h */
+    struct workspace_plan *workspace_plans; /* a cache, which workspace_plans_forget() frees */
 };
 
 MUST_CHECK bool approver_open(struct approver *approver, const struct places *places,
@@ -21,19 +20,12 @@ MUST_CHECK bool approver_open(struct approver *approver, const struct places *pl
 /* Also gives the terminal back. */
 void approver_close(struct approver *approver);
 
-/* Gets what the command made of its arguments. A failure with no cause was already explained. */
-typedef bool approver_work(struct approver *approver, const struct arguments *arguments,
-                           const void *parsed, struct error *err);
-/* Does the work at an open desk and returns the exit status. Refuses inside a run. */
-int approver_serve(const struct arguments *arguments, approver_work *work, const void *parsed);
-
 struct ids {
     int64_t *items;
     size_t count;
 };
 
-/* The operands, each once. On failure it has reported the wrong call. */
-MUST_CHECK bool ids_parse(const struct arguments *arguments, struct ids *ids);
+bool ids_contain(const struct ids *ids, int64_t id);
 void ids_free(struct ids *ids);
 MUST_CHECK bool approver_get(struct approver *approver, const struct ids *ids,
                              struct requests *requests, struct error *err);

@@ -1,10 +1,7 @@
 #include "approve-cli/review/review.h"
 
-#include "approve-cli/commands/commands.h"
 #include "approve-cli/review/report.h"
 #include "approve-cli/review/screen.h"
-#include "approve-cli/terminal/terminal.h"
-#include "common/memory.h"
 
 #include <string.h>
 
@@ -16,15 +13,6 @@ void review_free(struct review *review)
     ids_free(&review->seen);
 }
 
-static bool has_seen(const struct review *review, int64_t id)
-{
-    for (size_t i = 0; i < review->seen.count; i++) {
-        if (review->seen.items[i] == id)
-            return true;
-    }
-    return false;
-}
-
 bool review_unseen(struct approver *approver, const struct review *review, struct requests *unseen,
                    struct error *err)
 {
@@ -32,7 +20,7 @@ bool review_unseen(struct approver *approver, const struct review *review, struc
     if (!requests_list(approver->store, &filter, unseen, err))
         return false;
     for (size_t i = unseen->count; i-- > 0;) {
-        if (has_seen(review, unseen->items[i].id))
+        if (ids_contain(&review->seen, unseen->items[i].id))
             requests_drop(unseen, i);
     }
     return true;
@@ -110,57 +98,11 @@ bool review_queue(struct approver *approver, struct review *review, struct error
             return false;
         if (unseen.count == 0)
             break;
-        /* The last decision, or an edit to the profile, may have changed the plan. */
-        workspace_plans_forget(approver);
         review_next(approver, review, &unseen, &approved);
+        /* That decision, or an edit to the profile, may have changed the plan. */
+        workspace_plans_forget(approver);
     }
     page_flush(&approver->page);
     return approved.count == 0 || review->restart_follows ||
            report_effect(approver, &approved, err);
 }
-
-static bool review_all(struct approver *approver, const struct arguments *arguments,
-                       const void *parsed, struct error *err)
-{
-    (void)parsed;
-    const char *directory = flag_value(arguments, "workspace");
-    AUTO(workspace_free) struct workspace workspace = {0};
-    if (directory != NULL && !workspace_find(approver->places, directory, &workspace, err))
-        return false;
-    if (!terminal_present()) {
-        error_set(err, "`wicket review` needs a terminal");
-        return ADVISE(err, "in a script, use `wicket pending --json` and `wicket approve --yes`");
-    }
-    if (!terminal_take(&approver->page, err))
-        return false;
-
-    AUTO(review_free) struct review review = {.scope = workspace.scope};
-    if (flag_given(arguments, "watch"))
-        return review_watch(approver, &review, err);
-    if (!review_queue(approver, &review, err))
-        return false;
-    if (review.seen.count == 0)
-        warning("nothing is pending; `wicket review --watch` waits for requests");
-    return true;
-}
-
-static int run_review(const struct arguments *arguments)
-{
-    return approver_serve(arguments, review_all, NULL);
-}
-
-const struct command review_command = {
-    .name = "review",
-    .summary = "go through the pending requests, one key at a time",
-    .details = "Each screen shows what a request would really open, and lists its keys. A request\n"
-               "with a risk also takes a typed \"yes\".",
-    .example = "wicket review\n"
-               "wicket review --watch",
-    .flags =
-        (const struct flag[]){
-            {"watch", NULL, "wait for more, and ring the bell when one arrives"},
-            {"workspace", "DIR", "only those of this workspace"},
-            {0},
-        },
-    .run = run_review,
-};

@@ -20,7 +20,5 @@ MUST_CHECK bool review_unseen(struct approver *approver, const struct review *re
                               struct requests *unseen, struct error *err);
 /* Shows those, and any that arrive meanwhile, until there are none or the person quits. */
 MUST_CHECK bool review_queue(struct approver *approver, struct review *review, struct error *err);
-/* The same, and then again with a bell whenever one arrives, until the person quits. */
-MUST_CHECK bool review_watch(struct approver *approver, struct review *review, struct error *err);
 
 #endif
