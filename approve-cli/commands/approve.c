@@ -202,7 +202,7 @@ static bool grant(struct approver *approver, const struct arguments *arguments, 
                   struct error *err)
 {
     const struct workspace_plan *workspace_plan = workspace_plan_find(
-        approver, flag_value(arguments, "workspace"), flag_value(arguments, "profile"));
+        approver, flag_value(arguments, "workspace"), flag_value(arguments, "profile"), NULL);
     if (!workspace_plan->known) {
         *err = workspace_plan->trouble;
         return false;

@@ -52,8 +52,8 @@ static char *format_cells(const struct table *table, const char *id, const char 
 static void print_slot_problem(struct page *page, const struct workspace_plan *workspace_plan,
                                int64_t id)
 {
-    for (size_t i = 0; i < workspace_plan->plan.slot_count; i++) {
-        const struct slot *slot = &workspace_plan->plan.slots[i];
+    for (size_t i = 0; workspace_plan->known && i < workspace_plan->plan->slot_count; i++) {
+        const struct slot *slot = &workspace_plan->plan->slots[i];
         if (slot->id == id && slot->problem != NULL)
             page_field(page, "warning", STYLE_WARNING, "the slot stays empty: %s", slot->problem);
     }

@@ -57,7 +57,7 @@ static bool locate_path(struct proposal *proposal, const char *subpath, struct e
             &proposal->risks,
             xasprintf("%s is a link that the agent may have made: it leads to %s", link, real));
     }
-    if (plan_reserves(&proposal->workspace_plan->plan, place->path))
+    if (plan_reserves(proposal->workspace_plan->plan, place->path))
         return FAIL(err, "%s is wicket's own, and can never be granted", place->path);
     if (proposal->kind == KIND_SOCKET && place->missing == NULL && !S_ISSOCK(place->status.st_mode))
         return FAIL(err, "%s is not a socket", place->path);
@@ -96,7 +96,7 @@ void proposal_make(const struct request *request, const struct workspace_plan *w
     proposal->grantable = check_setting(proposal, &proposal->obstacle) &&
                           locate(proposal, narrowing, &proposal->obstacle);
     if (proposal->grantable)
-        risks_assess(&workspace_plan->plan, proposal->kind, proposal->target, &proposal->risks);
+        risks_assess(workspace_plan->plan, proposal->kind, proposal->target, &proposal->risks);
 }
 
 bool proposal_creates(const struct proposal *proposal)
@@ -159,7 +159,7 @@ static void find_warnings(struct proposal *proposal)
     }
     enum access wanted = proposal->kind == KIND_WRITE ? ACCESS_WRITE : ACCESS_READ;
     if (proposal->kind != KIND_SOCKET && proposal->request->state == STATE_PENDING &&
-        plan_decide(&proposal->workspace_plan->plan, proposal->target).access >= wanted)
+        plan_decide(proposal->workspace_plan->plan, proposal->target).access >= wanted)
         strings_add(&proposal->warnings, "the next start has this access already");
 }
 
@@ -171,19 +171,20 @@ void proposal_examine(const struct approver *approver, struct proposal *proposal
     if (proposal->place.missing != NULL)
         return;
 
-    AUTO(plan_free) struct plan plan = {0};
-    proposal->grantable = workspace_plan_try(approver, proposal->workspace_plan, proposal->kind,
-                                             proposal->target, &plan, &proposal->obstacle);
+    AUTO(plan_release)
+    const struct plan *plan = workspace_plan_try(approver, proposal->workspace_plan, proposal->kind,
+                                                 proposal->target, &proposal->obstacle);
+    proposal->grantable = plan != NULL;
     if (!proposal->grantable)
         return;
-    const char *problem = plan.slots[plan.slot_count - 1].problem;
+    const char *problem = plan->slots[plan->slot_count - 1].problem;
     if (problem != NULL) {
         proposal->grantable = FAIL(&proposal->obstacle, "the slot would stay empty: %s", problem);
         return;
     }
-    find_exceptions(proposal, &plan);
+    find_exceptions(proposal, plan);
     if (proposal->kind == KIND_WRITE)
-        find_open_repository(proposal, &plan);
+        find_open_repository(proposal, plan);
 }
 
 void proposal_free(struct proposal *proposal)

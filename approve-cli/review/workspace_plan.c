@@ -1,7 +1,6 @@
 #include "approve-cli/review/workspace_plan.h"
 
 #include "common/path.h"
-#include "profiles/plan/compile.h"
 #include "schema/store/runs.h"
 
 #include <stdlib.h>
@@ -13,28 +12,15 @@ static bool touches(const struct request *grant, const char *path)
            (path_within(path, grant->granted_target) || path_within(grant->granted_target, path));
 }
 
-/* With an `extra` slot, the grants that lie elsewhere are left out: they cannot bear on it. */
-static bool compile(const struct approver *approver, const struct workspace_plan *workspace_plan,
-                    const struct slot *extra, struct plan *plan, struct error *err)
+static const struct plan *make_plan(const struct approver *approver,
+                                    const struct workspace_plan *workspace_plan,
+                                    const struct requests *grants, struct error *err)
 {
-    AUTO_FREE struct slot *slots = xcalloc(workspace_plan->grants.count + 1, sizeof *slots);
-    size_t count = 0;
-    for (size_t i = 0; i < workspace_plan->grants.count; i++) {
-        const struct request *grant = &workspace_plan->grants.items[i];
-        if (extra == NULL || touches(grant, extra->target))
-            slots[count++] = (struct slot){
-                .id = grant->id, .kind = grant->granted_kind, .target = grant->granted_target};
-    }
-    if (extra != NULL)
-        slots[count++] = *extra;
-    struct plan_input input = {
-        .places = approver->places,
-        .workspace = &workspace_plan->workspace,
-        .profile = workspace_plan->profile,
-        .slots = slots,
-        .slot_count = count,
-    };
-    return plan_compile(&input, plan, err);
+    const struct plan_input input = {.places = approver->places,
+                                     .workspace = &workspace_plan->workspace,
+                                     .profile = workspace_plan->profile};
+
+    return plan_make(&input, grants, workspace_plan->backend, err);
 }
 
 static bool load(struct approver *approver, struct workspace_plan *workspace_plan,
@@ -45,8 +31,10 @@ static bool load(struct approver *approver, struct workspace_plan *workspace_pla
         return false;
     struct request_filter in_force = {.states = STATE_BIT(STATE_APPROVED),
                                       .scope = workspace_plan->workspace.scope};
-    return requests_list(approver->store, &in_force, &workspace_plan->grants, err) &&
-           compile(approver, workspace_plan, NULL, &workspace_plan->plan, err);
+    if (!requests_list(approver->store, &in_force, &workspace_plan->grants, err))
+        return false;
+    workspace_plan->plan = make_plan(approver, workspace_plan, &workspace_plan->grants, err);
+    return workspace_plan->plan != NULL;
 }
 
 static bool same(const char *left, const char *right)
@@ -55,16 +43,22 @@ static bool same(const char *left, const char *right)
 }
 
 const struct workspace_plan *workspace_plan_find(struct approver *approver, const char *directory,
-                                                 const char *profile)
+                                                 const char *profile, const char *backend_name)
 {
+    /* The store may have come from another system, with other backends. */
+    const struct backend *named = backend_find(backend_name, &(struct error){0});
+    const struct backend *backend = named != NULL ? named : system_backends[0];
+
     for (const struct workspace_plan *known = approver->workspace_plans; known != NULL;
          known = known->next) {
-        if (same(known->directory, directory) && same(known->profile, profile))
+        if (same(known->directory, directory) && same(known->profile, profile) &&
+            known->backend == backend)
             return known;
     }
     struct workspace_plan *workspace_plan = xcalloc(1, sizeof *workspace_plan);
     workspace_plan->directory = xstrdup_or_null(directory);
     workspace_plan->profile = xstrdup_or_null(profile);
+    workspace_plan->backend = backend;
     workspace_plan->known = load(approver, workspace_plan, &workspace_plan->trouble);
     workspace_plan->next = approver->workspace_plans;
     approver->workspace_plans = workspace_plan;
@@ -78,13 +72,15 @@ bool workspace_plan_fits(const struct workspace_plan *workspace_plan, const stru
 
 /* A linked worktree may be gone while its repository, whose path ends the scope, lives on. */
 static const struct workspace_plan *
-find_in_scope(struct approver *approver, const struct request *request, const char *profile)
+find_in_scope(struct approver *approver, const struct request *request, const struct run *run)
 {
-    const struct workspace_plan *own = workspace_plan_find(approver, request->workspace, profile);
+    const struct workspace_plan *own =
+        workspace_plan_find(approver, request->workspace, run->profile, run->backend);
     const char *shared = strchr(request->scope, '/');
     if (workspace_plan_fits(own, request) || shared == NULL)
         return own;
-    const struct workspace_plan *main_tree = workspace_plan_find(approver, shared, profile);
+    const struct workspace_plan *main_tree =
+        workspace_plan_find(approver, shared, run->profile, run->backend);
     return workspace_plan_fits(main_tree, request) ? main_tree : own;
 }
 
@@ -94,7 +90,7 @@ const struct workspace_plan *workspace_plan_of(struct approver *approver,
     AUTO(run_free) struct run run = {0};
     struct error err = {0};
     if (request->run == NULL || run_get(approver->store, request->run, &run, &err))
-        return find_in_scope(approver, request, run.profile);
+        return find_in_scope(approver, request, &run);
 
     /* Another profile would have other risks, so there is no falling back to the default. */
     struct workspace_plan *unknown = xcalloc(1, sizeof *unknown);
@@ -114,17 +110,26 @@ void workspace_plans_forget(struct approver *approver)
         free(workspace_plan->profile);
         workspace_free(&workspace_plan->workspace);
         requests_free(&workspace_plan->grants);
-        plan_free(&workspace_plan->plan);
+        plan_release(&workspace_plan->plan);
         free(workspace_plan);
     }
 }
 
-bool workspace_plan_try(const struct approver *approver,
-                        const struct workspace_plan *workspace_plan, enum kind kind,
-                        const char *target, struct plan *plan, struct error *err)
+const struct plan *workspace_plan_try(const struct approver *approver,
+                                      const struct workspace_plan *workspace_plan, enum kind kind,
+                                      const char *target, struct error *err)
 {
+    const struct requests *all = &workspace_plan->grants;
+    AUTO_FREE struct request *items = xcalloc(all->count + 1, sizeof *items);
     AUTO_FREE char *copy = xstrdup(target);
-    /* Any id but 0 makes it a grant rather than a flag. */
-    struct slot extra = {.id = INT64_MAX, .kind = kind, .target = copy};
-    return compile(approver, workspace_plan, &extra, plan, err);
+    size_t count = 0;
+
+    /* Grants that lie elsewhere cannot bear on this one, and would only cost time. */
+    for (size_t i = 0; i < all->count; i++) {
+        if (touches(&all->items[i], target))
+            items[count++] = all->items[i];
+    }
+    items[count++] =
+        (struct request){.id = INT64_MAX, .granted_kind = kind, .granted_target = copy};
+    return make_plan(approver, workspace_plan, &(struct requests){items, count}, err);
 }

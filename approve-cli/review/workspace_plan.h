@@ -3,23 +3,23 @@
 #define WICKET_APPROVE_CLI_REVIEW_WORKSPACE_PLAN_H
 
 #include "approve-cli/review/approver.h"
-#include "profiles/plan/plan.h"
-#include "profiles/plan/workspace.h"
+#include "launcher/plan/make.h"
 
 struct workspace_plan {
     char *directory;
     char *profile; /* NULL for the default */
+    const struct backend *backend;
     struct workspace workspace;
     struct requests grants; /* in force */
-    struct plan plan;
+    const struct plan *plan;
     bool known; /* else `trouble` says why there is no plan */
     struct error trouble;
     struct workspace_plan *next;
 };
 
-/* Each is compiled once, and lasts until workspace_plans_forget(). */
+/* NULL names the default. Each is made once, and lasts until workspace_plans_forget(). */
 const struct workspace_plan *workspace_plan_find(struct approver *approver, const char *directory,
-                                                 const char *profile);
+                                                 const char *profile, const char *backend_name);
 /* That of the run that asked. */
 const struct workspace_plan *workspace_plan_of(struct approver *approver,
                                                const struct request *request);
@@ -29,8 +29,8 @@ bool workspace_plan_fits(const struct workspace_plan *workspace_plan,
 void workspace_plans_forget(struct approver *approver);
 
 /* The plan around one more grant, which is its last slot. */
-MUST_CHECK bool workspace_plan_try(const struct approver *approver,
-                                   const struct workspace_plan *workspace_plan, enum kind kind,
-                                   const char *target, struct plan *plan, struct error *err);
+const struct plan *workspace_plan_try(const struct approver *approver,
+                                      const struct workspace_plan *workspace_plan, enum kind kind,
+                                      const char *target, struct error *err);
 
 #endif

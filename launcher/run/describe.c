@@ -17,9 +17,9 @@ static bool describe(const struct run_options *options, struct error *err)
     if (!setup_begin(options, &setup, err) || !setup_plan(&setup, NULL, err) ||
         !setup_launch(&setup, NULL, &launch, err))
         return false;
-    for (size_t i = 0; i < setup.plan.warnings.count; i++)
-        warning("%s", setup.plan.warnings.items[i]);
-    plan_print(&setup.plan, stdout);
+    for (size_t i = 0; i < setup.plan->warnings.count; i++)
+        warning("%s", setup.plan->warnings.items[i]);
+    plan_print(setup.plan, stdout);
     (void)printf("\nbackend %s\n", backend->name);
     backend->shortfalls(&shortfalls);
     for (size_t i = 0; i < shortfalls.count; i++)
@@ -53,5 +53,5 @@ int launcher_why(const struct arguments *arguments)
         return usage_error(arguments, "%s; %s", err.cause, err.advice);
     if (!setup_begin(&options, &setup, &err) || !setup_plan(&setup, NULL, &err))
         return error_report(&err);
-    return why_answer(&setup.plan, arguments);
+    return why_answer(setup.plan, arguments);
 }

@@ -47,14 +47,14 @@ bool setup_launch(const struct setup *setup, const char *run, struct launch *lau
 
     *launch = (struct launch){
         .backend = setup->options->backend,
-        .plan = &setup->plan,
-        .directory = starting_directory(&setup->plan),
+        .plan = setup->plan,
+        .directory = starting_directory(setup->plan),
         .user = geteuid(),
         .group = getegid(),
     };
-    plan_regions(&setup->plan, &launch->regions);
+    plan_regions(setup->plan, &launch->regions);
     guards_find(&launch->regions, &launch->guards);
-    agent_command(&setup->plan, &setup->options->command, &launch->command);
+    agent_command(setup->plan, &setup->options->command, &launch->command);
     build_environment(launch, run, &launch->environment);
     launch->store_path = realpath(store_path, NULL);
     return launch->store_path != NULL || FAIL_ERRNO(err, "cannot find %s", store_path);

@@ -11,7 +11,7 @@ void record_describe(const struct setup *setup, struct run *run)
     run->workspace = xstrdup(setup->workspace.path);
     run->identity = xstrdup(setup->workspace.identity);
     run->scope = xstrdup(setup->workspace.scope);
-    run->profile = xstrdup(setup->plan.profile);
+    run->profile = xstrdup(setup->plan->profile);
     run->backend = xstrdup(setup->options->backend->name);
     run->service = xstrdup_or_null(setup->options->service);
     strings_add_all(&run->command, &setup->options->command);
@@ -42,7 +42,7 @@ static json_t *describe_variables(const struct strings *variables)
 
 enum start_result record_start(const struct setup *setup, const struct run *run, struct error *err)
 {
-    const struct plan *plan = &setup->plan;
+    const struct plan *plan = setup->plan;
     AUTO_FREE int64_t *held = xcalloc(plan->slot_count, sizeof *held);
     size_t held_count = 0;
     json_auto_t *detail = json_object();

@@ -44,17 +44,7 @@ struct attempt {
 
 static bool make_plan(struct attempt *self, struct error *err)
 {
-    const struct plan *plan = &self->setup->plan;
-
     if (!setup_plan(self->setup, self->run.id, err))
-        return false;
-    if (plan->temp != NULL && mkdir(plan->temp, 0700) != 0)
-        return FAIL_ERRNO(err, "cannot make the temp directory %s", plan->temp);
-    const bool is_first = access(plan->private_home, F_OK) != 0;
-    if (is_first && !make_directories(plan->private_home, 0700))
-        return FAIL_ERRNO(err, "cannot make the private home %s", plan->private_home);
-    /* A plan says what exists, and now more does. */
-    if ((is_first || plan->temp != NULL) && !setup_plan(self->setup, self->run.id, err))
         return false;
     record_describe(self->setup, &self->run);
     return setup_launch(self->setup, self->run.id, &self->launch, err);
@@ -102,7 +92,7 @@ static bool prepare_files(struct attempt *self, struct error *err)
         return false;
     self->logins = logins_begin(&setup->places, launch->plan, self->loop);
     if (!setup->options->quiet)
-        strings_add_all(&setup->plan.warnings, &warnings);
+        strings_add_all(&setup->warnings, &warnings);
     return true;
 }
 
@@ -111,11 +101,11 @@ static bool record_run(struct attempt *self, struct error *err)
 {
     struct setup *setup = self->setup;
 
-    if (!last_verified_check(&setup->places, setup->options->backend, &setup->plan,
-                             setup->options->command.items[0], &setup->plan.warnings, err) ||
-        !run_directory_fill(&self->directory, &setup->plan, &self->run, err))
+    if (!last_verified_check(&setup->places, setup->options->backend, setup->plan,
+                             setup->options->command.items[0], &setup->warnings, err) ||
+        !run_directory_fill(&self->directory, setup->plan, &self->run, err))
         return false;
-    self->changes = changes_begin(&setup->plan);
+    self->changes = changes_begin(setup->plan);
     self->record = record_start(setup, &self->run, err);
     if (self->record != START_RECORDED)
         return false;
@@ -143,7 +133,7 @@ static void explain_ending(const struct attempt *self, struct ending *ending)
 {
     if (ending->cause == END_BY_TIME)
         warning("the run was ended at its time limit of %s",
-                span_format(self->setup->plan.limits.time.value).text);
+                span_format(self->setup->plan->limits.time.value).text);
     else if (ending->cause == END_BY_REVOKE)
         warning("the run was ended by `wicket revoke --stop`");
     if (ending->cause != END_BY_FAILURE || self->record == START_STALE)
@@ -221,7 +211,7 @@ static bool attempt_run(struct setup *setup, uv_loop_t *loop, const sigset_t *si
     if (get_ready(&self, signal_mask, &ending.failure)) {
         setup_announce(setup);
         supervise(&(struct supervision){loop, &self.monitor, self.broker, self.changes,
-                                        setup->plan.limits.time.value},
+                                        setup->plan->limits.time.value},
                   &ending);
     }
     explain_ending(&self, &ending);
@@ -231,7 +221,7 @@ static bool attempt_run(struct setup *setup, uv_loop_t *loop, const sigset_t *si
     if (ending.cause == END_BY_ITSELF || ending.cause == END_BY_KEY ||
         ending.cause == END_BY_TIME) {
         memcpy(outcome->run, self.run.id, sizeof outcome->run);
-        agent_resume_command(&setup->plan, &setup->options->command, &outcome->resume);
+        agent_resume_command(setup->plan, &setup->options->command, &outcome->resume);
     }
     run_free(&self.run);
     return self.record != START_STALE;

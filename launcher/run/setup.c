@@ -2,13 +2,10 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
-#include "common/path.h"
-#include "profiles/plan/compile.h"
+#include "launcher/plan/make.h"
 #include "schema/store/decide.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 bool setup_begin(const struct run_options *options, struct setup *setup, struct error *err)
 {
@@ -45,38 +42,24 @@ bool setup_plan(struct setup *setup, const char *run, struct error *err)
     const struct run_options *options = setup->options;
     AUTO(requests_free) struct requests grants = {0};
 
-    plan_free(&setup->plan);
+    plan_release(&setup->plan);
+    strings_free(&setup->warnings);
     if (!read_grants(setup, run != NULL, &grants, err))
         return false;
-    AUTO_FREE struct slot *slots = xcalloc(grants.count + options->slot_count, sizeof *slots);
-    for (size_t i = 0; i < grants.count; i++) {
-        const struct request *grant = &grants.items[i];
-        slots[i] = (struct slot){.id = grant->id,
-                                 .kind = grant->granted_kind,
-                                 .target = grant->granted_target,
-                                 .expires_at = grant->expires_at,
-                                 .once = grant->once};
-    }
-    for (size_t i = 0; i < options->slot_count; i++)
-        slots[grants.count + i] = options->slots[i];
-    AUTO_FREE char *temp =
-        options->backend->private_tmp ? NULL : places_run_temp(run != NULL ? run : "RUN");
     const struct plan_input input = {
         .places = &setup->places,
         .workspace = &setup->workspace,
         .profile = options->profile,
         .command = options->command.count > 0 ? options->command.items[0] : NULL,
         .run = run,
-        .temp = temp,
-        .slots = slots,
-        .slot_count = grants.count + options->slot_count,
+        .slots = options->slots,
+        .slot_count = options->slot_count,
         .env = options->env,
         .limits = options->limits,
         .net = options->net,
     };
-    return plan_compile(&input, &setup->plan, err) &&
-           (options->backend->adapt == NULL ||
-            options->backend->adapt(&setup->plan, &setup->plan.warnings, err));
+    setup->plan = plan_make(&input, &grants, options->backend, err);
+    return setup->plan != NULL;
 }
 
 static void announce_slot(const struct slot *slot, bool quiet)
@@ -100,7 +83,7 @@ static void announce_slot(const struct slot *slot, bool quiet)
 
 void setup_announce(const struct setup *setup)
 {
-    const struct plan *plan = &setup->plan;
+    const struct plan *plan = setup->plan;
     const bool quiet = setup->options->quiet;
 
     for (size_t i = 0; i < setup->expired.count; i++) {
@@ -112,6 +95,8 @@ void setup_announce(const struct setup *setup)
         announce_slot(&plan->slots[i], quiet);
     for (size_t i = 0; i < plan->warnings.count; i++)
         warning("%s", plan->warnings.items[i]);
+    for (size_t i = 0; i < setup->warnings.count; i++)
+        warning("%s", setup->warnings.items[i]);
     if (plan->net == NET_OPEN && !quiet)
         warning("--net open exposes the internet, the local network and every service on this "
                 "machine's loopback; whatever the run can read, it can send");
@@ -120,7 +105,8 @@ void setup_announce(const struct setup *setup)
 void setup_free(struct setup *setup)
 {
     requests_free(&setup->expired);
-    plan_free(&setup->plan);
+    plan_release(&setup->plan);
+    strings_free(&setup->warnings);
     store_close(&setup->store);
     workspace_free(&setup->workspace);
     places_free(&setup->places);

@@ -12,14 +12,15 @@ struct setup {
     struct places places;
     struct workspace workspace;
     struct store *store;
-    struct plan plan;
+    const struct plan *plan;
+    struct strings warnings; /* found after the plan was made, for setup_announce() */
     struct requests expired; /* grants whose expiry this start recorded */
 };
 
 /* Finds the places and the workspace, and opens the store. `options` must outlive it. */
 MUST_CHECK bool setup_begin(const struct run_options *options, struct setup *setup,
                             struct error *err);
-/* Makes the plan, anew if there is one. With a NULL `run` it only reads. */
+/* Calls plan_make(), anew if there is a plan. With a NULL `run` it only reads. */
 MUST_CHECK bool setup_plan(struct setup *setup, const char *run, struct error *err);
 /* Says on stderr which slots are filled, which stay empty, and what else the user should know. */
 void setup_announce(const struct setup *setup);

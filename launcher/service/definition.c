@@ -2,9 +2,9 @@
 
 #include "common/path.h"
 #include "common/text.h"
+#include "launcher/plan/make.h"
 #include "launcher/run/options.h"
 #include "profiles/language/environment.h"
-#include "profiles/plan/compile.h"
 #include "schema/store/redact.h"
 
 #include <limits.h>
@@ -16,8 +16,8 @@
 static const char *const unit_variables[] = {"PATH", "LANG", "XDG_CONFIG_HOME", "XDG_STATE_HOME",
                                              "XDG_DATA_HOME"};
 
-static bool compile_plan(const struct places *places, const struct run_options *options,
-                         const char *program, struct plan *plan, struct error *err)
+static const struct plan *make_plan(const struct places *places, const struct run_options *options,
+                                    const char *program, struct error *err)
 {
     AUTO(workspace_free) struct workspace workspace = {0};
     const struct plan_input input = {
@@ -32,9 +32,9 @@ static bool compile_plan(const struct places *places, const struct run_options *
         .net = options->net,
     };
 
-    return workspace_find(places, options->workspace, &workspace, err) &&
-           plan_compile(&input, plan, err) &&
-           (options->backend->adapt == NULL || options->backend->adapt(plan, &plan->warnings, err));
+    if (!workspace_find(places, options->workspace, &workspace, err))
+        return NULL;
+    return plan_make(&input, &(struct requests){0}, options->backend, err);
 }
 
 static void add_flag(struct strings *words, const char *name, const char *value)
@@ -59,7 +59,7 @@ static void add_run_flags(const struct arguments *arguments, struct definition *
 {
     static const char *const copied[] = {"profile", "net", "limit", "backend"};
     struct strings *words = &definition->unit.words;
-    const struct slot *slot = definition->plan.slots;
+    const struct slot *slot = definition->plan->slots;
 
     for (size_t i = 0; i < arguments->flag_count; i++) {
         const struct given_flag *flag = &arguments->flags[i];
@@ -103,7 +103,7 @@ static void add_command(const struct strings *command, struct record *record)
 static void add_surroundings(const struct places *places, struct definition *definition)
 {
     struct unit *unit = &definition->unit;
-    const char *workspace = definition->plan.workspace;
+    const char *workspace = definition->plan->workspace;
     char current[PATH_MAX];
 
     /* From anywhere else, a run starts at the top of its workspace. */
@@ -119,7 +119,7 @@ static void add_surroundings(const struct places *places, struct definition *def
 /* In a terminal the profile would pass these on, so their absence would be a surprise. */
 static void remark_on_secrets_left_behind(const struct definition *definition)
 {
-    const struct strings *passed = &definition->plan.environment;
+    const struct strings *passed = &definition->plan->environment;
 
     for (size_t i = 0; i < passed->count; i++) {
         AUTO_FREE char *name = xstrndup(passed->items[i], strcspn(passed->items[i], "="));
@@ -138,16 +138,18 @@ bool definition_make(const struct places *places, const struct arguments *argume
     AUTO(run_options_free) struct run_options options = {0};
     struct strings *words = &definition->unit.words;
 
-    if (!run_options_read(arguments, &options, err) ||
-        !compile_plan(places, &options, command->items[0], &definition->plan, err))
+    if (!run_options_read(arguments, &options, err))
+        return false;
+    definition->plan = make_plan(places, &options, command->items[0], err);
+    if (definition->plan == NULL)
         return false;
     definition->unit.name = xstrdup(name);
-    definition->record.workspace = xstrdup(definition->plan.workspace);
-    strings_add(words, definition->plan.binary);
+    definition->record.workspace = xstrdup(definition->plan->workspace);
+    strings_add(words, definition->plan->binary);
     strings_add(words, "run");
     add_flag(words, "service", name);
     strings_add(words, "--no-review");
-    add_flag(words, "workspace", definition->plan.workspace);
+    add_flag(words, "workspace", definition->plan->workspace);
     add_run_flags(arguments, definition);
     strings_add(words, "--");
     add_command(command, &definition->record);
@@ -165,5 +167,5 @@ void definition_free(struct definition *definition)
     strings_free(&definition->unit.environment);
     free(definition->unit.log);
     record_free(&definition->record);
-    plan_free(&definition->plan);
+    plan_release(&definition->plan);
 }

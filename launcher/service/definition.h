@@ -10,7 +10,7 @@
 struct definition {
     struct unit unit;
     struct record record;
-    struct plan plan; /* of a start now, without grants */
+    const struct plan *plan; /* of a start now, without grants */
 };
 
 /* Checks the flags as `run` would, so that a mistake shows now and not in a log. */

@@ -58,7 +58,7 @@ static bool write_unit(const char *directory, const char *path, const struct buf
 static bool check_program(const struct definition *definition, struct error *err)
 {
     const char *program = definition->record.command.items[0];
-    const char *search = environment_get(&definition->plan.environment, "PATH");
+    const char *search = environment_get(&definition->plan->environment, "PATH");
     const char *start = definition->unit.directory;
     const bool is_path = strchr(program, '/') != NULL;
 
@@ -68,7 +68,7 @@ static bool check_program(const struct definition *definition, struct error *err
     char *rest = NULL;
     for (char *item = strtok_r(list, ":", &rest); item != NULL; item = strtok_r(NULL, ":", &rest)) {
         AUTO_FREE char *directory =
-            path_clean(start != NULL ? start : definition->plan.workspace, item);
+            path_clean(start != NULL ? start : definition->plan->workspace, item);
         AUTO_FREE char *path = path_clean(directory, program);
         if (access(path, X_OK) == 0)
             return true;
@@ -91,7 +91,7 @@ bool service_install(const struct manager *manager, const struct places *places,
         return false;
     if (!make_directories(directory, 0755))
         return FAIL_ERRNO(err, "cannot make %s", directory);
-    if (!check_is_out_of_reach(&definition->plan, directory, err) ||
+    if (!check_is_out_of_reach(definition->plan, directory, err) ||
         !record_save(places, unit->name, &definition->record, err) ||
         !write_unit(directory, path, &text, err))
         return false;

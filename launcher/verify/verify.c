@@ -2,9 +2,9 @@
 
 #include "common/file.h"
 #include "common/json.h"
+#include "launcher/plan/make.h"
 #include "launcher/verify/last_verified.h"
 #include "launcher/verify/trial.h"
-#include "profiles/plan/compile.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -17,21 +17,24 @@ static const char *const verdict_names[] = {
     [VERDICT_KNOWN_GAP] = "known-gap",
 };
 
-/* For what the profile says, whatever the workspace; so a scratch directory stands in for one. */
-static bool compile_profile(const struct places *places, const char *profile, const char *command,
-                            struct plan *plan, struct error *err)
+/* Only what the profile says matters here, so an empty directory serves as the workspace. */
+static const struct plan *make_plan(const struct places *places, const struct backend *backend,
+                                    const char *profile, const char *command, struct error *err)
 {
     char scratch[] = "/tmp/wicket-verify.XXXXXX";
     AUTO(workspace_free) struct workspace workspace = {0};
     const struct plan_input input = {
         .places = places, .workspace = &workspace, .profile = profile, .command = command};
+    const struct plan *plan = NULL;
 
-    if (mkdtemp(scratch) == NULL)
-        return FAIL_ERRNO(err, "cannot make a directory in /tmp");
-    const bool compiled =
-        workspace_find(places, scratch, &workspace, err) && plan_compile(&input, plan, err);
+    if (mkdtemp(scratch) == NULL) {
+        (void)FAIL_ERRNO(err, "cannot make a directory in /tmp");
+        return NULL;
+    }
+    if (workspace_find(places, scratch, &workspace, err))
+        plan = plan_make(&input, &(struct requests){0}, backend, err);
     (void)rmdir(scratch);
-    return compiled;
+    return plan;
 }
 
 static void print_result(const struct result *result, bool as_json)
@@ -98,7 +101,6 @@ static int verify(const struct arguments *arguments)
 {
     const char *command = arguments->operands.count > 0 ? arguments->operands.items[0] : NULL;
     AUTO(places_free) struct places places = {0};
-    AUTO(plan_free) struct plan plan = {0};
     struct results results = {0};
     struct error err = {0};
     const struct backend *backend = backend_find(flag_value(arguments, "backend"), &err);
@@ -111,19 +113,23 @@ static int verify(const struct arguments *arguments)
         warning("`wicket verify` starts runs of its own, so it works only outside the sandbox");
         return STATUS_FAILED;
     }
-    if (!places_find(&places, &err) ||
-        !compile_profile(&places, flag_value(arguments, "profile"), command, &plan, &err))
+    if (!places_find(&places, &err))
         return error_report(&err);
-    const bool played = trial_run(&places, backend, &plan, &results, &err);
-    const bool held = report(arguments, backend, &plan, &results, played);
+    AUTO(plan_release)
+    const struct plan *plan =
+        make_plan(&places, backend, flag_value(arguments, "profile"), command, &err);
+    if (plan == NULL)
+        return error_report(&err);
+    const bool played = trial_run(&places, backend, plan, &results, &err);
+    const bool held = report(arguments, backend, plan, &results, played);
     free(results.items);
     if (!held) {
         if (!played)
             (void)error_report(&err);
-        return last_verified_revoke(&places, backend, plan.profile, &err) ? STATUS_FAILED
-                                                                          : error_report(&err);
+        return last_verified_revoke(&places, backend, plan->profile, &err) ? STATUS_FAILED
+                                                                           : error_report(&err);
     }
-    return last_verified_record(&places, backend, &plan, command != NULL ? command : plan.profile,
+    return last_verified_record(&places, backend, plan, command != NULL ? command : plan->profile,
                                 &err)
                ? STATUS_OK
                : error_report(&err);

@@ -98,19 +98,25 @@ static const char *const start_up_settings[] = {
     "nvim",      "systemd", "tmux",  "zsh",           "Code",
 };
 
+/* A grant also holds for later runs, whose backend may enforce what this one only watches. */
+static bool protects(const struct rule *rule)
+{
+    return rule->kind == RULE_PROTECT || rule->was_protect;
+}
+
 static char *restriction(const struct plan *plan, enum kind kind, const char *path)
 {
     const struct rule *found = NULL;
     for (size_t i = 0; i < plan->rule_count; i++) {
         const struct rule *rule = &plan->rules[i];
-        if ((rule->kind == RULE_DENY || (rule->kind == RULE_PROTECT && found == NULL)) &&
+        if ((rule->kind == RULE_DENY || (protects(rule) && found == NULL)) &&
             path_within(path, rule->path))
             found = rule;
     }
     if (found == NULL)
         return NULL;
     AUTO_FREE char *shown = text_shell_word(found->path);
-    if (found->kind == RULE_PROTECT && kind != KIND_WRITE)
+    if (protects(found) && kind != KIND_WRITE)
         return xasprintf("%s is protected, since tools obey it (%s)", shown, found->origin);
     return xasprintf("it lifts the rule that %s %s (%s)",
                      found->kind == RULE_DENY ? "hides" : "protects", shown, found->origin);
@@ -136,7 +142,7 @@ static char *foreign_protection(const struct plan *plan, const char *path)
     const char *met = meets_relative(path, ".git") ? ".git" : NULL;
     for (size_t i = 0; met == NULL && i < plan->rule_count; i++) {
         const struct rule *rule = &plan->rules[i];
-        if (rule->kind != RULE_PROTECT || rule->source != SOURCE_PROFILE)
+        if (!protects(rule) || rule->source != SOURCE_PROFILE)
             continue;
         const char *relative = path_beneath(rule->path, plan->workspace);
         if (relative != NULL && *relative != '\0' && meets_relative(path, relative))

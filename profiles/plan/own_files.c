@@ -4,6 +4,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/platform.h"
+#include "profiles/plan/compile.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -36,7 +37,7 @@ static bool list_policy_files(struct compiler *compiler, struct error *err)
 }
 
 /* The hash covers the identity, so a new checkout at the same path starts with an empty home. */
-static char *private_home_name(const struct workspace *workspace)
+char *private_home_path(const struct places *places, const struct workspace *workspace)
 {
     unsigned char hash[HOME_HASH_BYTES];
     char hex[(2 * sizeof hash) + 1];
@@ -45,20 +46,20 @@ static char *private_home_name(const struct workspace *workspace)
     sodium_bin2hex(hex, sizeof hex, hash, sizeof hash);
 
     /* Half of it is plenty, and sockets in the home need short paths. */
-    char *name = xasprintf("homes/%.*s-%.*s", HOME_NAME_LIMIT, path_name(workspace->path),
-                           HOME_HASH_BYTES, hex);
-    for (char *at = strchr(name, '/') + 1; *at; at++)
+    AUTO_FREE char *name =
+        xasprintf("%.*s-%.*s", HOME_NAME_LIMIT, path_name(workspace->path), HOME_HASH_BYTES, hex);
+    for (char *at = name; *at != '\0'; at++)
         if (!isalnum((unsigned char)*at))
             *at = '-';
-    return name;
+    return xasprintf("%s/homes/%s", places->data, name);
 }
 
-/* For a directory that the launcher makes after the plan. */
-static bool find_directory(struct compiler *compiler, struct node *start, const char *path,
-                           struct node **node, struct error *err)
+/* It may be missing still, in a plan that is only explained. */
+static bool find_directory(struct compiler *compiler, const char *path, struct node **node,
+                           struct error *err)
 {
     struct walk walk;
-    tree_walk(&compiler->tree, start, path, &walk);
+    tree_walk(&compiler->tree, compiler->tree.root, path, &walk);
     *node = walk.node;
     if (walk.end != WALK_ARRIVED || walk.node->type == PATH_FILE)
         return FAIL(err, "wicket keeps its files under %s, which is not a directory it can search",
@@ -71,25 +72,24 @@ static bool find_run_paths(struct compiler *compiler, struct error *err)
 {
     const struct plan_input *input = compiler->input;
     struct plan *plan = compiler->plan;
-    struct node *root = compiler->tree.root;
     struct node *data;
     struct node *node;
-    AUTO_FREE char *home = private_home_name(input->workspace);
-    if (!find_directory(compiler, root, input->places->state, &node, err) ||
-        !find_directory(compiler, root, input->places->data, &data, err) ||
-        !find_directory(compiler, data, home, &compiler->private_home, err))
+    AUTO_FREE char *home = private_home_path(input->places, input->workspace);
+    if (!find_directory(compiler, input->places->state, &node, err) ||
+        !find_directory(compiler, input->places->data, &data, err) ||
+        !find_directory(compiler, home, &compiler->private_home, err))
         return false;
     data->marks |= MARK_WRITABLE;
     plan->private_home = xstrdup(compiler->private_home->path);
 
     if (input->run) {
         AUTO_FREE char *directory = places_run_directory(input->places, input->run);
-        if (!find_directory(compiler, root, directory, &node, err))
+        if (!find_directory(compiler, directory, &node, err))
             return false;
         plan->run_directory = xstrdup(node->path);
     }
     if (input->temp) {
-        if (!find_directory(compiler, root, input->temp, &node, err))
+        if (!find_directory(compiler, input->temp, &node, err))
             return false;
         plan->temp = xstrdup(node->path);
     }

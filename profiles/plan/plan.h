@@ -27,6 +27,7 @@ struct rule {
     enum path_type type;  /* when the plan was made; PATH_FILE is all that is not the others */
     bool names_directory; /* written with a trailing slash: what to expect if it is missing */
     bool compat;
+    bool was_protect; /* a `watch` in place of a `protect` that the backend cannot enforce */
     enum rule_source source;
     char *origin; /* for people: "default.profile:12", "slot 7", "--read" */
     /* Set where `path` would tell a run about hidden files: what it is told instead, or "". */

@@ -56,8 +56,10 @@ static void watch_instead(struct plan *plan, const char *path)
     for (size_t i = 0; i < plan->rule_count; i++) {
         struct rule *rule = &plan->rules[i];
         if (rule->kind == RULE_PROTECT && rule->source != SOURCE_WICKET &&
-            path_within(rule->path, path))
+            path_within(rule->path, path)) {
             rule->kind = RULE_WATCH;
+            rule->was_protect = true;
+        }
     }
 }
 

@@ -1,0 +1,18 @@
+/* The one function that makes a plan, for a start and for everything that explains one. */
+#ifndef WICKET_LAUNCHER_PLAN_MAKE_H
+#define WICKET_LAUNCHER_PLAN_MAKE_H
+
+#include "launcher/sandbox/backend.h"
+#include "profiles/plan/compile.h"
+#include "schema/store/request.h"
+
+/*
+ * Compiles `input` with `grants` as its first slots, and fits the result to the backend, which
+ * also decides `input->temp`. With an `input->run` it first makes the private home and the temp
+ * directory; without one it only reads the disk.
+ */
+const struct plan *plan_make(const struct plan_input *input, const struct requests *grants,
+                             const struct backend *backend, struct error *err);
+void plan_release(const struct plan **plan);
+
+#endif
