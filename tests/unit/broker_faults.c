@@ -1,6 +1,7 @@
 /* Nothing is lost or recorded twice, whichever step fails, dies or lies. */
 #include "broker/inbox.h"
 #include "broker/replies.h"
+#include "broker/verify_store.h"
 #include "broker/watch.h"
 #include "schema/store/submit.h"
 #include "tests/support/staged_run.h"
@@ -78,6 +79,7 @@ WRAPPED(bool, run_finish, struct store *store, const char *id, int status, const
 
 /* The reader has no environment, so it learns how to misbehave from a link where it starts. */
 static char reader_mode[16];
+static int files_parsed; /* by this process */
 
 WRAPPED(bool, confine_process, const struct strings *readable, struct error *err)
 {
@@ -89,6 +91,7 @@ WRAPPED(bool, request_file_parse, const void *file, size_t length, struct reques
         struct error *err)
 {
     bool parsed = __real_request_file_parse(file, length, body, err);
+    files_parsed++;
     if (strcmp(reader_mode, "lie") == 0)
         memset(body->target, '/', sizeof body->target);
     if (strcmp(reader_mode, "crash") == 0 && strcmp(body->target, "/poison") == 0)
@@ -296,6 +299,22 @@ static void a_reader_that_died_is_replaced(void **state)
     assert_int_equal(stage_count_requests(stage), 2);
 }
 
+static void verifying_parses_only_in_a_confined_reader(void **state)
+{
+    struct stage *stage = *state;
+    struct audit_result result;
+    struct error err = {0};
+    set_reader_mode(stage, "good");
+    drop_request(stage, "a.req", "/a");
+    assert_true(stage_finish(stage, stage->run));
+    assert_true(verify_store(stage->store, NULL, &result, &err));
+    assert_int_equal(result.signatures, 1);
+    set_reader_mode(stage, "unconfined");
+    assert_false(verify_store(stage->store, NULL, &result, &err));
+    assert_mentions(err.cause, "cannot confine the reader");
+    assert_int_equal(files_parsed, 0);
+}
+
 static void it_serves_with_no_watch_and_no_thread(void **state)
 {
     struct stage *stage = *state;
@@ -324,6 +343,7 @@ int main(int argc, char **argv)
         STAGE_TEST(a_reader_that_lies_is_not_believed),
         STAGE_TEST(a_file_that_kills_the_reader_holds_up_no_other),
         STAGE_TEST(a_reader_that_died_is_replaced),
+        STAGE_TEST(verifying_parses_only_in_a_confined_reader),
         STAGE_TEST(it_serves_with_no_watch_and_no_thread),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
