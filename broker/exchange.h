@@ -7,6 +7,7 @@
 #define INBOX_NAME "inbox"
 #define INBOX_PATH INBOX_PARENT "/" INBOX_NAME
 #define REQUEST_SUFFIX ".req"
+#define UNFINISHED_SUFFIX ".new" /* as replace_file_at() names a file before it renames it */
 
 /* In the run's directory, so written only from outside. */
 #define RUN_KEY_FILE "key"

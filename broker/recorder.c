@@ -4,6 +4,7 @@
 #include "broker/replies.h"
 #include "common/clock.h"
 #include "common/platform.h"
+#include "common/text.h"
 #include "schema/store/events.h"
 #include "schema/store/submit.h"
 
@@ -11,6 +12,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Files that take no key to make get few replies, so that they cannot crowd out a receipt. */
 #define COURTESY_REPLIES_PER_SECOND 16
@@ -246,6 +248,28 @@ enum take_result recorder_take(struct recorder *recorder, int inbox, const char 
         return take_file(recorder, &entry, type == ENTRY_OVERSIZED, err);
     error_set_errno(err, "cannot read %s in the inbox", name);
     return TAKE_LATER;
+}
+
+/* `wicket request` starts a name with its run's id. Any other name may be from any run. */
+static bool may_have_written(const struct run *run, const char *name)
+{
+    return strspn(name, "0123456789abcdef") != RUN_ID_LENGTH || text_starts_with(name, run->id);
+}
+
+void recorder_remove_unfinished(struct recorder *recorder, int inbox, const char *name)
+{
+    AUTO(runs_free) struct runs runs = {0};
+    struct error ignored = {0};
+    if (recorder->leaves_junk || !need_store(recorder, &ignored) ||
+        !runs_unretired(recorder->store, recorder->workspace, &runs, &ignored))
+        return;
+    for (size_t i = 0; i < runs.count; i++) {
+        const struct run *run = &runs.items[i];
+        bool is_own = recorder->own != NULL && strcmp(run->id, recorder->own->id) == 0;
+        if (!is_own && may_have_written(run, name) && run_is_live(recorder->places, run->id))
+            return;
+    }
+    (void)unlinkat(inbox, name, 0);
 }
 
 bool recorder_publish(struct recorder *recorder, struct error *err)

@@ -52,6 +52,8 @@ enum take_result {
 /* `err` is set unless the result is TAKE_DONE. */
 enum take_result recorder_take(struct recorder *recorder, int inbox, const char *name,
                                struct error *err);
+/* Once its own run has ended: removes a half-written file, unless a live run may be its writer. */
+void recorder_remove_unfinished(struct recorder *recorder, int inbox, const char *name);
 /* Writes what `status` reads in its own run, if it has one. */
 MUST_CHECK bool recorder_publish(struct recorder *recorder, struct error *err);
 /* Puts the rejections that are not yet in the audit trail there, if there are any. */

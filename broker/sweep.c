@@ -2,6 +2,7 @@
 
 #include "broker/exchange.h"
 #include "broker/inbox.h"
+#include "common/text.h"
 
 #include <errno.h>
 
@@ -51,10 +52,14 @@ static bool take_next(struct sweep *sweep, struct recorder *recorder)
 {
     errno = 0;
     const struct dirent *entry = readdir(sweep->listing);
-    if (!entry && errno != 0 && errno != ENOENT)
+    if (entry == NULL && errno != 0 && errno != ENOENT)
         fail_to_list(sweep);
-    return entry && (!inbox_is_request_name(entry->d_name) ||
-                     take(sweep, recorder, dirfd(sweep->listing), entry->d_name));
+    if (entry == NULL)
+        return false;
+    int inbox = dirfd(sweep->listing);
+    if (sweep->is_last && text_ends_with(entry->d_name, UNFINISHED_SUFFIX))
+        recorder_remove_unfinished(recorder, inbox, entry->d_name);
+    return !inbox_is_request_name(entry->d_name) || take(sweep, recorder, inbox, entry->d_name);
 }
 
 void sweep_continue(struct sweep *sweep, struct recorder *recorder, int64_t deadline)
@@ -76,7 +81,7 @@ void sweep_end(struct sweep *sweep)
 
 bool sweep_in_full(struct recorder *recorder, int64_t timeout, struct error *err)
 {
-    struct sweep sweep = {0};
+    struct sweep sweep = {.is_last = true};
     sweep_begin(&sweep, recorder);
     sweep_continue(&sweep, recorder, clock_steady() + timeout);
     recorder->leaves_junk = true;

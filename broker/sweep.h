@@ -10,6 +10,7 @@
 /* Start from {0}. */
 struct sweep {
     DIR *listing;         /* NULL unless a pass is under way */
+    bool is_last;         /* the recorder's own run, if it has one, has ended */
     bool left_files;      /* since the pass began */
     struct error trouble; /* why it did */
 };
@@ -26,8 +27,8 @@ void sweep_end(struct sweep *sweep);
 #define JUNK_TIMEOUT (5 * SECOND)
 
 /*
- * A whole pass, with its rejections recorded. Fails if a request had to be left for later. After
- * `timeout` it still looks at every file, but leaves the junk, and remarks on it.
+ * The last pass, which also records the rejections and removes what killed clients left. Fails if a
+ * request had to be left for later. After `timeout` it takes only requests, and warns of the junk.
  */
 MUST_CHECK bool sweep_in_full(struct recorder *recorder, int64_t timeout, struct error *err);
 
