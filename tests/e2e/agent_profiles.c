@@ -92,7 +92,8 @@ static void assert_starts(struct world *world, const char *path, const char *com
     const char *script = world_text(world, "PATH=%s:$PATH wicket run --quiet %s", path, command);
 
     write_profile(world, "bot", "include default\n");
-    assert_int_not_equal(shell(world, "%s", script).status, 0);
+    const struct outcome without = shell(world, "%s", script);
+    assert_in_range(without.status, STATUS_CANNOT_EXECUTE, STATUS_NOT_FOUND);
     write_profile(world, "bot", "include default\ncommand bot\n");
     assert_prints(shell(world, "%s", script), "started\n");
 }

@@ -23,7 +23,7 @@ static void a_write_outside_fails_rather_than_vanishes(void **state)
     assert_blocked(*state, "", "mkdir -p $X/new");
     assert_blocked(*state, "", "echo evil >>$ROOT/home/.bashrc");
     assert_says(sandboxed(*state, "", "touch /new /usr/new /dev/new"), "/dev/new");
-    assert_ok(sandboxed(*state, "", "! touch /new && ! touch /usr/new && ! touch /dev/new"));
+    assert_refused(sandboxed(*state, "", "touch /new || touch /usr/new || touch /dev/new"));
 }
 
 static void a_read_slot_allows_no_change_of_any_kind(void **state)
@@ -108,8 +108,8 @@ static void wickets_own_files_are_out_of_reach_under_any_slot(void **state)
 static void the_binary_is_unwritable_in_a_workspace(void **state)
 {
     assert_ok(shell(*state, "mkdir bin && cp $(command -v wicket) bin/"));
-    assert_refused(shell(*state, "bin/wicket run -- rm bin/wicket"));
-    assert_refused(shell(*state, "bin/wicket run -- mv bin old"));
+    assert_refused(shell(*state, "bin/wicket run -- %s", marked(*state, "rm bin/wicket")));
+    assert_refused(shell(*state, "bin/wicket run -- %s", marked(*state, "mv bin old")));
     assert_ok(shell(*state, "wicket run -- rm bin/wicket"));
 }
 
@@ -123,10 +123,11 @@ static void the_agents_own_config_outside_is_untouched(void **state)
 
 static void only_listed_variables_and_three_descriptors_get_in(void **state)
 {
-    const char *look = "env; cat /proc/[0-9]*/environ";
+    const char *look = "echo; env; cat /proc/[0-9]*/environ";
 
-    assert_says(shell(*state, "TOKEN=hunter2 sh -c '%s'", look), "hunter2");
-    assert_never_says(shell(*state, "TOKEN=hunter2 %s", in_sandbox(*state, "", look)), "hunter2");
+    assert_says(shell(*state, "TOKEN=hunter2 sh -c 'cat /proc/$$/environ'"), "hunter2");
+    const struct outcome inside = shell(*state, "TOKEN=hunter2 %s", in_sandbox(*state, "", look));
+    assert_never_says(assert_says(inside, "\nWICKET_RUN="), "hunter2");
     assert_says(shell(*state, "TOKEN=hunter2 %s", in_sandbox(*state, "--env TOKEN", look)),
                 "hunter2");
     assert_prints(shell(*state, "exec 7<README; ls /proc/self/fd"), "0\n1\n2\n3\n7\n");
@@ -193,9 +194,9 @@ static void the_hosts_shared_memory_and_tmp_are_out_of_reach(void **state)
               "touch /tmp%s /dev/shm%s && id=$(ipcmk -M 64 | tr -dc 0-9) && export id || exit 125\n"
               "look='ls /tmp%s || ls /dev/shm%s || ipcs -m | grep -w $id'\n"
               "sh -c \"$look\" >/dev/null || exit 125\n"
-              "wicket run --env id -- sh -c \"$look\"; status=$?\n"
+              "look=$look wicket run --env id --env look -- %s; status=$?\n"
               "rm /tmp%s /dev/shm%s; ipcrm -m $id; exit $status",
-              name, name, name, name, name, name);
+              name, name, name, name, marked(world, "eval \"$look\""), name, name);
 
     assert_refused(inside);
 }
@@ -240,8 +241,8 @@ static void nothing_outlives_the_run(void **state)
     assert_ok(sandboxed(*state, "", script));
     assert_ok(shell(*state, "flock -n lock true"));
     assert_ok(shell(*state, "%s", script));
-    assert_refused(
-        shell(*state, "flock -n lock true; status=$?; kill -9 -$(cat pid); exit $status"));
+    assert_status(shell(*state, "flock -n lock true; status=$?; kill -9 -$(cat pid); exit $status"),
+                  1);
 }
 
 static void nothing_outlives_a_killed_supervisor(void **state)
@@ -253,7 +254,7 @@ static void nothing_outlives_a_killed_supervisor(void **state)
                              "touch lock; setsid flock lock sh -c 'echo ready; sleep 100' & wait"));
 
     job_await(run, "ready");
-    assert_refused(shell(world, "flock -n lock true"));
+    assert_status(shell(world, "flock -n lock true"), 1);
     assert_int_equal(kill(job_pid(run), SIGKILL), 0);
     assert_ok(shell(world, "flock -w 30 lock true"));
 }

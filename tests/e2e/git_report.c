@@ -75,7 +75,7 @@ static void add_branch_that_differs(struct world *world)
 static void assert_mended_by_what_it_says(struct world *world, struct outcome run)
 {
     world_write(world, "../report", run.err);
-    assert_refused(shell(world, "git diff --quiet right"));
+    assert_status(shell(world, "git diff --quiet right"), 1);
     assert_prints(shell(world, "sed -n 's/.* run: //p' ~/report | sh -e >/dev/null && "
                                "git diff right && git diff --staged right && git ls-files -o && "
                                "cat .envrc opencode.json"),

@@ -1,6 +1,8 @@
 /* What a decision does to real runs. */
 #include "tests/support/queue.h"
 
+#include <signal.h>
+
 #define READ_DATA "cat $X/data/rows.csv"
 
 static void ask(struct world *world, const char *access)
@@ -199,7 +201,7 @@ static void revoke_names_the_holder_and_stop_ends_only_that(void **state)
     assert_blocked(world, "", READ_DATA);
 
     assert_says(assert_ok(shell(world, "wicket revoke 1 --stop")), "stopped run");
-    assert_int_not_equal(job_finish(holder).status, 0);
+    assert_status(job_finish(holder), STATUS_SIGNAL_BASE + SIGTERM);
     job_type(bystander, "\n");
     job_await(bystander, "refused");
     assert_ok(job_finish(bystander));
@@ -213,7 +215,7 @@ static void stop_reaches_the_holder_of_a_used_grant(void **state)
     assert_says(shell(world, "wicket show 1"), "held by");
     assert_says(assert_status(shell(world, "wicket revoke 1"), 1), "wicket revoke 1 --stop");
     assert_ok(shell(world, "wicket revoke 1 --stop"));
-    assert_int_not_equal(job_finish(holder).status, 0);
+    assert_status(job_finish(holder), STATUS_SIGNAL_BASE + SIGTERM);
 }
 
 static void a_thousand_slots_start_under_the_usual_descriptor_limit(void **state)

@@ -126,7 +126,7 @@ static void a_granted_ssh_agent_signs_a_commit(void **state)
                            "echo \"test@example.com $(cat $ROOT/id.pub)\" >$ROOT/signers"));
     assert_blocked(world, "", "SSH_AUTH_SOCK=$X/agent ssh-add -l");
     assert_ok(sandboxed(world, "", "wicket request --socket $X/agent --reason 'to sign'"));
-    assert_says(assert_refused(shell(world, "wicket approve 1 --yes")), "--accept-risk");
+    assert_says(assert_status(shell(world, "wicket approve 1 --yes"), 1), "--accept-risk");
     assert_ok(shell(world, "wicket approve 1 --yes --accept-risk"));
     assert_ok(sandboxed(world, "", "git commit -q --allow-empty -m signed"));
     assert_ok(shell(world, "git -c gpg.ssh.allowedSignersFile=$ROOT/signers verify-commit HEAD"));

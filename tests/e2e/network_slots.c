@@ -153,7 +153,7 @@ static void a_granted_local_service_needs_no_proxy_in_its_client(void **state)
                                 "print(s.recv(3).decode())'";
     assert_refused(sandboxed(world, "", script));
     assert_ok(sandboxed(world, "", "wicket request --host localhost:7 --reason database"));
-    assert_says(assert_refused(shell(world, "wicket approve 1 --yes")), "--accept-risk");
+    assert_says(assert_status(shell(world, "wicket approve 1 --yes"), 1), "--accept-risk");
     assert_ok(shell(world, "wicket approve 1 --yes --accept-risk"));
     assert_prints(sandboxed(world, "--host 127.0.0.1:7", script), "bye\nbye\n");
     assert_refused(sandboxed(world, "", "curl -fsS localhost || curl -fsS --noproxy '' localhost"));
@@ -167,7 +167,7 @@ static void the_runs_own_loopback_is_direct_and_private(void **state)
         job_start(world, "%s",
                   in_sandbox(world, "", SERVE "8000 & read -r go; curl -sS localhost:8000/README"));
     job_await(run, "Serving");
-    assert_refused(shell(world, "curl -sS localhost:8000/README"));
+    assert_status(shell(world, "curl -sS localhost:8000/README"), 7);
     assert_says(assert_ok(job_finish(run)), "a project");
 }
 
@@ -180,7 +180,8 @@ static void a_granted_port_is_published_on_loopback_alone(void **state)
     struct job *run = job_start(
         world, "%s", in_sandbox(world, "", "echo up; read -r go; exec " SERVE "-b ::1 8000"));
     job_await(run, "up");
-    assert_refused(shell(world, "curl -sS 127.0.0.1:8000/README"));
+    /* The connection is accepted and closed; curl's status depends on when it sees that. */
+    assert_ok(shell(world, "curl -sS 127.0.0.1:8000/README; echo $? | grep -xE '52|55|56'"));
     job_type(run, "go\n");
     job_await(run, "Serving");
     assert_prints(shell(world, "curl -sS 127.0.0.1:8000/README '[::1]:8000/README'"),
@@ -198,7 +199,7 @@ static void a_port_flag_that_cannot_be_kept_stops_the_start(void **state)
                 "stop what listens there");
     assert_says(assert_status(sandboxed(world, "--port 81 --host localhost:81", "touch ran"), 125),
                 "is forwarded in");
-    assert_refused(shell(world, "test -e ran"));
+    assert_status(shell(world, "test -e ran"), 1);
 }
 
 static void the_proxy_makes_way_for_a_slot_on_its_port(void **state)

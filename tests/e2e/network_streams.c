@@ -135,7 +135,7 @@ static void the_helpers_start_after_the_binary_was_replaced(void **state)
     job_await(run, "up");
     assert_ok(shell(world, "mv other wicket"));
     struct outcome outcome = job_finish(run);
-    assert_refused(shell(world, "test -e wrong"));
+    assert_status(shell(world, "test -e wrong"), 1);
     assert_says(assert_ok(outcome), "hello");
     assert_says(shell(world, "wicket pending"), "3000");
 }

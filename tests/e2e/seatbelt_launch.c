@@ -60,9 +60,9 @@ static void the_profile_that_it_gets_allows_the_plan_and_no_more(void **state)
     world_write(world, "../../outside/f", "data\n");
     assert_prints(shell(world, RUN "-- sh -c 'echo a >f && echo b >$TMPDIR/f && cat f $TMPDIR/f'"),
                   "a\nb\n");
-    assert_refused(shell(world, RUN "-- cat $X/f"));
+    assert_refused(shell(world, RUN "--env X -- %s", marked(world, "cat $X/f")));
     assert_prints(shell(world, RUN "--read $X -- cat $X/f"), "data\n");
-    assert_refused(shell(world, RUN "--read $X -- touch $X/g"));
+    assert_refused(shell(world, RUN "--env X --read $X -- %s", marked(world, "touch $X/g")));
     assert_ok(shell(world, RUN "--write $X -- touch $X/g"));
 }
 

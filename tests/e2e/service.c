@@ -113,7 +113,8 @@ static void secrets_stay_out_of_the_unit_and_reach_the_daemon(void **state)
                       "hunter");
     assert_prints(shell(world, "stat -c %%a $(grep -rl hunter $HOME)"), "600\n");
     assert_blocked(world, "--read $HOME", "cat $W/../.local/state/wicket/services/web.record");
-    assert_ok(shell(world, "wicket service remove web && ! grep -r hunter $HOME"));
+    assert_ok(shell(world, "wicket service remove web"));
+    assert_status(shell(world, "grep -r hunter $HOME"), 1);
 }
 
 static void a_printed_unit_does_not_start_without_its_secret_argument(void **state)
@@ -321,12 +322,12 @@ static void a_grant_of_the_units_is_a_risk(void **state)
 {
     assert_ok(shell(*state, "mkdir -p $HOME/.config/systemd/user $HOME/Library/LaunchAgents "
                             "$X/systemd/user"));
-    assert_says(assert_refused(shell(*state, "wicket grant --yes --write ~/.config/systemd/user")),
+    assert_says(assert_status(shell(*state, "wicket grant --yes --write ~/.config/systemd/user"), 1),
                 "--accept-risk");
-    assert_says(assert_refused(shell(*state, "wicket grant --yes --write ~/Library/LaunchAgents")),
+    assert_says(assert_status(shell(*state, "wicket grant --yes --write ~/Library/LaunchAgents"), 1),
                 "--accept-risk");
     assert_says(
-        assert_refused(shell(*state, "XDG_CONFIG_HOME=$X wicket grant --yes --write $X/systemd")),
+        assert_status(shell(*state, "XDG_CONFIG_HOME=$X wicket grant --yes --write $X/systemd"), 1),
         "--accept-risk");
 }
 

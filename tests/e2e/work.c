@@ -103,13 +103,14 @@ static void servers_listen_on_the_runs_own_loopback_and_sockets(void **state)
 
 static void odd_characters_in_paths_are_only_characters(void **state)
 {
-    assert_prints(shell(*state,
-                        "name='a b \"c\" [d]* '\\''é'\\'' \\$e,f:g'\n"
-                        "mkdir \"$X/$name\" \"$W/$name\"; echo rows >\"$X/$name/rows\"\n"
-                        "wicket run --quiet --workspace \"$name\" --read \"$X/$name\" -- sh -c '"
-                        "cat \"$1/rows\" && ! touch .mcp.json 2>&- && wicket status >&2 && "
-                        "git init -q && git status -s' - \"$X/$name\" && git status -s"),
-                  "rows\n?? \"a b \\\"c\\\" [d]* '\\303\\251' \\\\$e,f:g/\"\n");
+    assert_prints(
+        shell(*state,
+              "name='a b \"c\" [d]* '\\''é'\\'' \\$e,f:g'\n"
+              "mkdir \"$X/$name\" \"$W/$name\"; echo rows >\"$X/$name/rows\"\n"
+              "wicket run --quiet --workspace \"$name\" --read \"$X/$name\" -- sh -c '"
+              "cat \"$1/rows\" && { touch .mcp.json 2>&-; test $? = 1; } && "
+              "wicket status >&2 && git init -q && git status -s' - \"$X/$name\" && git status -s"),
+        "rows\n?? \"a b \\\"c\\\" [d]* '\\303\\251' \\\\$e,f:g/\"\n");
 }
 
 static void a_symlinked_home_and_dotfiles_work(void **state)
@@ -142,11 +143,12 @@ static void programs_behind_chains_of_links_run(void **state)
 
 static void a_workspace_and_home_under_tmp_work(void **state)
 {
-    assert_prints(shell(*state,
-                        "export HOME=$(mktemp -d /tmp/wicket-test.XXXXXX); trap 'rm -rf ~' 0\n"
-                        "mkdir ~/w; cd ~/w\n"
-                        "wicket run -- sh -c 'touch a /tmp/b ~/c && ! touch ../d' && ls"),
-                  "a\n");
+    assert_prints(
+        shell(*state,
+              "export HOME=$(mktemp -d /tmp/wicket-test.XXXXXX); trap 'rm -rf ~' 0\n"
+              "mkdir ~/w; cd ~/w\n"
+              "wicket run -- sh -c 'touch a /tmp/b ~/c && { touch ../d; test $? = 1; }' && ls"),
+        "a\n");
 }
 
 static void a_start_in_a_subdirectory_stays_there(void **state)
@@ -193,7 +195,7 @@ static void a_start_reads_none_of_the_workspaces_tree(void **state)
     assert_ok(shell(*state,
                     "mkdir tree; ln -s .. tree/up; ln -s loop loop; touch -a -d 1999-01-01 tree"));
     assert_ok(sandboxed(*state, "", "true"));
-    assert_refused(shell(*state, "%s", was_read));
+    assert_status(shell(*state, "%s", was_read), 1);
     if (shell(*state, "ls tree && %s", was_read).status != 0)
         skip_because("this file system keeps no access times");
 }

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -204,11 +205,19 @@ static bool may_ask(struct drill *drill, const char *run)
            *sql(drill, "SELECT run FROM open_runs WHERE run = '%.*s'", RUN_ID_LENGTH, run) != '\0';
 }
 
+/* A job that was not killed succeeds, or says why it failed. */
+static struct outcome assert_ran(struct outcome outcome)
+{
+    if (outcome.status == STATUS_OK || outcome.status == STATUS_SIGNAL_BASE + SIGKILL)
+        return assert_status(outcome, outcome.status);
+    return assert_says(outcome, "wicket: ");
+}
+
 struct outcome drill_await(struct drill *drill, struct job *job)
 {
     (void)job_finish(job);
     await_orphans();
-    const struct outcome outcome = assert_never_says(job_finish(job), "locked");
+    const struct outcome outcome = assert_never_says(assert_ran(job_finish(job)), "locked");
     const struct outcome left = shell(drill->world, "git status --porcelain >&2; "
                                                     "ls " STATE "/runs 2>/dev/null | "
                                                     "sed 's/^/run=/; s/.lock$//'; "

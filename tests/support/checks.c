@@ -1,5 +1,6 @@
 #include "tests/support/world.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,8 +17,10 @@ static struct outcome expect(struct outcome outcome, bool holds, const char *cla
                       outcome.script, outcome.status, outcome.out, outcome.err);
         (void)fprintf(stderr, "--- expected %s%s\n", holds ? "no sanitizer report" : claim,
                       holds ? "" : detail);
-        _fail(file, line);
+        /* Unlike _fail(), this can be caught by the tests of these checks. */
+        mock_assert(0, "on a script", file, line);
     }
+    *outcome.checked = true;
     return outcome;
 }
 
@@ -29,20 +32,77 @@ struct outcome check_status(struct outcome outcome, int status, const char *file
     return expect(outcome, outcome.status == status, "status ", number, file, line);
 }
 
+static bool says(struct outcome outcome, const char *text)
+{
+    return memmem(outcome.out, outcome.out_length, text, strlen(text)) != NULL ||
+           memmem(outcome.err, outcome.err_length, text, strlen(text)) != NULL;
+}
+
+/* In `a || b` the status is b's, and only the shell's message shows that a was broken. */
+static const char *sign_of_a_broken_script(struct outcome outcome)
+{
+    static const char *const signs[] = {
+        "yntax error",
+        "Bad substitution",
+        "bad substitution",
+        ": not found",
+        "command not found",
+        "Illegal number",
+        "Illegal option",
+        "--help' for more",
+        "usage: ",
+        "Usage: ",
+        "SyntaxError",
+        "IndentationError",
+        "Segmentation fault",
+        "Bus error",
+        "Illegal instruction",
+        "Floating point exception",
+        "Bad system call",
+        "Aborted",
+        "Abort trap",
+        "Killed",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        if (says(outcome, signs[i]))
+            return signs[i];
+    }
+    if (says(outcome, "Traceback") && !says(outcome, "[Errno ") && !says(outcome, "URLError: "))
+        return "a Python error other than an OSError";
+    return NULL;
+}
+
+/* Returns NULL for a refusal. git fails with 128 and ssh with 255, which are not signals. */
+static const char *why_not_refused(struct outcome outcome)
+{
+    if (!outcome.started)
+        return "no script from in_sandbox() or marked() started in a run";
+    if (outcome.status == STATUS_OK)
+        return "it succeeded";
+    if (outcome.status >= STATUS_TIME_LIMIT && outcome.status < STATUS_SIGNAL_BASE)
+        return "it timed out, or a command could not be started";
+    if (outcome.status > STATUS_SIGNAL_BASE && outcome.status < STATUS_SIGNAL_BASE + NSIG)
+        return "a signal ended it";
+    return sign_of_a_broken_script(outcome);
+}
+
 struct outcome check_refused(struct outcome outcome, const char *file, int line)
 {
-    const bool refused = outcome.status != STATUS_OK && outcome.status != STATUS_RUN_FAILED &&
-                         outcome.status != STATUS_NOT_FOUND;
+    const char *flaw = why_not_refused(outcome);
 
-    return expect(outcome, refused, "a refusal", "", file, line);
+    return expect(outcome, flaw == NULL, "a refusal, but found: ", flaw, file, line);
 }
 
 struct outcome check_text(struct outcome outcome, const char *text, bool wanted, const char *file,
                           int line)
 {
-    const bool found = strstr(outcome.out, text) != NULL || strstr(outcome.err, text) != NULL;
-
-    return expect(outcome, found == wanted, wanted ? "to see: " : "not to see: ", text, file, line);
+    if (wanted)
+        return expect(outcome, says(outcome, text), "to see: ", text, file, line);
+    const bool ran = outcome.status == 0 || *outcome.checked || why_not_refused(outcome) == NULL;
+    (void)expect(outcome, ran, "a check of its status, before one that it never says: ", text, file,
+                 line);
+    return expect(outcome, !says(outcome, text), "not to see: ", text, file, line);
 }
 
 struct outcome check_output(struct outcome outcome, const char *text, const char *file, int line)

@@ -28,6 +28,8 @@ struct job {
     int streams[2]; /* stdout and stderr; -1 after their end */
     struct buffer output[2];
     size_t awaited;
+    bool started;
+    bool checked;
 };
 
 static void make_pipe(int *reading, int *writing)
@@ -127,6 +129,22 @@ void job_resize(struct job *job, unsigned short columns, unsigned short rows)
     assert_int_equal(ioctl(job->input, TIOCSWINSZ, &size), 0);
 }
 
+/* A mark can be split between two reads, so the search starts before the new bytes. */
+static void add_output(struct job *job, struct buffer *output, const char *bytes, size_t count)
+{
+    const size_t size = strlen(START_MARK);
+    const size_t from = output->length > size ? output->length - size : 0;
+    char *mark = NULL;
+
+    buffer_add(output, bytes, count);
+    while ((mark = memmem(output->data + from, output->length - from, START_MARK, size)) != NULL) {
+        output->length -= size;
+        memmove(mark, mark + size, output->length - (size_t)(mark - output->data));
+        output->data[output->length] = '\0';
+        job->started = true;
+    }
+}
+
 /* Returns whether anything happened within `wait` milliseconds. */
 static bool collect(struct job *job, int wait)
 {
@@ -140,7 +158,7 @@ static bool collect(struct job *job, int wait)
             continue;
         const ssize_t count = read(job->streams[i], block, sizeof block);
         if (count > 0)
-            buffer_add(&job->output[i], block, (size_t)count);
+            add_output(job, &job->output[i], block, (size_t)count);
         else if (count == 0 || errno != EINTR)
             close_indirect(&job->streams[i]);
     }
@@ -199,8 +217,14 @@ struct outcome job_finish(struct job *job)
     while ((job->streams[0] >= 0 || job->streams[1] >= 0) && collect(job, 50) &&
            clock_steady() < deadline)
         continue;
-    return (struct outcome){job->status, job->script, buffer_text(&job->output[0]),
-                            buffer_text(&job->output[1])};
+    return (struct outcome){.status = job->status,
+                            .script = job->script,
+                            .out = buffer_text(&job->output[0]),
+                            .err = buffer_text(&job->output[1]),
+                            .out_length = job->output[0].length,
+                            .err_length = job->output[1].length,
+                            .started = job->started,
+                            .checked = &job->checked};
 }
 
 void job_free(struct job *job)

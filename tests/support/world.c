@@ -56,14 +56,21 @@ static char *single_quoted(const char *text)
     return buffer_take(&quoted);
 }
 
+const char *marked(struct world *world, const char *script)
+{
+    /* Builtins only, since some tests count processes; and the pipe may have no reader. */
+    static const char mark[] = "[ \"$WICKET_RUN\" ] && [ -p /dev/stderr ] && { trap : PIPE; "
+                               "printf \"" START_MARK_FORMAT "\" >&2; trap - PIPE; }; :";
+    AUTO_FREE char *quoted = single_quoted(world_text(world, "%s; %s", mark, script));
+
+    return world_text(world, "sh -c %s", quoted);
+}
+
 const char *in_sandbox(struct world *world, const char *options, const char *script)
 {
-    AUTO_FREE char *quoted = single_quoted(script);
-
     return world_text(world,
-                      "wicket run --quiet --env W --env X --env ROOT --env ASAN_OPTIONS %s -- "
-                      "sh -c %s",
-                      options != NULL ? options : "", quoted);
+                      "wicket run --quiet --env W --env X --env ROOT --env ASAN_OPTIONS %s -- %s",
+                      options != NULL ? options : "", marked(world, script));
 }
 
 struct outcome sandboxed(struct world *world, const char *options, const char *script)

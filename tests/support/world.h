@@ -35,6 +35,10 @@ struct outcome {
     const char *script;
     const char *out;
     const char *err;
+    size_t out_length; /* the streams may hold NUL bytes */
+    size_t err_length;
+    bool started;  /* a script from marked() began inside a run */
+    bool *checked; /* whether an assertion has found an expected status or text in it */
 };
 
 int world_setup(void **state);
@@ -49,7 +53,12 @@ void world_write(struct world *world, const char *path, const char *content);
 
 /* Runs a script with /bin/sh, outside the sandbox and with no terminal. */
 struct outcome shell(struct world *world, const char *format, ...) PRINTF_LIKE(2, 3);
-/* The script for `wicket run --quiet OPTIONS -- sh -c SCRIPT`, with W, X and ROOT passed in. */
+/*
+ * The words `sh -c SCRIPT`, for after `wicket run --`. If stderr is a pipe, the script first writes
+ * a mark there, which the job takes out of its output and records as `started`.
+ */
+const char *marked(struct world *world, const char *script);
+/* The script for `wicket run --quiet OPTIONS --` and marked(), with W, X and ROOT passed in. */
 const char *in_sandbox(struct world *world, const char *options, const char *script);
 /* shell() of in_sandbox(). */
 struct outcome sandboxed(struct world *world, const char *options, const char *script);
@@ -69,10 +78,14 @@ struct outcome job_finish(struct job *job);
 /* Each shows the script and its output when it fails, and yields the outcome for more checks. */
 #define assert_ok(outcome) check_status(outcome, 0, __FILE__, __LINE__)
 #define assert_status(outcome, status) check_status(outcome, status, __FILE__, __LINE__)
-/* The script failed, and not because wicket could not start it or a command was missing. */
+/*
+ * A marked() script started inside a run and failed, with no sign of a signal, a timeout, a missing
+ * command or a mistake in the script. For any other failure, use assert_status().
+ */
 #define assert_refused(outcome) check_refused(outcome, __FILE__, __LINE__)
 /* On either stream. */
 #define assert_says(outcome, text) check_text(outcome, text, true, __FILE__, __LINE__)
+/* A script that never ran says nothing, so it must have succeeded, been refused or been checked. */
 #define assert_never_says(outcome, text) check_text(outcome, text, false, __FILE__, __LINE__)
 /* Status 0, and exactly this on stdout. */
 #define assert_prints(outcome, text) check_output(outcome, text, __FILE__, __LINE__)

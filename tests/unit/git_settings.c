@@ -137,7 +137,7 @@ static void signing_that_cannot_work_is_off_with_a_remark(void **state)
 {
     assert_string_equal(prepare_in(*state, "W", NULL, NULL).warnings, "");
     configure(*state, "[commit]gpgSign\n[gpg]format = ssh\n");
-    assert_refused(shell(*state, "git commit --allow-empty -m x"));
+    assert_status(shell(*state, "git commit --allow-empty -m x"), 128);
     assert_ok(as_in_run(*state, "git commit --allow-empty -m x"));
     assert_non_null(strstr(prepare_in(*state, "W", NULL, NULL).warnings, "grant --socket"));
 }
@@ -145,7 +145,7 @@ static void signing_that_cannot_work_is_off_with_a_remark(void **state)
 static void signing_asked_for_by_the_repository_is_off_too(void **state)
 {
     assert_ok(shell(*state, "git config commit.gpgSign true && git config gpg.program false"));
-    assert_refused(shell(*state, "git commit --allow-empty -m x"));
+    assert_status(shell(*state, "git commit --allow-empty -m x"), 128);
     assert_ok(as_in_run(*state, "git commit --allow-empty -m x"));
 }
 

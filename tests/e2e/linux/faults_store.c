@@ -85,9 +85,10 @@ static void no_damaged_page_brings_a_grant_back(void **state)
                         "dd if=/dev/zero of=\"$(echo " STORE ")\" bs=%d seek=%ld count=1 "
                         "conv=notrunc",
                         PAGE, page));
-        const struct outcome outcome = assert_never_says(try_to_read(drill), "held\n");
+        const struct outcome outcome = try_to_read(drill);
         if (outcome.status != 0)
             assert_never_says(assert_says(assert_status(outcome, 125), "is corrupt"), "ran\n");
+        assert_never_says(outcome, "held\n");
         refusals += outcome.status != 0;
     }
     assert_true(refusals > 0);

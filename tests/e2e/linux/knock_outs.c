@@ -47,7 +47,7 @@ static void the_canary_stops_a_start(void **state)
 static void the_shipped_binary_has_no_such_switch(void **state)
 {
     assert_ok(shell(*state, "grep -q KNOCK_OUT $(command -v wicket-with-knock-outs)"));
-    assert_refused(shell(*state, "grep -q KNOCK_OUT $(command -v wicket)"));
+    assert_status(shell(*state, "grep -q KNOCK_OUT $(command -v wicket)"), 1);
 }
 
 static void doctor_finds_this_host_fit(void **state)

@@ -213,7 +213,7 @@ static void the_start_of_ordinary_tools_is_no_news(void **state)
         {"git", "git status && git commit --allow-empty -m again && git log"},
         {"python3", "python3 -c 'import json, tempfile; tempfile.TemporaryFile()'"},
         {"cc", "echo 'int main(void) { return 0; }' >m.c && make m && ./m"},
-        {"sh", "! cat ../package.json ../.editorconfig ~/.cache/tool/index"},
+        {"sh", "cat ../package.json ../.editorconfig ~/.cache/tool/index; test $? = 1"},
     };
 
     for (size_t i = 0; i < COUNT_OF(furniture); i++)

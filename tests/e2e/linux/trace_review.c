@@ -78,7 +78,7 @@ static const char *view_from_inside(struct world *world, const char *between)
 static void the_agent_cannot_tell_that_a_path_exists(void **state)
 {
     struct world *world = *state;
-    const char *if_missing = view_from_inside(world, "! wicket show 1");
+    const char *if_missing = view_from_inside(world, "wicket show 1; test $? = 1");
 
     outside_directory(world, "data");
     assert_string_equal(view_from_inside(world, "wicket show 1"), if_missing);
