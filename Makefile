@@ -50,6 +50,11 @@ all: $(BUILD)/wicket
 OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
 setup:
 	@packaging/setup $(if $(OTHER_GOALS),$(if $(filter-out all demo install,$(OTHER_GOALS)),,--no-tests))
+	@missing=$$(packaging/missing-packages $(OTHER_GOALS)) && { [ -z "$$missing" ] || packaging/setup $$missing; }
+
+# Only `setup` installs packages. A target that has some of its own depends on needs/TARGET.
+needs/%: | $(filter setup,$(MAKECMDGOALS))
+	@packaging/missing-packages --check $*
 
 libraries: | $(filter setup,$(MAKECMDGOALS))
 	@$(PKG_CONFIG) --exists $(LIBRARIES) 2>/dev/null || \

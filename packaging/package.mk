@@ -4,7 +4,6 @@
 
 PREFIX ?= /usr/local
 TARBALL := $(BUILD)/wicket-$(VERSION).tar.gz
-AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
 # Paths travel in the environment, where spaces and quotes need no escaping.
 install uninstall: export PREFIX := $(PREFIX)
@@ -17,25 +16,22 @@ install: $(BUILD)/wicket
 uninstall:
 	@packaging/install --remove
 
-dist: | $(AFTER_SETUP)
+dist: | $(filter setup,$(MAKECMDGOALS))
 	@mkdir -p $(BUILD)
 	@packaging/make-dist wicket-$(VERSION) $(TARBALL)
 	@echo $(TARBALL)
 
-deb: $(BUILD)/wicket
-	@$(if $(AFTER_SETUP),packaging/setup dpkg-dev)
+deb: needs/deb $(BUILD)/wicket
 	@packaging/deb/make-deb $(VERSION) $(BUILD)/wicket $(BUILD)
 
 formula: dist
 	@packaging/homebrew/make-formula $(TARBALL) >$(BUILD)/wicket.rb
 	@echo $(BUILD)/wicket.rb
 
-test-package: $(BUILD)/wicket $(BUILD)/tests/package/shells
-	@packaging/setup bash-completion debootstrap dpkg-dev fish lintian mandoc ruby zsh
+test-package: needs/test-package $(BUILD)/wicket $(BUILD)/tests/package/shells
 	+@MAKE='$(MAKE)' tests/package/run $(BUILD) $(VERSION) '$(T)'
 
 FRESH ?= 'setup demo' '-j$(shell getconf _NPROCESSORS_ONLN) setup test'
 
-test-fresh: dist
-	@packaging/setup debootstrap
+test-fresh: needs/test-fresh dist
 	@tests/package/fresh $(TARBALL) $(FRESH)

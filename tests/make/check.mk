@@ -9,22 +9,22 @@ C_FILES = $(filter %.c %.h,$(F))
 SHELL_FILES = $(shell grep -lE '^.!/(usr/)?bin/(env )?(ba)?sh' /dev/null $(filter-out %.c %.h,$(F)))
 TIDY_FILES = $(foreach file,$(filter %.c,$(F)),$(if $(findstring /$(OTHER_SYSTEM)/,$(file)),,$(file)))
 
-format:
+format: needs/format
 	@clang-format -i $(C_FILES)
 
 lint: lint-format lint-shell lint-includes $(TIDY_FILES:%=tidy/%)
 
-lint-format:
+lint-format: needs/lint
 	@clang-format --dry-run -Werror $(C_FILES) </dev/null
 
-lint-shell:
+lint-shell: needs/lint
 	@$(if $(SHELL_FILES),shellcheck -x $(SHELL_FILES))
 
 lint-includes:
 	@tests/scripts/check-includes
 
 # This includes clang's static analyzer, and its view of the warnings.
-tidy/%: | libraries
+tidy/%: | libraries needs/lint
 	@clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) 2>/dev/null
 
 # `make coverage` runs the tests with gcc's line counters; T=WORD picks tests as for `make test`.

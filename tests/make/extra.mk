@@ -14,8 +14,7 @@ build/agents/installed: tests/make/extra.mk tests/agents/install | $(BUILD)/wick
 
 $(AGENT_PROGRAMS): $(BUILD)/tests/agents/support/agents.o
 
-test-agents: $(BUILD)/wicket $(AGENT_PROGRAMS) build/agents/installed
-	@packaging/setup tmux
+test-agents: needs/test-agents $(BUILD)/wicket $(AGENT_PROGRAMS) build/agents/installed
 	@tests/agents/run $(BUILD)/wicket build/agents $(AGENT_PROGRAMS)
 
 # `make test-mcp` drives `wicket mcp` with the official clients. It needs Node.js and npm.
@@ -68,8 +67,7 @@ test-libuv: $(BUILD)/on-libuv/wicket $(LIBUV_PREFIX)/lib/libuv.so.1 \
 $(BUILD)/fill_store: $(BUILD)/tests/bench/fill_store.o $(BUILD)/libwicket.a
 	$(call SAY,LD) $(LINK) -Wl,--wrap=clock_now -o $@ $^ $(LIBRARY_LIBS)
 
-bench: $(BUILD)/wicket $(BUILD)/fill_store
-	@packaging/setup bubblewrap curl hyperfine time
+bench: needs/bench $(BUILD)/wicket $(BUILD)/fill_store
 	@tests/bench/run $(BUILD) $(B)
 
 ifeq ($(SYSTEM),linux)
@@ -96,9 +94,9 @@ VM_TESTS ?= verify limits landlock service
 VM_PROGRAMS := $(addprefix $(BUILD)/,wicket wicket-on-older-kernel tests/vm/limits \
 	tests/vm/service tests/e2e/linux/landlock_boundary)
 
-build/vm/system.cpio: tests/vm/make-system
+build/vm/system.cpio: tests/vm/make-system | needs/test-vm
 	@tests/vm/make-system $(@D)
 
-test-vm: build/vm/system.cpio $(VM_PROGRAMS)
+test-vm: needs/test-vm build/vm/system.cpio $(VM_PROGRAMS)
 	@tests/vm/boot build/vm '$(VM_TESTS)' $(VM_PROGRAMS)
 endif

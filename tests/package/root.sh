@@ -30,6 +30,13 @@ root_make() (
     root=$1
     shift
     mirror=$(apt_mirror)
+    # GitHub's machines name a file that lists mirrors, which debootstrap cannot read.
+    case $mirror in
+    mirror+file:*)
+        list=${mirror#mirror+file:}
+        mirror=$(awk '/^[a-z]/ { print $1; exit }' "${list%/}")
+        ;;
+    esac
     for scheme in http https; do
         proxy=$(apt_setting "Acquire::$scheme::Proxy")
         [ -z "$proxy" ] || export "${scheme}_proxy=$proxy"
