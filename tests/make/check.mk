@@ -43,13 +43,16 @@ coverage: $(BUILD)/tests/tools/quiet_coverage.o
 
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS := $(patsubst tests/fuzz/%.c,fuzz-%,$(wildcard tests/fuzz/*.c))
-.PHONY: fuzz $(FUZZ_TARGETS)
+.PHONY: fuzz fuzzers $(FUZZ_TARGETS)
 
 fuzz: $(FUZZ_TARGETS)
 
-$(FUZZ_TARGETS): fuzz-%:
+# One make builds them all, so that with -j no two write the same object.
+fuzzers:
 	@$(MAKE) --no-print-directory BUILD=build/fuzz CC=clang SANITIZE=1 \
-		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' build/fuzz/$*.fuzzer
+		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' $(FUZZ_TARGETS:fuzz-%=build/fuzz/%.fuzzer)
+
+$(FUZZ_TARGETS): fuzz-%: fuzzers
 	@mkdir -p build/fuzz/corpus/$*
 	build/fuzz/$*.fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 \
 		-print_final_stats=1 -artifact_prefix=build/fuzz/$*- \
