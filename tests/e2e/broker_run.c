@@ -1,4 +1,5 @@
 /* The broker in real runs. */
+#include "tests/support/port.h"
 #include "tests/support/world.h"
 
 #include <signal.h>
@@ -9,10 +10,12 @@ static void a_run_asks_and_the_next_holds_it(void **state)
     assert_says(assert_ok(sandboxed(world, "", "wicket request --read $X --reason fixtures")),
                 "request 1 is pending");
     assert_ok(shell(world, "wicket approve 1 --yes --once"));
-    struct outcome next = assert_ok(sandboxed(world, "--port 39517", "wicket status"));
+    const unsigned port = reserve_port();
+    struct outcome next =
+        assert_ok(sandboxed(world, world_text(world, "--port %u", port), "wicket status"));
     assert_says(next, "request 1 is used, but active until this run ends");
     assert_says(next, world_text(world, "slot 1: read %s\n", world->outside));
-    assert_says(next, "flag: port 39517\n");
+    assert_says(next, world_text(world, "flag: port %u\n", port));
     assert_says(sandboxed(world, "", "wicket status 1 --json"), "\"active\":false");
     assert_prints(shell(world, "git status --porcelain; ls ~/.local/state/wicket/runs"), "");
 }

@@ -1,9 +1,8 @@
 /* `wicket service` on Linux, with a stand-in for systemctl. The units' commands run for real. */
+#include "tests/support/port.h"
 #include "tests/support/world.h"
 
-#include <netinet/in.h>
 #include <signal.h>
-#include <sys/socket.h>
 
 #define UNIT "$HOME/.config/systemd/user/wicket-web.service"
 #define AGENT "$ROOT/wicket.web.plist"
@@ -31,17 +30,6 @@ static void assert_verifies(struct world *world)
     require_program(world, "systemd-analyze");
     assert_prints(shell(world, "XDG_RUNTIME_DIR=$ROOT systemd-analyze --user verify " UNIT " 2>&1"),
                   "");
-}
-
-static unsigned free_port(void)
-{
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    socklen_t size = sizeof address;
-    AUTO_CLOSE int fd = socket(AF_INET, SOCK_STREAM, 0);
-
-    assert_int_equal(bind(fd, (struct sockaddr *)&address, size), 0);
-    assert_int_equal(getsockname(fd, (struct sockaddr *)&address, &size), 0);
-    return ntohs(address.sin_port);
 }
 
 static void install_writes_what_print_shows_and_starts_it(void **state)
@@ -163,7 +151,7 @@ static void stop_daemon(struct job *daemon)
 static void a_daemon_serves_asks_and_is_restarted(void **state)
 {
     struct world *world = *state;
-    const unsigned port = free_port();
+    const unsigned port = reserve_port();
     const char *fetch = world_text(world, "curl -fsS http://127.0.0.1:%u/", port);
 
     world_write(world, "../../outside/f", "data\n");
@@ -194,7 +182,7 @@ static void a_daemon_serves_asks_and_is_restarted(void **state)
 static void an_agents_daemon_serves_on_a_port_from_a_flag(void **state)
 {
     struct world *world = *state;
-    const unsigned port = free_port();
+    const unsigned port = reserve_port();
 
     assert_ok(shell(world,
                     "cp $FIXTURES/service/daemon.py . && " AS_AGENT
@@ -322,10 +310,12 @@ static void a_grant_of_the_units_is_a_risk(void **state)
 {
     assert_ok(shell(*state, "mkdir -p $HOME/.config/systemd/user $HOME/Library/LaunchAgents "
                             "$X/systemd/user"));
-    assert_says(assert_status(shell(*state, "wicket grant --yes --write ~/.config/systemd/user"), 1),
-                "--accept-risk");
-    assert_says(assert_status(shell(*state, "wicket grant --yes --write ~/Library/LaunchAgents"), 1),
-                "--accept-risk");
+    assert_says(
+        assert_status(shell(*state, "wicket grant --yes --write ~/.config/systemd/user"), 1),
+        "--accept-risk");
+    assert_says(
+        assert_status(shell(*state, "wicket grant --yes --write ~/Library/LaunchAgents"), 1),
+        "--accept-risk");
     assert_says(
         assert_status(shell(*state, "XDG_CONFIG_HOME=$X wicket grant --yes --write $X/systemd"), 1),
         "--accept-risk");
