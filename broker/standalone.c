@@ -4,6 +4,7 @@
 #include "broker/watch.h"
 #include "common/memory.h"
 #include "profiles/plan/workspace.h"
+#include "schema/store/provenance.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -181,10 +182,12 @@ static int run_broker(const struct arguments *arguments)
     struct error err = {0};
     if (!places_find(&server.places, &err))
         return error_report(&err);
-    if (!workspace_find(&server.places, directory, &server.here, &err) && directory)
-        return error_report(&err);
     server.store = store_open(&server.places, STORE_FULL, &err);
     if (!server.store)
+        return error_report(&err);
+    if (!workspace_find(&server.places, store_provenance(server.store), directory, &server.here,
+                        &err) &&
+        directory)
         return error_report(&err);
 
     bool served = server.once ? follow_runs(&server) : serve_until_stopped(&server);

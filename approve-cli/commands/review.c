@@ -4,6 +4,7 @@
 #include "approve-cli/terminal/prompt.h"
 #include "approve-cli/terminal/terminal.h"
 #include "profiles/plan/workspace.h"
+#include "schema/store/provenance.h"
 
 /* False if the person quits first. Not uv_tty or uv_poll, which set O_NONBLOCK on stdin. */
 static bool await_change(struct approver *approver, struct head_watch *watch)
@@ -45,7 +46,8 @@ static bool review_all(struct approver *approver, const struct arguments *argume
     (void)parsed;
     const char *directory = flag_value(arguments, "workspace");
     AUTO(workspace_free) struct workspace workspace = {0};
-    if (directory != NULL && !workspace_find(approver->places, directory, &workspace, err))
+    if (directory != NULL && !workspace_find(approver->places, store_provenance(approver->store),
+                                             directory, &workspace, err))
         return false;
     if (!terminal_present()) {
         error_set(err, "`wicket review` needs a terminal");

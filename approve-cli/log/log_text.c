@@ -149,6 +149,9 @@ static void tell_slots(struct story *story)
         buffer_add_text(&slot, ")");
         strings_adopt(&story->below, buffer_take(&slot));
     }
+    if (json_text_at(story->line, "git_directory") != NULL)
+        strings_adopt(&story->below,
+                      xasprintf("git directory: %s", json_text_at(story->line, "git_directory")));
 }
 
 static void tell_start(struct story *story)

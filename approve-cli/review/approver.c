@@ -3,6 +3,7 @@
 #include "approve-cli/review/target.h"
 #include "approve-cli/terminal/terminal.h"
 #include "profiles/plan/workspace.h"
+#include "schema/store/provenance.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -78,7 +79,8 @@ bool approver_list(struct approver *approver, const char *directory, unsigned st
     AUTO(workspace_free) struct workspace workspace = {0};
     if (directory != NULL && access(directory, F_OK) != 0 && errno == ENOENT)
         return list_by_path(approver, directory, states, requests, err);
-    if (directory != NULL && !workspace_find(approver->places, directory, &workspace, err))
+    if (directory != NULL && !workspace_find(approver->places, store_provenance(approver->store),
+                                             directory, &workspace, err))
         return false;
     struct request_filter filter = {.states = states, .scope = workspace.scope};
     return requests_list(approver->store, &filter, requests, err);

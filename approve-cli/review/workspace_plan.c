@@ -1,6 +1,7 @@
 #include "approve-cli/review/workspace_plan.h"
 
 #include "common/path.h"
+#include "schema/store/provenance.h"
 #include "schema/store/runs.h"
 
 #include <stdlib.h>
@@ -26,8 +27,8 @@ static const struct plan *make_plan(const struct approver *approver,
 static bool load(struct approver *approver, struct workspace_plan *workspace_plan,
                  struct error *err)
 {
-    if (!workspace_find(approver->places, workspace_plan->directory, &workspace_plan->workspace,
-                        err))
+    if (!workspace_find(approver->places, store_provenance(approver->store),
+                        workspace_plan->directory, &workspace_plan->workspace, err))
         return false;
     struct request_filter in_force = {.states = STATE_BIT(STATE_APPROVED),
                                       .scope = workspace_plan->workspace.scope};

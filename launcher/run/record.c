@@ -2,9 +2,39 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "schema/store/detail.h"
 
 #include <string.h>
 #include <unistd.h>
+
+/* A person who names the workspace accepts its .git as it is, present or gone. */
+static bool accepts_dot_git(const struct setup *setup)
+{
+    const enum dot_git found = setup->workspace.dot_git;
+
+    return setup->options->workspace != NULL && setup->options->service == NULL &&
+           (found == DOT_GIT_PLANTED || found == DOT_GIT_REMOVED);
+}
+
+static void describe_places(const struct setup *setup, struct start_places *places)
+{
+    const struct workspace *workspace = &setup->workspace;
+    const struct plan *plan = setup->plan;
+
+    for (size_t i = 0; i < plan->rule_count; i++)
+        if (plan->rules[i].kind == RULE_WRITE && plan->rules[i].source != SOURCE_WICKET)
+            strings_add(&places->writable, plan->rules[i].path);
+    strings_add_all(&places->not_tops, &workspace->not_tops);
+    if (workspace->dot_git == DOT_GIT_USERS)
+        strings_add(&places->tops, workspace->path);
+    else if (accepts_dot_git(setup))
+        strings_add(workspace->dot_git == DOT_GIT_PLANTED ? &places->tops : &places->not_tops,
+                    workspace->path);
+    /* The repository of a write slot stays the user's, though the run commits to it. */
+    for (size_t i = 1; i < plan->root_count; i++)
+        if (dot_git_classify(workspace->provenance, plan->roots[i].path) == DOT_GIT_USERS)
+            strings_add(&places->tops, plan->roots[i].path);
+}
 
 void record_describe(const struct setup *setup, struct run *run)
 {
@@ -17,6 +47,7 @@ void record_describe(const struct setup *setup, struct run *run)
     strings_add_all(&run->command, &setup->options->command);
     run->pid = getpid();
     run->started_at = clock_now();
+    describe_places(setup, &run->places);
 }
 
 static json_t *describe_flag(const struct slot *slot)
@@ -57,6 +88,10 @@ enum start_result record_start(const struct setup *setup, const struct run *run,
     json_put(detail, "flags", flags);
     json_put(detail, "net", json_from_text(net_mode_name(plan->net)));
     json_put(detail, "profile_digest", json_from_text(plan->profile_digest));
+    if (setup->workspace.git_directory != NULL)
+        detail_put_path(detail, "git_directory", setup->workspace.git_directory);
+    if (accepts_dot_git(setup))
+        json_put(detail, "git_accepted", json_true());
     if (setup->options->env.count > 0)
         json_put(detail, "env", describe_variables(&setup->options->env));
     return run_start(setup->store, run, held, held_count, detail, err);

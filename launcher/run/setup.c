@@ -4,17 +4,18 @@
 #include "common/memory.h"
 #include "launcher/plan/make.h"
 #include "schema/store/decide.h"
+#include "schema/store/provenance.h"
 
 #include <inttypes.h>
 
 bool setup_begin(const struct run_options *options, struct setup *setup, struct error *err)
 {
     setup->options = options;
-    if (!places_find(&setup->places, err) ||
-        !workspace_find(&setup->places, options->workspace, &setup->workspace, err))
+    if (!places_find(&setup->places, err))
         return false;
     setup->store = store_open(&setup->places, STORE_FULL, err);
-    return setup->store != NULL;
+    return setup->store != NULL && workspace_find(&setup->places, store_provenance(setup->store),
+                                                  options->workspace, &setup->workspace, err);
 }
 
 static bool read_grants(struct setup *setup, bool for_start, struct requests *grants,
@@ -93,6 +94,8 @@ void setup_announce(const struct setup *setup)
     }
     for (size_t i = 0; i < plan->slot_count; i++)
         announce_slot(&plan->slots[i], quiet);
+    if (setup->workspace.git_directory != NULL && !quiet)
+        warning("git directory: %s, open like the workspace", setup->workspace.git_directory);
     for (size_t i = 0; i < plan->warnings.count; i++)
         warning("%s", plan->warnings.items[i]);
     for (size_t i = 0; i < setup->warnings.count; i++)

@@ -5,6 +5,7 @@
 #include "launcher/plan/make.h"
 #include "launcher/run/options.h"
 #include "profiles/language/environment.h"
+#include "schema/store/provenance.h"
 #include "schema/store/redact.h"
 
 #include <limits.h>
@@ -32,7 +33,10 @@ static const struct plan *make_plan(const struct places *places, const struct ru
         .net = options->net,
     };
 
-    if (!workspace_find(places, options->workspace, &workspace, err))
+    AUTO(store_close) struct store *store = store_open(places, STORE_FULL, err);
+
+    if (store == NULL ||
+        !workspace_find(places, store_provenance(store), options->workspace, &workspace, err))
         return NULL;
     return plan_make(&input, &(struct requests){0}, options->backend, err);
 }

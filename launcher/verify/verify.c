@@ -31,7 +31,7 @@ static const struct plan *make_plan(const struct places *places, const struct ba
         (void)FAIL_ERRNO(err, "cannot make a directory in /tmp");
         return NULL;
     }
-    if (workspace_find(places, scratch, &workspace, err))
+    if (workspace_find(places, NULL, scratch, &workspace, err))
         plan = plan_make(&input, &(struct requests){0}, backend, err);
     (void)rmdir(scratch);
     return plan;

@@ -17,7 +17,7 @@ static char *follow(const char *path)
 {
     AUTO(tree_free) struct tree tree;
     struct walk walk;
-    tree_init(&tree, TREE_SIZE);
+    tree_init(&tree, TREE_SIZE, NULL);
     tree_walk(&tree, tree.root, path, &walk);
     return walk.end == WALK_ARRIVED ? xstrdup(walk.node->path) : path_clean("/", path);
 }

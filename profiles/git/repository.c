@@ -27,23 +27,21 @@ static bool has(const char *directory, const char *name)
     return look(directory, name, &status);
 }
 
-/* Anyone can leave a .git in a shared directory such as /tmp. */
-static bool may_enclose(const struct stat *dot_git, const char *directory)
+bool git_may_enclose(const char *work_tree, const char *directory)
 {
+    struct stat dot_git;
     struct stat status;
-    return dot_git->st_uid == geteuid() ||
-           (stat(directory, &status) == 0 && status.st_uid == dot_git->st_uid);
+    return strcmp(work_tree, directory) == 0 || !look(work_tree, ".git", &dot_git) ||
+           dot_git.st_uid == geteuid() ||
+           (stat(directory, &status) == 0 && status.st_uid == dot_git.st_uid);
 }
 
 char *git_enclosing_work_tree(const char *home, const char *directory)
 {
     AUTO_FREE char *candidate = xstrdup(directory);
     while (!path_within(home, candidate)) {
-        struct stat status;
-        if (look(candidate, ".git", &status)) {
-            bool usable = strcmp(candidate, directory) == 0 || may_enclose(&status, directory);
-            return usable ? take_pointer(&candidate) : NULL;
-        }
+        if (has(candidate, ".git"))
+            return git_may_enclose(candidate, directory) ? take_pointer(&candidate) : NULL;
         char *parent = path_parent(candidate);
         free(candidate);
         candidate = parent;
@@ -51,18 +49,28 @@ char *git_enclosing_work_tree(const char *home, const char *directory)
     return NULL;
 }
 
+static char *parse_pointer(const char *directory, struct buffer *text, const char *prefix)
+{
+    while (text->length > 0 && strchr("\r\n", text->data[text->length - 1]) != NULL)
+        text->data[--text->length] = '\0';
+    const char *line = buffer_text(text);
+    if (!text_starts_with(line, prefix) || strlen(line) == strlen(prefix))
+        return NULL;
+    return git_path_from(directory, line + strlen(prefix));
+}
+
 static char *read_pointer(const char *directory, const char *name, const char *prefix)
 {
     AUTO_FREE char *path = path_join(directory, name);
     AUTO(buffer_free) struct buffer text = {0};
-    if (!git_read_file(path, POINTER_LIMIT, &text, NULL))
-        return NULL;
-    while (text.length > 0 && strchr("\r\n", text.data[text.length - 1]))
-        text.data[--text.length] = '\0';
-    const char *line = buffer_text(&text);
-    if (!text_starts_with(line, prefix) || strlen(line) == strlen(prefix))
-        return NULL;
-    return git_path_from(directory, line + strlen(prefix));
+    return git_read_file(path, POINTER_LIMIT, &text, NULL) ? parse_pointer(directory, &text, prefix)
+                                                           : NULL;
+}
+
+char *git_file_read(const char *work_tree, int fd)
+{
+    AUTO(buffer_free) struct buffer text = {0};
+    return read_all(fd, POINTER_LIMIT, &text) ? parse_pointer(work_tree, &text, "gitdir: ") : NULL;
 }
 
 char *git_pointer_read(const char *directory, const char *name)

@@ -19,16 +19,19 @@ struct git_repository {
 
 /* The nearest of `directory` and its ancestors that has a .git, but never the home or above. */
 char *git_enclosing_work_tree(const char *home, const char *directory);
+/* False for a third user's .git: anyone can leave one in a shared directory such as /tmp. */
+bool git_may_enclose(const char *work_tree, const char *directory);
 /*
- * The repository checked out at `work_tree`. A run may have written its .git, so one that leads
- * out of the work tree is believed only if the other end, which that run could not write, points
- * back. False, with nothing set, if it is not believed.
+ * The repository checked out at `work_tree`. False, with nothing set, if its .git leads out of the
+ * work tree and the other end does not point back. Who wrote them is for plan/git_trust.h to say.
  */
 bool git_repository_at(const char *home, const char *work_tree, struct git_repository *repository);
 void git_repository_free(struct git_repository *repository);
 
 /* The real path of the directory that WORK_TREE/.git is or names, believed or not; or NULL. */
 char *git_directory_named_by(const char *work_tree);
+/* The path in the .git file of `work_tree`, which is open as `fd`; or NULL. */
+char *git_file_read(const char *work_tree, int fd);
 /* The path in the one-line file DIRECTORY/NAME, such as commondir or gitdir; or NULL. */
 char *git_pointer_read(const char *directory, const char *name);
 /* Whether git would take the directory itself for a repository. */

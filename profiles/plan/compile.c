@@ -1,6 +1,7 @@
 #include "profiles/plan/compile.h"
 
 #include "common/path.h"
+#include "common/text.h"
 #include "profiles/git/git.h"
 #include "profiles/language/directives.h"
 #include "profiles/language/environment.h"
@@ -86,13 +87,10 @@ static void mark_writable_places(struct compiler *compiler, bool through_links)
  * The repository that goes with the workspace and lies outside it, as a linked worktree's does.
  * A workspace that is only part of a work tree gets none: the repository holds all the rest.
  */
-static const char *outside_repository(const struct plan *plan)
+static const char *outside_repository(const struct compiler *compiler)
 {
-    const struct plan_root *root = &plan->roots[0];
-    if (!root->work_tree || strcmp(root->work_tree, root->path) != 0 ||
-        path_within(root->common_dir, root->path))
-        return NULL;
-    return root->common_dir;
+    const char *announced = compiler->input->workspace->git_directory;
+    return text_equal(announced, compiler->plan->roots[0].common_dir) ? announced : NULL;
 }
 
 static void add_git_rules(struct compiler *compiler, enum rule_kind kind,
@@ -117,14 +115,16 @@ static bool add_root(struct compiler *compiler, struct node *node, struct error 
     AUTO(git_layout_free) struct git_layout layout = {0};
     if (!git_layout_read(compiler->input->places, node->path, &layout, err))
         return false;
-    *APPEND(plan->roots, plan->root_count) = (struct plan_root){
-        .path = xstrdup(node->path),
-        .work_tree = xstrdup_or_null(layout.work_tree),
-        .git_dir = xstrdup_or_null(layout.git_dir),
-        .common_dir = xstrdup_or_null(layout.common_dir),
-    };
-    if (node == compiler->workspace && outside_repository(plan))
-        real_node(compiler, layout.common_dir)->marks |= MARK_WRITABLE;
+    struct plan_root *root = APPEND(plan->roots, plan->root_count);
+    root->path = xstrdup(node->path);
+    if (layout.work_tree == NULL || path_within(layout.common_dir, layout.work_tree) ||
+        git_link_is_users(compiler->tree.provenance, layout.work_tree, layout.git_dir)) {
+        root->work_tree = take_pointer(&layout.work_tree);
+        root->git_dir = take_pointer(&layout.git_dir);
+        root->common_dir = take_pointer(&layout.common_dir);
+    }
+    if (node == compiler->workspace && outside_repository(compiler))
+        real_node(compiler, root->common_dir)->marks |= MARK_WRITABLE;
     add_git_rules(compiler, RULE_PROTECT, &layout.protected_files, false);
     add_git_rules(compiler, RULE_PROTECT, &layout.protected_directories, true);
     add_git_rules(compiler, RULE_WATCH, &layout.watched, false);
@@ -167,8 +167,8 @@ static void add_draft(struct compiler *compiler, const struct draft *draft)
     if (node->type == PATH_MISSING && strchr(draft->path, '*') &&
         (draft->start == compiler->workspace || !(draft->start->marks & MARK_LISTED)))
         warn_no_effect(compiler, draft, "paths are literal, so * matches only itself");
-    if (node == compiler->workspace && draft->kind != RULE_WATCH && outside_repository(plan))
-        add_rule(compiler, draft, real_node(compiler, outside_repository(plan)));
+    if (node == compiler->workspace && draft->kind != RULE_WATCH && outside_repository(compiler))
+        add_rule(compiler, draft, real_node(compiler, outside_repository(compiler)));
 }
 
 static void add_profile_rules(struct compiler *compiler)
@@ -266,7 +266,8 @@ static bool compile(struct compiler *compiler, struct error *err)
                        : !profile_load_for(input->places, input->command, &compiler->profile, err))
         return false;
     tree_init(&compiler->tree,
-              (2 * compiler->profile.rule_count) + (NAMES_FOR_EACH_SLOT * (input->slot_count + 1)));
+              (2 * compiler->profile.rule_count) + (NAMES_FOR_EACH_SLOT * (input->slot_count + 1)),
+              input->workspace->provenance);
     if (!find_places(compiler, err) || !take_settings(compiler, err) ||
         !add_root(compiler, compiler->workspace, err))
         return false;
@@ -282,6 +283,7 @@ static bool compile(struct compiler *compiler, struct error *err)
     settle_public_paths(compiler);
 
     struct plan *plan = compiler->plan;
+    strings_add_all(&plan->warnings, &input->workspace->warnings);
     if (!node_within(compiler->workspace, MARK_ALLOWED))
         strings_adopt(&plan->warnings, xasprintf("the profile %s does not allow the workspace; "
                                                  "most profiles start with `include default`",

@@ -11,9 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-void tree_init(struct tree *tree, size_t size)
+void tree_init(struct tree *tree, size_t size, struct provenance *provenance)
 {
-    *tree = (struct tree){.bucket_count = size + 1};
+    *tree = (struct tree){.bucket_count = size + 1, .provenance = provenance};
     tree->buckets = (struct node **)xcalloc(tree->bucket_count, sizeof(struct node *));
     tree->root = xcalloc(1, sizeof *tree->root + sizeof "/");
     tree->root->type = PATH_DIRECTORY;
@@ -55,7 +55,7 @@ void node_hold(struct node *node)
         node->fd = open_directory_nofollow(AT_FDCWD, node->path);
 }
 
-static void examine(struct node *node)
+static void examine(const struct tree *tree, struct node *node)
 {
     const struct node *held = node->parent;
     while (held && held->fd < 0)
@@ -78,6 +78,12 @@ static void examine(struct node *node)
     node->is_sealed = length <= 0 || (size_t)length == sizeof target;
     if (!node->is_sealed)
         node->target = xstrndup(target, (size_t)length);
+    /* After readlink(), so that a link swapped in between shows in its ctime. */
+    struct file_times times;
+    if (tree->provenance != NULL && status.st_uid == geteuid() &&
+        (!file_times_at(directory, name, &times) ||
+         provenance_is_runs(tree->provenance, node->path, &times)))
+        node->marks |= MARK_WRITABLE;
 }
 
 /* FNV-1a. */
@@ -108,7 +114,7 @@ static struct node *child(struct tree *tree, struct node *parent, const char *na
     memcpy(node->path + start, name, length);
     *bucket = node;
     if (parent->type == PATH_DIRECTORY)
-        examine(node);
+        examine(tree, node);
     return node;
 }
 

@@ -2,6 +2,7 @@
 #ifndef WICKET_PROFILES_PLAN_TREE_H
 #define WICKET_PROFILES_PLAN_TREE_H
 
+#include "common/provenance.h"
 #include "common/strings.h"
 #include "profiles/plan/plan.h"
 
@@ -10,7 +11,7 @@ enum { TREE_LINK_LIMIT = 40 };
 
 /* What the compiler has noted about a path. */
 enum mark {
-    MARK_WRITABLE = 1 << 0,    /* some run can write here */
+    MARK_WRITABLE = 1 << 0,    /* some run can write here, or could have made this link */
     MARK_OWN = 1 << 1,         /* wicket's own */
     MARK_ALLOWED = 1 << 2,     /* an allow rule names it */
     MARK_ABOVE_ALLOW = 1 << 3, /* an allow rule names something within it */
@@ -42,6 +43,7 @@ struct tree {
     struct node *root;
     struct node **buckets;
     size_t bucket_count;
+    struct provenance *provenance;
 };
 
 enum walk_end {
@@ -59,7 +61,7 @@ struct walk {
 };
 
 /* `size` is about how many names it will hold. */
-void tree_init(struct tree *tree, size_t size);
+void tree_init(struct tree *tree, size_t size, struct provenance *provenance);
 void tree_free(struct tree *tree);
 /* Follows `path` as the kernel would, from `start` if it is relative, and on past what is missing.
  */

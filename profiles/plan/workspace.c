@@ -3,7 +3,9 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/platform.h"
+#include "common/text.h"
 #include "profiles/git/repository.h"
+#include "profiles/plan/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -57,52 +59,149 @@ static char *identify(const char *path, struct error *err)
     return identity;
 }
 
-/* The directory whose grants a linked worktree shares; NULL for any other workspace. */
-static char *main_directory(const char *home, const char *path)
+/* Sets `path` to the nearest top of a work tree at or above `start`, else to `start`. */
+static void find_top(const char *home, const char *start, struct workspace *workspace)
 {
-    AUTO(git_repository_free) struct git_repository repository = {0};
-    if (!git_repository_at(home, path, &repository) ||
-        strcmp(repository.git_dir, repository.common_dir) == 0)
-        return NULL;
-    if (strcmp(path_name(repository.common_dir), ".git") == 0)
-        return path_parent(repository.common_dir);
-    return take_pointer(&repository.common_dir);
-}
+    AUTO(strings_free) struct strings planted = {0};
+    AUTO_FREE char *candidate = xstrdup(start);
 
-static char *choose_path(const char *home, const char *directory, struct error *err)
-{
-    AUTO_FREE char *start = directory ? realpath(directory, NULL) : getcwd(NULL, 0);
-    if (!start) {
-        error_set_errno(err, "cannot use %s as a workspace",
-                        directory ? directory : "the current directory");
-        error_advise(err, "name a directory that exists with --workspace");
-        return NULL;
+    while (workspace->path == NULL && !path_within(home, candidate) &&
+           git_may_enclose(candidate, start)) {
+        const enum dot_git found = dot_git_classify(workspace->provenance, candidate);
+        if (found == DOT_GIT_PLANTED)
+            strings_add(&planted, candidate);
+        if (found == DOT_GIT_USERS || found == DOT_GIT_REMOVED) {
+            workspace->dot_git = found;
+            workspace->path = take_pointer(&candidate);
+        } else {
+            strings_adopt(&workspace->not_tops, candidate);
+            candidate = path_parent(candidate);
+        }
     }
-    char *work_tree = directory ? NULL : git_enclosing_work_tree(home, start);
-    return work_tree ? work_tree : take_pointer(&start);
+    if (workspace->path == NULL)
+        workspace->path = xstrdup(start);
+    const char *path = workspace->path;
+
+    for (size_t i = 0; i < planted.count; i++)
+        if (strcmp(planted.items[i], path) != 0)
+            strings_adopt(&workspace->warnings,
+                          xasprintf("a run could have made %s/.git, so the workspace is %s; if it "
+                                    "is yours, start once with --workspace %s",
+                                    planted.items[i], path, planted.items[i]));
+    if (workspace->dot_git == DOT_GIT_REMOVED)
+        strings_adopt(&workspace->warnings,
+                      xasprintf("a run could have removed %s/.git, so the workspace is still %s; "
+                                "if you removed it, start once with --workspace %s",
+                                path, path, path));
 }
 
-bool workspace_find(const struct places *places, const char *directory, struct workspace *workspace,
-                    struct error *err)
+/* `cd DIR` and `--workspace DIR` follow links, and getcwd() does not tell; the shell's PWD does. */
+static bool check_links(const char *home, const char *directory, const char *start,
+                        const struct workspace *workspace, struct error *err)
 {
-    *workspace = (struct workspace){0};
+    AUTO(tree_free) struct tree tree;
+    AUTO_FREE char *current = getcwd(NULL, 0);
+    const char *spelled = getenv("PWD");
+    AUTO_FREE char *real = spelled != NULL && *spelled == '/' ? realpath(spelled, NULL) : NULL;
+    const char *base = real != NULL && text_equal(real, current) ? spelled : current;
+    const char *rest = directory != NULL ? directory : ".";
+    AUTO_FREE char *whole = *rest == '/' || base == NULL ? xstrdup(rest) : path_join(base, rest);
+    struct walk walk;
+
+    tree_init(&tree, 0, workspace->provenance);
+    tree_walk(&tree, tree.root, whole, &walk);
+    if (walk.end == WALK_ARRIVED && strcmp(walk.node->path, start) != 0)
+        return FAIL(err, "%s changed while wicket was starting", whole);
+    for (size_t i = 0; i < walk.link_count; i++) {
+        const struct node *link = walk.links[i];
+        AUTO(workspace_free) struct workspace around = {.provenance = workspace->provenance};
+        if (!node_within(link, MARK_WRITABLE))
+            continue;
+        find_top(home, link->parent->path, &around);
+        if (strcmp(around.path, workspace->path) == 0)
+            continue;
+        error_set(err, "%s is reached through the link %s, which a run could have made", start,
+                  link->path);
+        return ADVISE(err, "if you mean that directory, name it by that path");
+    }
+    return true;
+}
+
+static bool choose_path(const char *home, const char *directory, struct workspace *workspace,
+                        struct error *err)
+{
+    AUTO_FREE char *start = directory != NULL ? realpath(directory, NULL) : getcwd(NULL, 0);
+    if (start == NULL) {
+        error_set_errno(err, "cannot use %s as a workspace",
+                        directory != NULL ? directory : "the current directory");
+        return ADVISE(err, "name a directory that exists with --workspace");
+    }
+    if (directory == NULL) {
+        find_top(home, start, workspace);
+    } else {
+        workspace->path = xstrdup(start);
+        workspace->dot_git = dot_git_classify(workspace->provenance, start);
+        if (workspace->dot_git == DOT_GIT_NONE || workspace->dot_git == DOT_GIT_PLANTED)
+            strings_add(&workspace->not_tops, start);
+    }
+    return check_links(home, directory, start, workspace, err);
+}
+
+/* Sets `git_directory`, and returns the directory whose grants the workspace gets. */
+static char *follow_git_file(const char *home, struct workspace *workspace)
+{
+    const char *path = workspace->path;
+    AUTO(git_repository_free) struct git_repository repository = {0};
+
+    if (!git_repository_at(home, path, &repository) || path_within(repository.common_dir, path))
+        return xstrdup(path);
+    const char *common = repository.common_dir;
+    if (!git_link_is_users(workspace->provenance, path, repository.git_dir)) {
+        strings_adopt(&workspace->warnings,
+                      xasprintf("a run could have linked %s/.git to %s, which stays closed; if "
+                                "git needs it, add --write %s",
+                                path, common, common));
+        return xstrdup(path);
+    }
+    workspace->git_directory = xstrdup(common);
+    if (strcmp(repository.git_dir, common) == 0)
+        return xstrdup(path);
+    return strcmp(path_name(common), ".git") == 0 ? path_parent(common) : xstrdup(common);
+}
+
+static bool describe(const struct places *places, const char *directory,
+                     struct workspace *workspace, struct error *err)
+{
     AUTO_FREE char *home = real_place(places->home);
-    AUTO_FREE char *path = choose_path(home, directory, err);
-    if (!path || !check_place(places, home, path, err))
+    if (!choose_path(home, directory, workspace, err) ||
+        !check_place(places, home, workspace->path, err))
         return false;
-    AUTO_FREE char *identity = identify(path, err);
-    if (!identity)
+    workspace->identity = identify(workspace->path, err);
+    if (workspace->identity == NULL)
         return false;
 
-    AUTO_FREE char *shared = main_directory(home, path);
-    AUTO_FREE char *shared_identity = shared ? identify(shared, err) : NULL;
-    if (shared && !shared_identity)
+    AUTO_FREE char *owner = follow_git_file(home, workspace);
+    AUTO_FREE char *identity =
+        strcmp(owner, workspace->path) == 0 ? xstrdup(workspace->identity) : identify(owner, err);
+    if (identity == NULL)
         return false;
-    workspace->scope =
-        xasprintf("%s %s", shared ? shared_identity : identity, shared ? shared : path);
-    workspace->path = take_pointer(&path);
-    workspace->identity = take_pointer(&identity);
+    workspace->scope = xasprintf("%s %s", identity, owner);
     return true;
+}
+
+bool workspace_find(const struct places *places, struct provenance *provenance,
+                    const char *directory, struct workspace *workspace, struct error *err)
+{
+    *workspace = (struct workspace){.provenance = provenance};
+    bool found = describe(places, directory, workspace, err);
+
+    if (provenance != NULL && *provenance->failure.cause != '\0') {
+        *err = provenance->failure;
+        found = false;
+    }
+    if (!found)
+        workspace_free(workspace);
+    return found;
 }
 
 void workspace_free(struct workspace *workspace)
@@ -110,5 +209,8 @@ void workspace_free(struct workspace *workspace)
     free(workspace->path);
     free(workspace->identity);
     free(workspace->scope);
+    free(workspace->git_directory);
+    strings_free(&workspace->not_tops);
+    strings_free(&workspace->warnings);
     *workspace = (struct workspace){0};
 }

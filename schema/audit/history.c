@@ -50,12 +50,15 @@ static bool start_matches(struct path_search *search, const char *workspace, con
 
     /* Most starts have no slot and no flag, and need no parsing. */
     if (matches || text == NULL ||
-        (strstr(text, "\"slots\":[]") != NULL && strstr(text, "\"flags\":[{") == NULL))
+        (strstr(text, "\"slots\":[]") != NULL && strstr(text, "\"flags\":[{") == NULL &&
+         strstr(text, "\"git_directory\":") == NULL))
         return matches;
     json_auto_t *detail = json_loads(text, 0, NULL);
     const json_t *slots = json_object_get(detail, "slots");
     const json_t *flags = json_object_get(detail, "flags");
+    AUTO_FREE char *git_directory = detail_path(detail, "git_directory");
 
+    matches = path_matches(search, git_directory);
     for (size_t i = 0; !matches && i < json_array_size(slots); i++)
         matches = request_matches(search, json_integer_value(json_array_get(slots, i)));
     for (size_t i = 0; !matches && i < json_array_size(flags); i++)

@@ -12,6 +12,7 @@
 
 #include "common/memory.h"
 #include "common/places.h"
+#include "common/provenance.h"
 #include "common/strings.h"
 #include "schema/store/chain.h"
 
@@ -23,6 +24,7 @@ struct store {
     char *head_path;
     struct places places; /* only `state` is set */
     bool mirrors;         /* to syslog */
+    struct provenance provenance;
 
     sqlite3_stmt *idle[16]; /* prepared earlier, and kept for the next use */
     size_t next_evicted;

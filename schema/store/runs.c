@@ -34,6 +34,9 @@ void run_free(struct run *run)
     free(run->backend);
     free(run->service);
     strings_free(&run->command);
+    strings_free(&run->places.writable);
+    strings_free(&run->places.tops);
+    strings_free(&run->places.not_tops);
     *run = (struct run){0};
 }
 
@@ -118,7 +121,8 @@ enum start_result run_start(struct store *store, const struct run *run, const in
         return START_FAILED;
     bool ok =
         event_append(store, &(struct event){"run.start", run->workspace, 0, run->id, full}, err) &&
-        store_execute(store, "INSERT INTO open_runs VALUES (?)", VALUES(SQL_TEXT(run->id)), err);
+        store_execute(store, "INSERT INTO open_runs VALUES (?)", VALUES(SQL_TEXT(run->id)), err) &&
+        provenance_begin_run(store, run->id, &run->places, err);
 
     for (size_t i = 0; ok && i < slot_count; i++)
         ok = take_slot(store, run, slots[i], &stale, err);
@@ -160,9 +164,11 @@ static bool finish(struct store *store, const char *id, const json_t *detail, bo
     json_auto_t *nothing = json_object();
     bool ended = false;
 
-    if (!read_progress(store, id, &workspace, &ended, err) ||
-        (!ended &&
-         !event_append(store, &(struct event){"run.exit", workspace, 0, id, detail}, err)))
+    if (!read_progress(store, id, &workspace, &ended, err))
+        return false;
+    if (!ended &&
+        (!event_append(store, &(struct event){"run.exit", workspace, 0, id, detail}, err) ||
+         !provenance_end_runs(store, err)))
         return false;
     if (!retire)
         return ended ||

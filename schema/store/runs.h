@@ -3,6 +3,7 @@
 #define WICKET_SCHEMA_STORE_RUNS_H
 
 #include "common/json.h"
+#include "schema/store/provenance.h"
 #include "schema/store/run_files.h"
 #include "schema/store/store.h"
 
@@ -24,7 +25,8 @@ struct run {
     uint8_t public_key[RUN_PUBLIC_KEY_SIZE];
     pid_t pid; /* of the supervisor */
     int64_t started_at;
-    int64_t ended_at; /* 0 until an end is recorded */
+    int64_t ended_at;           /* 0 until an end is recorded */
+    struct start_places places; /* for run_start(); not read back */
 };
 
 struct runs {

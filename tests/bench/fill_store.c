@@ -183,7 +183,7 @@ static bool describe_run(struct filler *filler, const struct places *places)
 
     if (!make_directories(directory, 0700))
         return FAIL_ERRNO(&filler->err, "cannot create %s", directory);
-    if (!workspace_find(places, directory, &workspace, &filler->err))
+    if (!workspace_find(places, NULL, directory, &workspace, &filler->err))
         return false;
     filler->root = path_parent(workspace.path);
     filler->run = (struct run){

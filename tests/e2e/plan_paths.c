@@ -40,7 +40,7 @@ static struct plan plan_in(struct world *world, const char *directory)
     struct plan plan = {0};
     struct error err = {0};
     if (!places_find(&places, &err) ||
-        !workspace_find(&places, world_paths(world, directory), &workspace, &err) ||
+        !workspace_find(&places, NULL, world_paths(world, directory), &workspace, &err) ||
         !try_plan(world, (struct plan_input){.workspace = &workspace}, &plan, &err))
         fail_msg("%s", err.cause);
     return plan;

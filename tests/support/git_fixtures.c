@@ -32,7 +32,7 @@ void compile_plan(struct world *world, const char *workspace, const struct slot 
                                      .slots = slot,
                                      .slot_count = slot ? 1 : 0};
     if (!places_find(&places, &err) ||
-        !workspace_find(&places, world_path(world, workspace), &found, &err) ||
+        !workspace_find(&places, NULL, world_path(world, workspace), &found, &err) ||
         !plan_compile(&input, plan, &err))
         fail_msg("%s", err.cause);
 }

@@ -32,7 +32,7 @@ bool try_plan(struct world *world, struct plan_input input, struct plan *plan, s
     AUTO(workspace_free) struct workspace workspace = {0};
     assert_true(places_find(&places, err));
     if (!input.workspace) {
-        if (!workspace_find(&places, world->workspace, &workspace, err))
+        if (!workspace_find(&places, NULL, world->workspace, &workspace, err))
             fail_msg("%s", err->cause);
         input.workspace = &workspace;
     }

@@ -61,7 +61,8 @@ void queue_all(struct world *world, const struct asking *askings)
     AUTO(run_free) struct run run = {0};
     const char *directory = askings->workspace != NULL ? askings->workspace : world->workspace;
     assert_true(sodium_init() >= 0);
-    if (!places_find(&places, &err) || !workspace_find(&places, directory, &workspace, &err)) {
+    if (!places_find(&places, &err) ||
+        !workspace_find(&places, NULL, directory, &workspace, &err)) {
         fail_msg("%s", err.cause);
         return;
     }

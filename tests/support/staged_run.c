@@ -56,7 +56,7 @@ struct staged_run *stage_add_run(struct stage *stage, const char *workspace)
     struct staged_run *run = &stage->runs[stage->run_count++];
     AUTO(workspace_free) struct workspace found = {0};
     struct error err = {0};
-    assert_true(workspace_find(&stage->places, workspace, &found, &err));
+    assert_true(workspace_find(&stage->places, NULL, workspace, &found, &err));
     run->record = (struct run){.workspace = xstrdup(found.path),
                                .identity = xstrdup(found.identity),
                                .scope = xstrdup(found.scope),

@@ -19,7 +19,7 @@ static struct found find(struct world *world, const char *current, const char *f
     assert_true(places_find(&places, &err));
     assert_int_equal(chdir(world_path(world, current)), 0);
     bool accepted =
-        workspace_find(&places, flag ? world_path(world, flag) : NULL, &workspace, &err);
+        workspace_find(&places, NULL, flag ? world_path(world, flag) : NULL, &workspace, &err);
     assert_int_equal(chdir("/"), 0);
     return (struct found){world_text(world, "%s", accepted ? workspace.path : err.cause),
                           accepted ? world_text(world, "%s", workspace.scope) : NULL};

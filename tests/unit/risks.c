@@ -15,7 +15,7 @@ static const char *risks_of(struct world *world, enum kind kind, const char *tar
     AUTO(plan_free) struct plan plan = {0};
     struct plan_input input = {.places = &places, .workspace = &workspace};
     if (!places_find(&places, &err) ||
-        !workspace_find(&places, world->workspace, &workspace, &err) ||
+        !workspace_find(&places, NULL, world->workspace, &workspace, &err) ||
         !plan_compile(&input, &plan, &err))
         fail_msg("%s", err.cause);
 
