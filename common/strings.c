@@ -40,6 +40,17 @@ bool strings_contain(const struct strings *list, const char *text)
     return false;
 }
 
+static int compare(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+void strings_sort(struct strings *list)
+{
+    if (list->count > 0)
+        qsort((void *)list->items, list->count, sizeof *list->items, compare);
+}
+
 void strings_free(struct strings *list)
 {
     for (size_t i = 0; i < list->count; i++)

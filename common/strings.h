@@ -17,6 +17,7 @@ void strings_adopt(struct strings *list, char *text);
 void strings_add_once(struct strings *list, const char *text);
 void strings_add_all(struct strings *list, const struct strings *more);
 bool strings_contain(const struct strings *list, const char *text);
+void strings_sort(struct strings *list);
 void strings_free(struct strings *list);
 
 /* For lists of NAME=value. */

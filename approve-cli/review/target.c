@@ -5,27 +5,15 @@
 #include "common/path.h"
 #include "common/platform.h"
 #include "common/text.h"
+#include "profiles/plan/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { LINK_LIMIT = 40, GLIMPSE_ENTRIES = 1000 };
-
-struct walk {
-    struct target *target; /* its path is where the walk stands */
-    char *rest;
-    unsigned links;
-};
-
-static void replace(char **text, char *with)
-{
-    free(*text);
-    *text = with;
-}
+enum { GLIMPSE_ENTRIES = 1000 };
 
 char *target_absolute(const char *typed, struct error *err)
 {
@@ -38,68 +26,44 @@ char *target_absolute(const char *typed, struct error *err)
 
 char *target_as_recorded(const char *path)
 {
-    AUTO_FREE char *existing = xstrdup(path);
-    for (;; replace(&existing, path_parent(existing))) {
-        AUTO_FREE char *real = realpath(existing, NULL);
-        if (real != NULL)
-            return path_clean(real, path_beneath(path, existing));
-        if (strcmp(existing, "/") == 0)
-            return xstrdup(path);
-    }
+    AUTO(tree_free) struct tree tree = tree_make(TREE_SMALL, NULL);
+    struct walk walk;
+
+    tree_walk(&tree, tree.root, path, &walk);
+    return xstrdup(walk.end == WALK_ARRIVED ? walk.node->path : path);
 }
 
-static bool follow(struct walk *walk, const char *link, struct error *err)
+/* Only root's links are the system's own, and not even those when the user is root. */
+static const char *first_user_link(const struct walk *walk)
 {
-    struct target *target = walk->target;
-    char content[PATH_MAX];
-    if (++walk->links > LINK_LIMIT)
-        return FAIL(err, "%s is part of a loop of links", link);
-    ssize_t length = readlink(link, content, sizeof content);
-    if (length <= 0 || (size_t)length == sizeof content)
-        return FAIL_ERRNO(err, "cannot read the link %s", link);
-
-    /* Only root's links are the system's own, and not even those when the user is root. */
-    if (target->link == NULL && (target->status.st_uid != 0 || geteuid() == 0))
-        target->link = xstrdup(link);
-    if (content[0] == '/')
-        replace(&target->path, xstrdup("/"));
-    replace(&walk->rest, xasprintf("%.*s/%s", (int)length, content, walk->rest));
-    return true;
-}
-
-static bool descend(struct walk *walk, const char *name, struct error *err)
-{
-    struct target *target = walk->target;
-    if (strcmp(name, "..") == 0 && target->missing != NULL)
-        return FAIL(err, "it leads through %s, which does not exist", target->missing);
-    AUTO_FREE char *next = path_clean(target->path, name);
-    if (target->missing == NULL && lstat(next, &target->status) != 0) {
-        if (errno != ENOENT)
-            return FAIL_ERRNO(err, "cannot look at %s", next);
-        target->missing = xstrdup(next);
-        target->status = (struct stat){0};
+    for (size_t i = 0; i < walk->link_count; i++) {
+        struct stat status;
+        if (geteuid() == 0 || lstat(walk->links[i]->path, &status) != 0 || status.st_uid != 0)
+            return walk->links[i]->path;
     }
-    if (S_ISLNK(target->status.st_mode))
-        return follow(walk, next, err);
-    replace(&target->path, take_pointer(&next));
-    return true;
+    return NULL;
 }
 
 bool target_resolve(const char *path, struct target *target, struct error *err)
 {
-    *target = (struct target){.path = xstrdup("/")};
-    /* The final dot makes the last step one that looks at the result itself. */
-    struct walk walk = {.target = target, .rest = xasprintf("%s/.", path)};
-    bool fine = true;
-    while (fine && walk.rest[0] != '\0') {
-        const char *start = walk.rest + strspn(walk.rest, "/");
-        size_t length = strcspn(start, "/");
-        AUTO_FREE char *name = xstrndup(start, length);
-        replace(&walk.rest, xstrdup(start + length));
-        fine = descend(&walk, name, err);
-    }
-    free(walk.rest);
-    return fine;
+    AUTO(tree_free) struct tree tree = tree_make(TREE_SMALL, NULL);
+    struct walk walk;
+    const char *missing = NULL;
+
+    tree_walk(&tree, tree.root, path, &walk);
+    for (const struct node *node = walk.node; node->type == PATH_MISSING; node = node->parent)
+        missing = node->path;
+    *target = (struct target){.path = xstrdup(walk.node->path),
+                              .link = xstrdup_or_null(first_user_link(&walk)),
+                              .missing = xstrdup_or_null(missing)};
+    if (walk.end == WALK_LOOPED)
+        return FAIL(err, "%s is part of a loop of links", target->path);
+    if (missing != NULL)
+        return walk.end == WALK_ARRIVED ||
+               FAIL(err, "it leads through %s, which does not exist", missing);
+    errno = walk.error;
+    return (walk.end == WALK_ARRIVED && lstat(target->path, &target->status) == 0) ||
+           FAIL_ERRNO(err, "cannot look at %s", path);
 }
 
 void target_free(struct target *target)
@@ -138,13 +102,9 @@ void target_uncreate(const struct target *target)
         AUTO_CLOSE int above = open_directory_nofollow(AT_FDCWD, parent);
         if (above >= 0)
             unlinkat(above, path_name(path), AT_REMOVEDIR);
-        replace(&path, parent);
+        free(path);
+        path = parent;
     }
-}
-
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
 static char *glimpse_directory(const char *path, size_t most_bytes)
@@ -160,7 +120,7 @@ static char *glimpse_directory(const char *path, size_t most_bytes)
     buffer_printf(&text, "a directory of %zu%s %s", names.count,
                   names.count == GLIMPSE_ENTRIES ? " or more" : "",
                   names.count == 1 ? "entry" : "entries");
-    qsort(names.items, names.count, sizeof *names.items, compare_names);
+    strings_sort(&names);
     for (size_t i = 0; most_bytes > 0 && i < names.count; i++) {
         struct stat status;
         bool directory = fstatat(fd, names.items[i], &status, AT_SYMLINK_NOFOLLOW) == 0 &&

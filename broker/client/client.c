@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "common/program.h"
 #include "common/text.h"
 #include "profiles/explain/explain.h"
 
@@ -24,10 +25,10 @@ static char *variable(const char *name)
 /* Some agents start an MCP server with few variables, but PATH has .../runs/ID. */
 static char *run_directory_from_path(void)
 {
-    AUTO_FREE char *path = variable("PATH");
-    char *rest = NULL;
-    for (char *entry = path ? strtok_r(path, ":", &rest) : NULL; entry;
-         entry = strtok_r(NULL, ":", &rest)) {
+    AUTO(strings_free) struct strings entries = {0};
+    search_path_split(getenv("PATH"), &entries);
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *entry = entries.items[i];
         if (!path_is_clean(entry))
             continue;
         AUTO_FREE char *runs = path_parent(entry);

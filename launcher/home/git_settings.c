@@ -3,6 +3,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "launcher/guard/exclude.h"
 #include "launcher/home/git_settings_file.h"
 
 #include <fnmatch.h>
@@ -203,15 +204,6 @@ static void add_credential_helper(const struct plan *plan, const struct git_conf
     git_text_add(text, "credential", NULL, "helper", buffer_text(&script));
 }
 
-static void add_pattern(struct buffer *patterns, const char *path)
-{
-    buffer_add_text(patterns, "/");
-    for (; *path; path++)
-        buffer_printf(patterns, "%s%c", strchr("\\*?[ ", *path) ? "\\" : "",
-                      *path == '\n' ? '?' : *path);
-    buffer_add_text(patterns, "\n");
-}
-
 /* A repository that exists has them in info/exclude; these patterns apply to every other. */
 static void ignore_placeholders(const struct plan *plan, const struct strings *placeholders,
                                 struct buffer *patterns)
@@ -223,7 +215,7 @@ static void ignore_placeholders(const struct plan *plan, const struct strings *p
         for (size_t j = 0; j < placeholders->count; j++) {
             const char *relative = path_beneath(placeholders->items[j], root->path);
             if (relative && relative[0])
-                add_pattern(patterns, relative);
+                exclude_add_pattern(patterns, relative);
         }
     }
 }

@@ -4,17 +4,13 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "profiles/git/user_files.h"
+#include "profiles/plan/tree.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define COPY_LIMIT ((size_t)1 << 20)
-#define LINK_LIMIT 40
 
 /* A list of what is harmless, because any tool may keep its token in a section of its own. */
 /* clang-format off */
@@ -97,36 +93,22 @@ static bool is_usable_rewrite(const struct git_copier *copier, const struct git_
            text_starts_with(base, "http://") || text_starts_with(base, "file://");
 }
 
-/* `path` with its first link replaced by the target; NULL if a run could have made that link. */
-static char *follow_first_link(const struct plan *plan, const char *path)
-{
-    for (size_t end = 0; path[end];) {
-        end += 1 + strcspn(path + end + 1, "/");
-        AUTO_FREE char *link = xstrndup(path, end);
-        char target[PATH_MAX];
-        ssize_t length = readlink(link, target, sizeof target);
-        if (length <= 0)
-            continue;
-        if (plan_decide(plan, link).access == ACCESS_WRITE)
-            return NULL;
-        AUTO_FREE char *parent = path_parent(link);
-        AUTO_FREE char *rest = xasprintf("%.*s%s", (int)length, target, path + end);
-        return path_clean(parent, rest);
-    }
-    return NULL;
-}
-
-/* What is read here is shown to the run, so the run must not be able to choose it. */
+/* What is read here is shown to the run, so no link that the run can write may lead to it. */
 static bool read_for_run(const struct plan *plan, const char *path, struct buffer *content)
 {
-    AUTO_FREE char *current = xstrdup_or_null(path);
-    for (int links = 0; current && links < LINK_LIMIT; links++) {
-        if (read_file_nofollow(AT_FDCWD, current, COPY_LIMIT, content))
-            return true;
-        char *next = errno == ELOOP ? follow_first_link(plan, current) : NULL;
-        free(current);
-        current = next;
+    AUTO(tree_free) struct tree tree = tree_make(TREE_SMALL, NULL);
+    struct walk walk;
+
+    if (path == NULL)
+        return false;
+    tree_walk(&tree, tree.root, path, &walk);
+    for (size_t i = 0; i < walk.link_count; i++) {
+        if (plan_decide(plan, walk.links[i]->path).access == ACCESS_WRITE)
+            return false;
     }
+    if (walk.end == WALK_ARRIVED &&
+        read_file_nofollow(AT_FDCWD, walk.node->path, COPY_LIMIT, content))
+        return true;
     buffer_free(content);
     return false;
 }

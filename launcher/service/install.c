@@ -2,6 +2,7 @@
 
 #include "common/file.h"
 #include "common/path.h"
+#include "common/program.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -60,19 +61,13 @@ static bool check_program(const struct definition *definition, struct error *err
     const char *program = definition->record.command.items[0];
     const char *search = environment_get(&definition->plan->environment, "PATH");
     const char *start = definition->unit.directory;
-    const bool is_path = strchr(program, '/') != NULL;
+    AUTO(strings_free) struct strings found = {0};
 
-    if (text_starts_with(program, WITHHELD_PREFIX) || (!is_path && search == NULL))
+    program_candidates(program, search, start != NULL ? start : definition->plan->workspace,
+                       &found);
+    if (found.count > 0 || text_starts_with(program, WITHHELD_PREFIX) ||
+        (search == NULL && strchr(program, '/') == NULL))
         return true;
-    AUTO_FREE char *list = xstrdup(is_path ? "." : search);
-    char *rest = NULL;
-    for (char *item = strtok_r(list, ":", &rest); item != NULL; item = strtok_r(NULL, ":", &rest)) {
-        AUTO_FREE char *directory =
-            path_clean(start != NULL ? start : definition->plan->workspace, item);
-        AUTO_FREE char *path = path_clean(directory, program);
-        if (access(path, X_OK) == 0)
-            return true;
-    }
     error_set(err, "%s: command not found", program);
     return ADVISE(err, "name a program that is on PATH, or give its path");
 }

@@ -108,11 +108,6 @@ bool record_remove(const struct places *places, const char *name, struct error *
     return unlink(path) == 0 || errno == ENOENT || FAIL_ERRNO(err, "cannot remove %s", path);
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 bool record_names(const struct places *places, struct strings *names, struct error *err)
 {
     AUTO_FREE char *path = service_file(places, "", "");
@@ -127,8 +122,7 @@ bool record_names(const struct places *places, struct strings *names, struct err
         if (text_ends_with(files.items[i], SUFFIX))
             strings_adopt(names, xstrndup(files.items[i], strlen(files.items[i]) - strlen(SUFFIX)));
     }
-    if (names->count > 0)
-        qsort((void *)names->items, names->count, sizeof(char *), compare_names);
+    strings_sort(names);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "common/program.h"
 #include "common/text.h"
 #include "launcher/trace/noise.h"
 #include "launcher/trace/observe.h"
@@ -10,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 /* This many paths in one directory become that directory. */
 enum { GROUP_SIZE = 3 };
@@ -52,36 +52,35 @@ static enum objection objection_to(const struct plan *plan, const char *path, en
     return text_is_utf8(path) ? OBJECTION_NONE : OBJECTION_NAME;
 }
 
-static bool may_run(const struct plan *plan, const char *directory, const char *name)
+static bool has_allowed_program(const struct launch *launch, const char *list, const char *name)
 {
-    AUTO_FREE char *path = path_join(directory, name);
-    AUTO_FREE char *real = realpath(path, NULL);
+    AUTO(strings_free) struct strings found = {0};
 
-    return real != NULL && plan_decide(plan, real).access >= ACCESS_READ && access(real, X_OK) == 0;
+    program_candidates(name, list, launch->directory, &found);
+    for (size_t i = 0; i < found.count; i++) {
+        AUTO_FREE char *real = realpath(found.items[i], NULL);
+        if (real != NULL && plan_decide(launch->plan, real).access >= ACCESS_READ)
+            return true;
+    }
+    return false;
 }
 
 /* A step of a search of PATH, unless that was a search for something that is nowhere else. */
 static bool is_path_search(const struct launch *launch, const char *path)
 {
-    AUTO_FREE char *list = xstrdup_or_null(environment_get(&launch->environment, "PATH"));
+    const char *list = environment_get(&launch->environment, "PATH");
     AUTO_FREE char *parent = path_parent(path);
+    AUTO(strings_free) struct strings entries = {0};
     bool is_in_list = false;
-    char *rest = NULL;
-    AUTO(strings_free) struct strings directories = {0};
 
-    for (char *entry = list != NULL ? strtok_r(list, ":", &rest) : NULL; entry != NULL;
-         entry = strtok_r(NULL, ":", &rest)) {
-        char *directory = path_clean(launch->directory, entry);
-        strings_adopt(&directories, directory);
+    search_path_split(list, &entries);
+    for (size_t i = 0; i < entries.count; i++) {
+        AUTO_FREE char *directory = path_clean(launch->directory, entries.items[i]);
         if (strcmp(directory, path) == 0)
             return true;
         is_in_list |= strcmp(directory, parent) == 0;
     }
-    for (size_t i = 0; is_in_list && i < directories.count; i++) {
-        if (may_run(launch->plan, directories.items[i], path_name(path)))
-            return true;
-    }
-    return false;
+    return is_in_list && has_allowed_program(launch, list, path_name(path));
 }
 
 /* The real path that the call would have needed a slot for, or NULL if that is not there. */

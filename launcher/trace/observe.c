@@ -2,18 +2,13 @@
 
 #include "common/memory.h"
 #include "common/path.h"
-#include "common/platform.h"
+#include "common/program.h"
 #include "launcher/trace/noise.h"
 #include "profiles/plan/tree.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-/* As much of a script as the kernel reads to find its interpreter. */
-enum { SCRIPT_HEAD_SIZE = 256 };
 
 enum access use_needs(enum use use)
 {
@@ -39,54 +34,43 @@ char *trace_meant_path(const struct plan *plan, const char *path)
     return path_clean(plan->home, rest);
 }
 
-/* Without a root of its own, this process sees the host, and must keep to what the run may. */
-static bool may_look(const struct launch *launch, const char *path)
-{
-    const struct plan *plan = launch->plan;
+struct lookup {
+    const struct launch *launch;
+    bool met_proc;
+};
 
-    for (size_t i = 0; !launch->backend->mounts_root && i < plan->link_count; i++) {
+/* Without a root of its own, this process sees the host, and must keep to what the run may. */
+static bool may_look(void *context, const char *path)
+{
+    struct lookup *lookup = context;
+    const struct plan *plan = lookup->launch->plan;
+
+    lookup->met_proc |= path_within(path, "/proc");
+    if (lookup->met_proc || lookup->launch->backend->mounts_root)
+        return !lookup->met_proc;
+    for (size_t i = 0; i < plan->link_count; i++) {
         if (strcmp(plan->links[i].path, path) == 0)
             return true;
     }
-    return launch->backend->mounts_root || plan_decide(plan, path).access >= ACCESS_READ;
-}
-
-static char *link_target(const struct launch *launch, const char *path)
-{
-    char target[PATH_MAX];
-    const ssize_t length = may_look(launch, path) ? readlink(path, target, sizeof target) : -1;
-
-    return length > 0 ? xstrndup(target, (size_t)length) : NULL;
+    return plan_decide(plan, path).access >= ACCESS_READ;
 }
 
 /* Follows the links that can be seen. NULL for a loop, and for what leads through /proc. */
 static char *resolve(const struct launch *launch, const char *spelled, bool follows_last_link)
 {
-    AUTO_FREE char *reached = xstrdup("/");
-    AUTO_FREE char *remaining = xstrdup(spelled);
-    int links = 0;
+    const char *last = follows_last_link ? strchr(spelled, '\0') : path_name(spelled);
+    AUTO_FREE char *followed = xstrndup(spelled, (size_t)(last - spelled));
+    AUTO(tree_free) struct tree tree = tree_make(TREE_SMALL, NULL);
+    struct lookup lookup = {.launch = launch};
+    struct walk walk;
 
-    for (const char *rest = remaining; *(rest += strspn(rest, "/")) != '\0';) {
-        AUTO_FREE char *name = xstrndup(rest, strcspn(rest, "/"));
-        AUTO_FREE char *next = path_clean(reached, name);
-        rest += strlen(name);
-        if (path_within(next, "/proc") || strlen(next) >= PATH_MAX || links > TREE_LINK_LIMIT)
-            return NULL;
-        AUTO_FREE char *target =
-            *rest != '\0' || follows_last_link ? link_target(launch, next) : NULL;
-        if (target == NULL) {
-            free_indirect(&reached);
-            reached = take_pointer(&next);
-            continue;
-        }
-        char *redirected = xasprintf("%s%s", target, rest);
-        free_indirect(&remaining);
-        rest = remaining = redirected;
-        if (target[0] == '/')
-            reached[1] = '\0';
-        links++;
-    }
-    return take_pointer(&reached);
+    tree.may_look = may_look;
+    tree.context = &lookup;
+    tree_walk(&tree, tree.root, followed, &walk);
+    if (walk.end != WALK_ARRIVED || lookup.met_proc ||
+        walk.node->length + strlen(last) + 1 >= PATH_MAX)
+        return NULL;
+    return path_clean(walk.node->path, last);
 }
 
 static bool exists(const char *path)
@@ -153,21 +137,6 @@ static bool note(const struct launch *launch, const char *path, enum use use)
     return true;
 }
 
-/* The absolute path after a script's #!, which the kernel opens with no further call; or NULL. */
-static char *interpreter_of(const char *path)
-{
-    char head[SCRIPT_HEAD_SIZE + 1] = {0};
-    struct stat status;
-
-    if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return NULL;
-    AUTO_CLOSE int fd = open_nofollow(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0 || pread(fd, head, SCRIPT_HEAD_SIZE, 0) < 0 || strncmp(head, "#!", 2) != 0)
-        return NULL;
-    const char *name = head + 2 + strspn(head + 2, " \t");
-    return name[0] == '/' ? xstrndup(name, strcspn(name, " \t\n")) : NULL;
-}
-
 void trace_observe(const struct launch *launch, const char *spelled, enum use use,
                    bool follows_last_link)
 {
@@ -175,8 +144,11 @@ void trace_observe(const struct launch *launch, const char *spelled, enum use us
 
     if (path == NULL || note(launch, path, use) || use != USE_EXECUTE)
         return;
-    AUTO_FREE char *named = interpreter_of(path);
-    AUTO_FREE char *interpreter = named != NULL ? resolve(launch, named, true) : NULL;
+    /* The kernel opens a script's interpreter with no further call. */
+    AUTO(strings_free) struct strings words = {0};
+    shebang_read(path, &words);
+    AUTO_FREE char *interpreter =
+        words.count > 0 && words.items[0][0] == '/' ? resolve(launch, words.items[0], true) : NULL;
     if (interpreter != NULL)
         (void)note(launch, interpreter, USE_READ);
 }

@@ -5,6 +5,7 @@
 #include "common/json.h"
 #include "common/path.h"
 #include "common/platform.h"
+#include "common/program.h"
 #include "common/text.h"
 
 #include <fcntl.h>
@@ -12,7 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 static char *record_path(const struct places *places, const struct backend *backend,
                          const char *profile)
@@ -30,16 +30,10 @@ static json_t *read_record(const struct places *places, const struct backend *ba
 
 static char *find_program(const char *name)
 {
-    if (strchr(name, '/') != NULL)
-        return realpath(name, NULL);
-    for (const char *rest = getenv("PATH"); rest != NULL && *rest != '\0';) {
-        const size_t length = strcspn(rest, ":");
-        AUTO_FREE char *path = xasprintf("%.*s/%s", (int)length, rest, name);
-        if (access(path, X_OK) == 0)
-            return realpath(path, NULL);
-        rest += length + (rest[length] == ':');
-    }
-    return NULL;
+    AUTO(strings_free) struct strings found = {0};
+
+    program_candidates(name, getenv("PATH"), "", &found);
+    return found.count > 0 ? realpath(found.items[0], NULL) : NULL;
 }
 
 /* Hashing an agent of 200 MB at each start would take too long. Packages fix the mtime. */

@@ -10,14 +10,11 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { TREE_SIZE = 64 };
-
 /* Follows the links that can be seen, and takes the rest as it is spelled. */
 static char *follow(const char *path)
 {
-    AUTO(tree_free) struct tree tree;
+    AUTO(tree_free) struct tree tree = tree_make(TREE_SMALL, NULL);
     struct walk walk;
-    tree_init(&tree, TREE_SIZE, NULL);
     tree_walk(&tree, tree.root, path, &walk);
     return walk.end == WALK_ARRIVED ? xstrdup(walk.node->path) : path_clean("/", path);
 }

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "common/path.h"
+#include "common/program.h"
 #include "common/text.h"
 
 #include <stdlib.h>
@@ -216,14 +217,11 @@ static char *start_up_file(const struct plan *plan, const char *path)
 
 static char *search_directory(const char *path)
 {
-    const char *search = getenv("PATH");
-    AUTO_FREE char *list = xstrdup(search != NULL ? search : "");
-    char *rest = NULL;
-    for (char *item = strtok_r(list, ":", &rest); item != NULL; item = strtok_r(NULL, ":", &rest)) {
-        if (item[0] != '/')
-            continue;
-        AUTO_FREE char *directory = path_clean("/", item);
-        if (!overlaps(path, directory))
+    AUTO(strings_free) struct strings entries = {0};
+    search_path_split(getenv("PATH"), &entries);
+    for (size_t i = 0; i < entries.count; i++) {
+        AUTO_FREE char *directory = path_clean("/", entries.items[i]);
+        if (entries.items[i][0] != '/' || !overlaps(path, directory))
             continue;
         AUTO_FREE char *shown = text_shell_word(directory);
         return xasprintf("%s is on your PATH: what is written there runs later, outside the "

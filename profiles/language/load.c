@@ -55,11 +55,6 @@ static void add_name_of_file(struct strings *names, const char *file)
         strings_add_once(names, name);
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 void profile_names(const struct places *places, struct strings *names)
 {
     for (const struct embedded_file *file = embedded_profiles; file->name; file++)
@@ -70,8 +65,7 @@ void profile_names(const struct places *places, struct strings *names)
     if (directory >= 0 && list_directory(directory, LISTING_LIMIT, &files))
         for (size_t i = 0; i < files.count; i++)
             add_name_of_file(names, files.items[i]);
-    if (names->count > 0)
-        qsort((void *)names->items, names->count, sizeof *names->items, compare_names);
+    strings_sort(names);
 }
 
 static void use_built_in(const char *name, struct profile_source *source)

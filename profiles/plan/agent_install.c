@@ -2,15 +2,11 @@
 #include "profiles/plan/compiler.h"
 
 #include "common/path.h"
-#include "common/platform.h"
+#include "common/program.h"
 #include "common/text.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
-
-/* As much of a script's first line as Linux reads, and as many scripts as it follows. */
-enum { FIRST_LINE_LIMIT = 256, INTERPRETER_LIMIT = 4 };
 
 struct search {
     struct compiler *compiler;
@@ -20,12 +16,6 @@ struct search {
 static bool is_named(const struct node *node, const char *name)
 {
     return node->parent && strcmp(path_name(node->path), name) == 0;
-}
-
-static bool is_program(const struct walk *walk)
-{
-    return walk->end == WALK_ARRIVED && walk->node->type == PATH_FILE &&
-           access(walk->node->path, X_OK) == 0;
 }
 
 static bool a_run_could_change(const struct walk *walk)
@@ -89,25 +79,17 @@ static void allow_package(const struct search *search, struct node *program)
 /* As execvp() would in the run. False if there is none, or if a run could have chosen it. */
 static bool find_program(struct compiler *compiler, const char *name, struct walk *walk)
 {
-    const char *path = environment_get(&compiler->plan->environment, "PATH");
-    AUTO_FREE char *directories = xstrdup(path ? path : "");
-    char *rest = NULL;
+    AUTO_FREE char *current = strchr(name, '/') != NULL ? getcwd(NULL, 0) : NULL;
+    AUTO(strings_free) struct strings found = {0};
 
-    if (strchr(name, '/')) {
-        AUTO_FREE char *current = *name == '/' ? xstrdup("/") : getcwd(NULL, 0);
-        if (!current)
-            return false;
-        tree_walk(&compiler->tree, real_node(compiler, current), name, walk);
-        return is_program(walk) && !a_run_could_change(walk);
-    }
-    for (const char *directory = strtok_r(directories, ":", &rest); directory;
-         directory = strtok_r(NULL, ":", &rest)) {
-        if (*directory != '/')
+    program_candidates(name, environment_get(&compiler->plan->environment, "PATH"),
+                       current != NULL ? current : "", &found);
+    for (size_t i = 0; i < found.count; i++) {
+        if (found.items[i][0] != '/')
             continue;
-        AUTO_FREE char *candidate = path_join(directory, name);
-        tree_walk(&compiler->tree, compiler->tree.root, candidate, walk);
-        if (is_program(walk))
-            return !a_run_could_change(walk);
+        tree_walk(&compiler->tree, compiler->tree.root, found.items[i], walk);
+        return walk->end == WALK_ARRIVED && walk->node->type == PATH_FILE &&
+               !a_run_could_change(walk);
     }
     return false;
 }
@@ -115,21 +97,18 @@ static bool find_program(struct compiler *compiler, const char *name, struct wal
 /* What "#!PATH" or "#!/usr/bin/env [-S] [NAME=value] NAME" names; NULL if it is no script. */
 static char *interpreter_of(const char *program)
 {
-    AUTO_CLOSE int fd = open_nofollow(AT_FDCWD, program, O_RDONLY | O_NONBLOCK);
-    char line[FIRST_LINE_LIMIT + 1] = {0};
-    char *rest = NULL;
+    AUTO(strings_free) struct strings words = {0};
 
-    if (fd < 0 || pread(fd, line, FIRST_LINE_LIMIT, 0) < 2 || !text_starts_with(line, "#!"))
+    shebang_read(program, &words);
+    if (words.count == 0 || words.items[0][0] != '/')
         return NULL;
-    line[strcspn(line, "\n")] = '\0';
-    const char *word = strtok_r(line + 2, " \t", &rest);
-    if (!word || *word != '/')
-        return NULL;
-    if (text_ends_with(word, "/env"))
-        do
-            word = strtok_r(NULL, " \t", &rest);
-        while (word && (*word == '-' || strchr(word, '=')));
-    return xstrdup_or_null(word);
+    if (!text_ends_with(words.items[0], "/env"))
+        return xstrdup(words.items[0]);
+    for (size_t i = 1; i < words.count; i++) {
+        if (words.items[i][0] != '-' && strchr(words.items[i], '=') == NULL)
+            return xstrdup(words.items[i]);
+    }
+    return NULL;
 }
 
 static void allow_program(const struct search *search, const char *command)

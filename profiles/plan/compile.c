@@ -265,9 +265,9 @@ static bool compile(struct compiler *compiler, struct error *err)
     if (input->profile ? !profile_load(input->places, input->profile, &compiler->profile, err)
                        : !profile_load_for(input->places, input->command, &compiler->profile, err))
         return false;
-    tree_init(&compiler->tree,
-              (2 * compiler->profile.rule_count) + (NAMES_FOR_EACH_SLOT * (input->slot_count + 1)),
-              input->workspace->provenance);
+    compiler->tree = tree_make((2 * compiler->profile.rule_count) +
+                                   (NAMES_FOR_EACH_SLOT * (input->slot_count + 1)),
+                               input->workspace->provenance);
     if (!find_places(compiler, err) || !take_settings(compiler, err) ||
         !add_root(compiler, compiler->workspace, err))
         return false;

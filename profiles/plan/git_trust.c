@@ -71,9 +71,8 @@ bool git_link_is_users(struct provenance *provenance, const char *work_tree, con
         provenance_is_runs(provenance, back, &back_times))
         return false;
 
-    AUTO(tree_free) struct tree tree;
+    AUTO(tree_free) struct tree tree = tree_make(TREE_SMALL, provenance);
     struct walk walk;
-    tree_init(&tree, 0, provenance);
     tree_walk(&tree, tree.root, named, &walk);
     for (size_t i = 0; i < walk.link_count; i++)
         if (node_within(walk.links[i], MARK_WRITABLE))

@@ -80,7 +80,7 @@ void add_restriction(struct compiler *compiler, const struct draft *draft)
     for (size_t i = 0; i < walk.link_count; i++)
         pin(compiler, draft, walk.links[i]);
 
-    /* A run could make a sealed directory searchable, so the whole of it takes the rule. */
+    /* A run could make an unsearchable directory searchable, so the whole of it takes the rule. */
     struct draft last = *draft;
     if (walk.end == WALK_NOT_DIRECTORY || walk.end == WALK_LOOPED) {
         last.kind = draft->kind == RULE_WATCH ? RULE_WATCH : RULE_PROTECT;

@@ -30,7 +30,7 @@ static bool check_walk(const struct slot *slot, const struct walk *walk, struct 
         return FAIL(err, "it is one of wicket's own files, which can never be granted");
     if (walk->end == WALK_LOOPED)
         return FAIL(err, "its links go in a circle");
-    if (walk->end == WALK_SEALED)
+    if (walk->end == WALK_UNSEARCHABLE)
         return FAIL(err, "it cannot be looked up in %s", walk->node->path);
     if (walk->end != WALK_ARRIVED || walk->node->type == PATH_MISSING)
         return FAIL(err, "it does not exist");

@@ -11,15 +11,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-void tree_init(struct tree *tree, size_t size, struct provenance *provenance)
+struct tree tree_make(size_t size, struct provenance *provenance)
 {
-    *tree = (struct tree){.bucket_count = size + 1, .provenance = provenance};
-    tree->buckets = (struct node **)xcalloc(tree->bucket_count, sizeof(struct node *));
-    tree->root = xcalloc(1, sizeof *tree->root + sizeof "/");
-    tree->root->type = PATH_DIRECTORY;
-    tree->root->path[0] = '/';
-    tree->root->length = 1;
-    tree->root->fd = -1;
+    struct node *root = xcalloc(1, sizeof *root + sizeof "/");
+
+    *root = (struct node){.type = PATH_DIRECTORY, .length = 1, .fd = -1};
+    root->path[0] = '/';
+    return (struct tree){.root = root,
+                         .buckets = (struct node **)xcalloc(size + 1, sizeof(struct node *)),
+                         .bucket_count = size + 1,
+                         .provenance = provenance};
 }
 
 static void node_free(struct node *node)
@@ -65,7 +66,7 @@ static void examine(const struct tree *tree, struct node *node)
 
     struct stat status;
     if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
-        node->is_sealed = errno != ENOENT;
+        node->error = errno != ENOENT ? errno : 0;
         return;
     }
     node->type = S_ISDIR(status.st_mode) ? PATH_DIRECTORY : PATH_FILE;
@@ -75,8 +76,9 @@ static void examine(const struct tree *tree, struct node *node)
     char target[PATH_MAX];
     ssize_t length = readlinkat(directory, name, target, sizeof target);
     node->type = PATH_LINK;
-    node->is_sealed = length <= 0 || (size_t)length == sizeof target;
-    if (!node->is_sealed)
+    if (length <= 0 || (size_t)length == sizeof target)
+        node->error = length < 0 ? errno : ENAMETOOLONG;
+    else
         node->target = xstrndup(target, (size_t)length);
     /* After readlink(), so that a link swapped in between shows in its ctime. */
     struct file_times times;
@@ -84,6 +86,14 @@ static void examine(const struct tree *tree, struct node *node)
         (!file_times_at(directory, name, &times) ||
          provenance_is_runs(tree->provenance, node->path, &times)))
         node->marks |= MARK_WRITABLE;
+}
+
+static void examine_if_link(const struct tree *tree, struct node *node)
+{
+    if (tree->may_look(tree->context, node->path))
+        examine(tree, node);
+    node->type = node->target != NULL ? PATH_LINK : PATH_DIRECTORY;
+    node->error = 0;
 }
 
 /* FNV-1a. */
@@ -113,7 +123,12 @@ static struct node *child(struct tree *tree, struct node *parent, const char *na
     node->path[start - 1] = '/';
     memcpy(node->path + start, name, length);
     *bucket = node;
-    if (parent->type == PATH_DIRECTORY)
+    /* Links can splice a path of any length together, and each node holds all of its own. */
+    if (node->length >= PATH_MAX)
+        node->error = ENAMETOOLONG;
+    else if (tree->may_look != NULL)
+        examine_if_link(tree, node);
+    else if (parent->type == PATH_DIRECTORY)
         examine(tree, node);
     return node;
 }
@@ -125,12 +140,14 @@ static struct node *step(struct tree *tree, struct walk *walk, const char *name,
     bool is_up = length == 2 && name[0] == '.' && name[1] == '.';
     if (here->type == PATH_FILE || (is_up && here->type == PATH_MISSING)) {
         walk->end = WALK_NOT_DIRECTORY;
+        walk->error = here->type == PATH_FILE ? ENOTDIR : ENOENT;
     } else if (is_up) {
         walk->node = here->parent ? here->parent : here;
     } else if (length != 1 || name[0] != '.') {
         struct node *next = child(tree, here, name, length);
-        if (next->is_sealed)
-            walk->end = WALK_SEALED;
+        walk->error = next->error;
+        if (next->error != 0)
+            walk->end = WALK_UNSEARCHABLE;
         else if (next->type == PATH_LINK)
             return next;
         else
@@ -146,6 +163,7 @@ void tree_walk(struct tree *tree, struct node *start, const char *path, struct w
     size_t depth = 0;
     walk->end = WALK_ARRIVED;
     walk->node = *path == '/' ? tree->root : start;
+    walk->error = 0;
     walk->link_count = 0;
     while (walk->end == WALK_ARRIVED) {
         while (*path == '/')
@@ -161,6 +179,7 @@ void tree_walk(struct tree *tree, struct node *start, const char *path, struct w
         path += length;
         if (link && walk->link_count == TREE_LINK_LIMIT) {
             walk->end = WALK_LOOPED;
+            walk->error = ELOOP;
             walk->node = link;
         } else if (link) {
             walk->links[walk->link_count++] = link;

@@ -1,4 +1,4 @@
-/* The part of the file tree that a plan names. Each name is looked up once and remembered. */
+/* Follows paths and their links as the kernel does. Each name is looked up once and remembered. */
 #ifndef WICKET_PROFILES_PLAN_TREE_H
 #define WICKET_PROFILES_PLAN_TREE_H
 
@@ -8,8 +8,9 @@
 
 /* As in Linux. */
 enum { TREE_LINK_LIMIT = 40 };
+enum { TREE_SMALL = 32 };
 
-/* What the compiler has noted about a path. */
+/* What the plan compiler has noted about a path. */
 enum mark {
     MARK_WRITABLE = 1 << 0,    /* some run can write here, or could have made this link */
     MARK_OWN = 1 << 1,         /* wicket's own */
@@ -30,7 +31,7 @@ struct node {
     struct node *next;   /* in its hash bucket */
     enum path_type type;
     bool is_socket;
-    bool is_sealed; /* the lookup failed, and not because it is missing */
+    int error; /* errno of a lookup that failed, and not because it is missing */
     unsigned marks;
     int fd; /* of a held directory, else -1 */
     struct restriction *restrictions;
@@ -43,28 +44,31 @@ struct tree {
     struct node *root;
     struct node **buckets;
     size_t bucket_count;
-    struct provenance *provenance;
+    struct provenance *provenance; /* may be NULL */
+    /* Optional: where a link may be read. Every other name is then taken for a directory. */
+    bool (*may_look)(void *context, const char *path);
+    void *context;
 };
 
 enum walk_end {
     WALK_ARRIVED,       /* at the path, which may be missing */
     WALK_NOT_DIRECTORY, /* at a component that leads no further */
-    WALK_SEALED,        /* at a directory that cannot be searched */
+    WALK_UNSEARCHABLE,  /* at a directory in which a lookup failed */
     WALK_LOOPED,        /* at one link too many */
 };
 
 struct walk {
     enum walk_end end;
+    int error; /* the errno that goes with `end` */
     struct node *node;
     struct node *links[TREE_LINK_LIMIT]; /* those that were followed */
     size_t link_count;
 };
 
-/* `size` is about how many names it will hold. */
-void tree_init(struct tree *tree, size_t size, struct provenance *provenance);
+/* `size` is about how many names it will hold; TREE_SMALL suits a path or a few. */
+struct tree tree_make(size_t size, struct provenance *provenance);
 void tree_free(struct tree *tree);
-/* Follows `path` as the kernel would, from `start` if it is relative, and on past what is missing.
- */
+/* Follows `path`, from `start` if it is relative, and on past what is missing. */
 void tree_walk(struct tree *tree, struct node *start, const char *path, struct walk *walk);
 /* Keeps a directory open until tree_free(), which halves the cost of each lookup beneath it. */
 void node_hold(struct node *node);

@@ -99,7 +99,7 @@ static void find_top(const char *home, const char *start, struct workspace *work
 static bool check_links(const char *home, const char *directory, const char *start,
                         const struct workspace *workspace, struct error *err)
 {
-    AUTO(tree_free) struct tree tree;
+    AUTO(tree_free) struct tree tree = tree_make(TREE_SMALL, workspace->provenance);
     AUTO_FREE char *current = getcwd(NULL, 0);
     const char *spelled = getenv("PWD");
     AUTO_FREE char *real = spelled != NULL && *spelled == '/' ? realpath(spelled, NULL) : NULL;
@@ -108,7 +108,6 @@ static bool check_links(const char *home, const char *directory, const char *sta
     AUTO_FREE char *whole = *rest == '/' || base == NULL ? xstrdup(rest) : path_join(base, rest);
     struct walk walk;
 
-    tree_init(&tree, 0, workspace->provenance);
     tree_walk(&tree, tree.root, whole, &walk);
     if (walk.end == WALK_ARRIVED && strcmp(walk.node->path, start) != 0)
         return FAIL(err, "%s changed while wicket was starting", whole);
