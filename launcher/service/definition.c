@@ -33,10 +33,12 @@ static const struct plan *make_plan(const struct places *places, const struct ru
         .net = options->net,
     };
 
-    AUTO(store_close) struct store *store = store_open(places, STORE_FULL, err);
+    const bool has_store = store_exists(places);
+    AUTO(store_close) struct store *store = has_store ? store_open(places, STORE_FULL, err) : NULL;
 
-    if (store == NULL ||
-        !workspace_find(places, store_provenance(store), options->workspace, &workspace, err))
+    if ((has_store && store == NULL) ||
+        !workspace_find(places, has_store ? store_provenance(store) : NULL, options->workspace,
+                        &workspace, err))
         return NULL;
     return plan_make(&input, &(struct requests){0}, options->backend, err);
 }

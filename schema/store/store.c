@@ -119,6 +119,13 @@ static bool read_config(struct store *store, const struct places *places, struct
     return true;
 }
 
+bool store_exists(const struct places *places)
+{
+    AUTO_FREE char *path = path_join(places->state, STORE_FILE);
+
+    return access(path, F_OK) == 0 || errno != ENOENT;
+}
+
 struct store *store_open(const struct places *places, enum store_role role, struct error *err)
 {
     AUTO(store_close) struct store *store = xcalloc(1, sizeof *store);

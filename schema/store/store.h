@@ -17,6 +17,8 @@ enum store_role {
 
 struct store;
 
+/* False only if it is certainly missing. For a command that must create nothing. */
+bool store_exists(const struct places *places);
 /* Creates and migrates as needed, and heeds `syslog` in the config. NULL on failure. */
 struct store *store_open(const struct places *places, enum store_role role, struct error *err);
 /* For AUTO(). Accepts a pointer to NULL. */
