@@ -53,7 +53,9 @@ setup:
 	@missing=$$(packaging/missing-packages $(OTHER_GOALS)) && { [ -z "$$missing" ] || packaging/setup $$missing; }
 
 # Only `setup` installs packages. A target that has some of its own depends on needs/TARGET.
-needs/%: | $(filter setup,$(MAKECMDGOALS))
+NEEDS := $(sort $(shell awk '/^[a-z]/ { print "needs/" $$1 }' packaging/packages/targets.txt))
+.PHONY: $(NEEDS)
+$(NEEDS): needs/%: | $(filter setup,$(MAKECMDGOALS))
 	@packaging/missing-packages --check $*
 
 libraries: | $(filter setup,$(MAKECMDGOALS))
