@@ -1,5 +1,6 @@
 /* The installed completions, in real shells on a terminal, found in each shell's usual way. */
 #include "tests/support/installed.h"
+#include "tests/support/plans.h"
 
 #define PREFIX "\"$X/it's a & prefix\""
 #define SHELL_PROMPT "ready> "
@@ -47,8 +48,7 @@ static void try_cases(struct world *world, const char *command)
         job_await(job, SHELL_PROMPT);
         /* Ctrl-A goes to the start of the line. */
         job_type(job, world_text(world, "%s\001words \r", cases[i][0]));
-        const struct outcome so_far = {0, cases[i][0], job_await(job, "; end"), ""};
-        assert_says(so_far, world_text(world, "words: %s; end", cases[i][1]));
+        assert_contains(job_await(job, "; end"), world_text(world, "words: %s; end", cases[i][1]));
     }
     assert_ok(shell(world, "test ! -e planted"));
 }
