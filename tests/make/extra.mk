@@ -71,6 +71,13 @@ bench: needs/bench $(BUILD)/wicket $(BUILD)/fill_store
 	@tests/bench/run $(BUILD) $(B)
 
 ifeq ($(SYSTEM),linux)
+# CI runs few of these programs, so it compiles them: a change to a header cannot break them unseen.
+
+.PHONY: extra-objects
+
+extra-objects: $(patsubst %.c,$(BUILD)/%.o,$(wildcard \
+	$(patsubst %,tests/%/*.c,agents agents/support bench node package vm)))
+
 # `make soak` kills wicket's processes at every step, and then at random for ROUNDS rounds. `make
 # test` runs the same programs on a sample. SEED picks other moments and victims.
 
