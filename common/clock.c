@@ -127,6 +127,13 @@ bool instant_parse(const char *text, int64_t *instant)
     return true;
 }
 
+int64_t instant_or_zero(const char *text)
+{
+    int64_t instant = 0;
+
+    return text != NULL && instant_parse(text, &instant) ? instant : 0;
+}
+
 static const struct unit {
     char letter;
     int64_t span;

@@ -22,6 +22,8 @@ int64_t clock_steady(void);
 struct time_text instant_format(int64_t instant);
 /* RFC 3339 with any offset, or a bare date, which is midnight UTC. */
 bool instant_parse(const char *text, int64_t *instant);
+/* The same, but 0 for NULL and for any other text. */
+int64_t instant_or_zero(const char *text);
 /* Rounded to one unit: 45s, 12m, 90m, 3h, 7d. */
 struct time_text span_format(int64_t span);
 /* A positive whole number and one of s, m, h, d or w, up to 100 years. */

@@ -1,8 +1,7 @@
 #include "common/kind.h"
 
 #include "common/memory.h"
-
-#include <string.h>
+#include "common/text.h"
 
 static const char *const names[] = {
     [KIND_READ] = "read", [KIND_WRITE] = "write",   [KIND_HOST] = "host",
@@ -16,13 +15,11 @@ const char *kind_name(enum kind kind)
 
 bool kind_parse(const char *name, enum kind *kind)
 {
-    for (size_t i = 0; name != NULL && i < COUNT_OF(names); i++) {
-        if (strcmp(name, names[i]) == 0) {
-            *kind = (enum kind)i;
-            return true;
-        }
-    }
-    return false;
+    const size_t index = text_index(name, names, COUNT_OF(names));
+
+    if (index < COUNT_OF(names))
+        *kind = (enum kind)index;
+    return index < COUNT_OF(names);
 }
 
 bool kind_has_path(enum kind kind)

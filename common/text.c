@@ -142,6 +142,15 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
 }
 
+size_t text_index(const char *text, const char *const *names, size_t count)
+{
+    size_t index = 0;
+
+    while (index < count && !text_equal(text, names[index]))
+        index++;
+    return index;
+}
+
 bool text_to_number(const char *text, int64_t least, int64_t most, int64_t *number)
 {
     int64_t value = 0;

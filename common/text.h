@@ -19,6 +19,8 @@ bool text_is_utf8(const char *text);
 bool text_equal(const char *left, const char *right);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+/* The index of `text` among `names`; `count` if it is NULL or not there. */
+size_t text_index(const char *text, const char *const *names, size_t count);
 /* Decimal digits only, within [least, most]. */
 bool text_to_number(const char *text, int64_t least, int64_t most, int64_t *number);
 /* Whether `typed` is within a slip or two of `word`, for "did you mean". */

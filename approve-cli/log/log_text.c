@@ -5,7 +5,7 @@
 #include "common/path.h"
 #include "common/text.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
 #include <string.h>
 
 #define ROW_FORMAT "%7s  %-19s  %-16s  %s\n"
@@ -23,11 +23,6 @@ static const char *text_or(const json_t *object, const char *key, const char *ot
     const char *text = json_text_at(object, key);
 
     return text ? text : otherwise;
-}
-
-static long long number_at(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
 }
 
 /* 2026-01-31T09:30:00.250Z as 2026-01-31 09:30:00. */
@@ -83,7 +78,7 @@ static void add_terms(struct story *story)
     const char *expiry = json_text_at(story->line, "expires_at");
     AUTO_FREE char *until = expiry ? short_time(expiry) : NULL;
     const json_t *risks = json_object_get(story->line, "risks");
-    bool once = json_is_true(json_object_get(story->line, "once"));
+    bool once = json_true_at(story->line, "once");
 
     if (once)
         buffer_add_text(&story->text, ", once");
@@ -99,11 +94,11 @@ static void add_terms(struct story *story)
 static void tell_request(struct story *story)
 {
     const json_t *line = story->line;
-    bool from_agent = strcmp(text_or(line, "origin", ""), "agent") == 0;
+    bool from_agent = text_equal(json_text_at(line, "origin"), "agent");
 
-    buffer_printf(&story->text, "#%lld ", number_at(line, "request"));
+    buffer_printf(&story->text, "#%" PRId64 " ", json_number_at(line, "request"));
     add_access(&story->text, line);
-    if (json_is_true(json_object_get(line, "everywhere")))
+    if (json_true_at(line, "everywhere"))
         buffer_add_text(&story->text, " in every workspace");
     else
         add_workspace(story);
@@ -115,7 +110,7 @@ static void tell_request(struct story *story)
     }
     if (json_object_get(line, "expires_at"))
         add_terms(story);
-    if (json_is_true(json_object_get(line, "clock_set_back")))
+    if (json_true_at(line, "clock_set_back"))
         buffer_add_text(&story->text, ", because the clock was set back");
     if (json_text_at(line, "reason"))
         strings_adopt(&story->below,
@@ -133,9 +128,9 @@ static void tell_slots(struct story *story)
 
     for (size_t i = 0; i < json_array_size(grants); i++) {
         const json_t *grant = json_array_get(grants, i);
-        bool standing = strcmp(text_or(grant, "origin", ""), "person") == 0;
+        bool standing = text_equal(json_text_at(grant, "origin"), "person");
 
-        buffer_printf(&slot, "slot %lld: ", number_at(grant, "id"));
+        buffer_printf(&slot, "slot %" PRId64 ": ", json_number_at(grant, "id"));
         add_access(&slot, grant);
         buffer_printf(&slot, " (%s by %s)", standing ? "standing grant" : "request approved",
                       text_or(grant, "decided_by", "?"));
@@ -166,7 +161,7 @@ static void tell_start(struct story *story)
         buffer_printf(&story->text, ", service %s", service);
     if (strcmp(text_or(story->line, "backend", "namespaces"), "namespaces") != 0)
         buffer_printf(&story->text, ", backend %s", json_text_at(story->line, "backend"));
-    if (strcmp(text_or(story->line, "net", ""), "open") == 0)
+    if (text_equal(json_text_at(story->line, "net"), "open"))
         buffer_add_text(&story->text, ", open network");
     buffer_add_text(&story->text, ":");
     for (size_t i = 0; json_is_string(json_array_get(command, i)); i++) {
@@ -222,7 +217,7 @@ void log_print_event(const json_t *line, const char *home, FILE *stream)
 {
     struct story story = {.line = line, .home = home};
     const char *event = text_or(line, "event", "?");
-    AUTO_FREE char *seq = xasprintf("%lld", number_at(line, "seq"));
+    AUTO_FREE char *seq = xasprintf("%" PRId64, json_number_at(line, "seq"));
     AUTO_FREE char *at = short_time(text_or(line, "at", "?"));
 
     if (json_object_get(line, "request") && json_object_get(line, "target"))
@@ -231,7 +226,7 @@ void log_print_event(const json_t *line, const char *home, FILE *stream)
         tell_start(&story);
     else
         tell_members(&story);
-    if (strcmp(event, "run.exit") == 0 && number_at(line, "status") == -1)
+    if (strcmp(event, "run.exit") == 0 && json_number_at(line, "status") == -1)
         strings_add(&story.below, "its supervisor died; the end was recorded later");
     print_row(seq, at, event, buffer_text(&story.text), stream);
     for (size_t i = 0; i < story.below.count; i++)

@@ -210,13 +210,12 @@ char *receipt_describe(const json_t *receipt)
         return describe_failure(receipt);
     AUTO_FREE char *state = safe_text_at(receipt, "state");
     const char *outcome = json_text_at(receipt, "outcome");
-    int64_t denial = json_integer_value(json_object_get(receipt, "earlier_denial"));
+    int64_t denial = json_number_at(receipt, "earlier_denial");
     struct buffer text = {0};
-    buffer_printf(&text, "request %" PRId64 " is %s",
-                  (int64_t)json_integer_value(json_object_get(receipt, "id")), state);
+    buffer_printf(&text, "request %" PRId64 " is %s", json_number_at(receipt, "id"), state);
     if (outcome && strcmp(outcome, "recorded") != 0)
         buffer_add_text(&text, " already");
-    if (json_is_true(json_object_get(receipt, "active")))
+    if (json_true_at(receipt, "active"))
         buffer_add_text(&text, ", and this run holds it");
     else if (request_has_state(receipt, "approved"))
         buffer_add_text(&text, "; it takes effect at the next start");

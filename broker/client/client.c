@@ -101,13 +101,12 @@ void client_pause(int64_t since)
 
 bool request_has_state(const json_t *request, const char *state)
 {
-    const char *actual = json_text_at(request, "state");
-    return actual && strcmp(actual, state) == 0;
+    return text_equal(json_text_at(request, "state"), state);
 }
 
 void client_complete_request(const struct client *client, json_t *request)
 {
-    int64_t id = json_integer_value(json_object_get(request, "id"));
+    int64_t id = json_number_at(request, "id");
     if (id == 0)
         return;
     bool active = false;
@@ -115,10 +114,8 @@ void client_complete_request(const struct client *client, json_t *request)
         active = active || (client->plan.slots[i].id == id && !client->plan.slots[i].problem);
     json_put(request, "active", json_boolean(active));
 
-    const char *expiry = json_text_at(request, "expires_at");
-    int64_t expires_at = 0;
-    if (request_has_state(request, "approved") && expiry && instant_parse(expiry, &expires_at) &&
-        expires_at <= clock_now())
+    int64_t expires_at = instant_or_zero(json_text_at(request, "expires_at"));
+    if (request_has_state(request, "approved") && expires_at != 0 && expires_at <= clock_now())
         json_put(request, "state", json_from_text("expired"));
 }
 

@@ -6,6 +6,7 @@
 #include "broker/client/commands.h"
 #include "broker/client/mcp_tools.h"
 #include "common/buffer.h"
+#include "common/text.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -55,10 +56,8 @@ static json_t *introduction(void)
 
 static bool is_handshake_revision(const char *revision)
 {
-    for (size_t i = 0; i < COUNT_OF(handshake_revisions); i++)
-        if (strcmp(revision, handshake_revisions[i]) == 0)
-            return true;
-    return false;
+    const size_t count = COUNT_OF(handshake_revisions);
+    return text_index(revision, handshake_revisions, count) < count;
 }
 
 static json_t *all_revisions(void)
@@ -167,8 +166,7 @@ static json_t *dispatch(const char *name, const json_t *params)
         return failure(RPC_INVALID_PARAMS, "params must be an object");
     const json_t *meta = json_object_get(params, "_meta");
     const json_t *revision = json_object_get(meta, META "protocolVersion");
-    bool is_older = !revision || (json_is_string(revision) &&
-                                  is_handshake_revision(json_string_value(revision)));
+    bool is_older = revision == NULL || is_handshake_revision(json_string_value(revision));
     enum era era = is_older && strcmp(name, "server/discover") != 0 ? HANDSHAKE : STATELESS;
     json_t *refusal = era == STATELESS ? check_meta(meta) : NULL;
     if (refusal)
@@ -195,7 +193,7 @@ static json_t *answer_message(const json_t *message)
     bool has_id = json_is_string(id) || json_is_number(id);
     if (!method && (json_object_get(message, "result") || json_object_get(message, "error")))
         return NULL;
-    if (!version || strcmp(version, "2.0") != 0 || !method || (id && !has_id))
+    if (!text_equal(version, "2.0") || !method || (id && !has_id))
         return addressed(failure(RPC_INVALID_REQUEST, "Invalid request"), has_id ? id : NULL);
     return id ? addressed(dispatch(method, json_object_get(message, "params")), id) : NULL;
 }

@@ -23,10 +23,9 @@ struct call {
 
 static bool call_request(struct call *call, struct error *err)
 {
-    const char *kind = json_text_at(call->arguments, "kind");
     struct wish wish = {.target = json_text_at(call->arguments, "target"),
                         .reason = json_text_at(call->arguments, "reason")};
-    if (!kind || !kind_parse(kind, &wish.kind))
+    if (!kind_parse(json_text_at(call->arguments, "kind"), &wish.kind))
         return FAIL(err, "`kind` must be read, write, host, port or socket");
     if (!wish.target)
         return FAIL(err, "`target` must be a string");

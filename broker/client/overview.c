@@ -38,11 +38,6 @@ static json_t *list_slots(const struct plan *plan)
     return list;
 }
 
-static int64_t number_at(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
 json_t *overview_load(const struct client *client, int64_t id, struct error *err)
 {
     json_auto_t *published = await_requests(client, err);
@@ -53,7 +48,7 @@ json_t *overview_load(const struct client *client, int64_t id, struct error *err
     json_put(overview, "requests", requests);
     for (size_t i = 0; i < json_array_size(published); i++) {
         json_t *request = json_array_get(published, i);
-        if (id != 0 && number_at(request, "id") != id)
+        if (id != 0 && json_number_at(request, "id") != id)
             continue;
         client_complete_request(client, request);
         json_push(requests, json_incref(request));
@@ -77,7 +72,7 @@ json_t *overview_load(const struct client *client, int64_t id, struct error *err
 static const char *effect_of(const json_t *request)
 {
     bool approved = request_has_state(request, "approved");
-    if (json_is_true(json_object_get(request, "active")))
+    if (json_true_at(request, "active"))
         return approved ? ", and active in this run" : ", but active until this run ends";
     if (approved)
         return ", but not active in this run; it takes effect at the next start";
@@ -102,7 +97,7 @@ static void print_request(const json_t *request, FILE *stream)
 {
     AUTO_FREE char *state = safe_text_at(request, "state");
     const json_t *granted = json_object_get(request, "granted");
-    (void)fprintf(stream, "request %" PRId64 " is %s%s\n", number_at(request, "id"), state,
+    (void)fprintf(stream, "request %" PRId64 " is %s%s\n", json_number_at(request, "id"), state,
                   effect_of(request));
     print_access("asked:", request, stream);
     if (json_is_object(granted))
@@ -115,16 +110,16 @@ static void print_slot(const json_t *slot, FILE *stream)
 {
     AUTO_FREE char *kind = safe_text_at(slot, "kind");
     AUTO_FREE char *target = safe_text_at(slot, "target");
-    int64_t id = number_at(slot, "id");
+    int64_t id = json_number_at(slot, "id");
     AUTO_FREE char *source = id != 0 ? xasprintf("slot %" PRId64, id) : xstrdup("flag");
     (void)fprintf(stream, "  %s: %s %s%s\n", source, kind, target,
-                  json_is_true(json_object_get(slot, "active")) ? "" : " (could not be filled)");
+                  json_true_at(slot, "active") ? "" : " (could not be filled)");
 }
 
 static void print_refusal(const json_t *refusal, FILE *stream)
 {
     AUTO_FREE char *host = safe_text_at(refusal, "host");
-    int64_t count = number_at(refusal, "count");
+    int64_t count = json_number_at(refusal, "count");
     (void)fprintf(stream, "  %s, %" PRId64 " time%s\n", host, count, count == 1 ? "" : "s");
 }
 

@@ -14,7 +14,7 @@ int why_answer(const struct plan *plan, const struct arguments *arguments)
         json_print_line(explanation, stdout);
     else
         explanation_print(explanation, stdout);
-    return json_is_true(json_object_get(explanation, "allowed")) ? STATUS_OK : STATUS_FAILED;
+    return json_true_at(explanation, "allowed") ? STATUS_OK : STATUS_FAILED;
 }
 
 int why_inside(const struct arguments *arguments)

@@ -28,20 +28,6 @@ static void replay_free(struct replay *replay)
     free(replay->nonce);
 }
 
-static int64_t instant_of(const char *text)
-{
-    int64_t instant = 0;
-
-    return text && instant_parse(text, &instant) ? instant : 0;
-}
-
-static bool kind_of(const json_t *detail, enum kind *kind)
-{
-    const char *name = json_text_at(detail, "kind");
-
-    return name && kind_parse(name, kind);
-}
-
 static bool replay_asking(struct replay *replay, const struct chain_row *row, const json_t *detail,
                           const char *origin)
 {
@@ -56,9 +42,10 @@ static bool replay_asking(struct replay *replay, const struct chain_row *row, co
     request->scope = detail_path(detail, "scope");
     request->workspace = xstrdup(row->workspace ? row->workspace : "");
     request->run = xstrdup_or_null(row->run);
-    request->asked_at = instant_of(row->at);
-    request->earlier_denial = json_integer_value(json_object_get(detail, "earlier_denial"));
-    return kind_of(detail, &request->kind) && request_origin_parse(origin, &request->origin);
+    request->asked_at = instant_or_zero(row->at);
+    request->earlier_denial = json_number_at(detail, "earlier_denial");
+    return kind_parse(json_text_at(detail, "kind"), &request->kind) &&
+           request_origin_parse(origin, &request->origin);
 }
 
 static bool replay_decision(struct replay *replay, const struct chain_row *row,
@@ -72,14 +59,14 @@ static bool replay_decision(struct replay *replay, const struct chain_row *row,
     request->state = state;
     request->note = detail_path(detail, "note");
     request->decided_by = xstrdup_or_null(json_text_at(detail, "user"));
-    request->decided_at = instant_of(row->at);
+    request->decided_at = instant_or_zero(row->at);
     if (state == STATE_DENIED)
         return true;
     request->granted_target = detail_path(detail, "target");
-    request->once = json_is_true(json_object_get(detail, "once"));
-    request->everywhere = json_is_true(json_object_get(detail, "everywhere"));
-    request->expires_at = instant_of(json_text_at(detail, "expires_at"));
-    return kind_of(detail, &request->granted_kind);
+    request->once = json_true_at(detail, "once");
+    request->everywhere = json_true_at(detail, "everywhere");
+    request->expires_at = instant_or_zero(json_text_at(detail, "expires_at"));
+    return kind_parse(json_text_at(detail, "kind"), &request->granted_kind);
 }
 
 static bool replay_ending(struct request *request, const json_t *detail, enum request_state state)

@@ -134,10 +134,7 @@ const char *query_text(const struct query *query, int column)
 
 int64_t query_instant(const struct query *query, int column)
 {
-    const char *text = query_text(query, column);
-    int64_t instant = 0;
-
-    return text && instant_parse(text, &instant) ? instant : 0;
+    return instant_or_zero(query_text(query, column));
 }
 
 bool store_execute(struct store *store, const char *sql, const struct value *values,

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "common/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,31 +67,22 @@ const char *request_origin_name(enum request_origin origin)
     return origin_names[origin];
 }
 
-static bool find_name(const char *const *names, size_t count, const char *name, size_t *index)
-{
-    for (*index = 0; name && *index < count; ++*index)
-        if (strcmp(names[*index], name) == 0)
-            return true;
-    *index = 0;
-    return false;
-}
-
 bool request_origin_parse(const char *name, enum request_origin *origin)
 {
-    size_t index = 0;
-    bool found = find_name(origin_names, COUNT_OF(origin_names), name, &index);
+    const size_t index = text_index(name, origin_names, COUNT_OF(origin_names));
 
-    *origin = (enum request_origin)index;
-    return found;
+    if (index < COUNT_OF(origin_names))
+        *origin = (enum request_origin)index;
+    return index < COUNT_OF(origin_names);
 }
 
 bool request_state_parse(const char *name, enum request_state *state)
 {
-    size_t index = 0;
-    bool found = find_name(state_names, COUNT_OF(state_names), name, &index);
+    const size_t index = text_index(name, state_names, COUNT_OF(state_names));
 
-    *state = (enum request_state)index;
-    return found;
+    if (index < COUNT_OF(state_names))
+        *state = (enum request_state)index;
+    return index < COUNT_OF(state_names);
 }
 
 static json_t *json_from_instant(int64_t instant)

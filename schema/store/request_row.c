@@ -7,17 +7,15 @@
 
 static bool read_names(const struct query *query, struct request *request)
 {
-    const char *kind = query_text(query, 3);
     const char *granted_kind = query_text(query, 11);
 
     if (!request_state_parse(query_text(query, 1), &request->state) ||
-        !request_origin_parse(query_text(query, 2), &request->origin) || !kind ||
-        !kind_parse(kind, &request->kind))
+        !request_origin_parse(query_text(query, 2), &request->origin) ||
+        !kind_parse(query_text(query, 3), &request->kind))
         return false;
     if (request->state == STATE_PENDING || request->state == STATE_DENIED)
         return !granted_kind && !request->granted_target;
-    return granted_kind && request->granted_target &&
-           kind_parse(granted_kind, &request->granted_kind);
+    return request->granted_target != NULL && kind_parse(granted_kind, &request->granted_kind);
 }
 
 bool request_from_query(struct query *query, struct request *request)
