@@ -25,35 +25,46 @@ static bool get_in_state(struct store *store, int64_t id, enum request_state wan
     return ADVISE(err, "nothing was changed; `wicket show %" PRId64 "` tells who decided", id);
 }
 
+/* Records the event, and in the row who decided and when. `approval` is NULL for a denial. */
+static bool record_decision(struct store *store, const struct request *request, const char *event,
+                            json_t *detail, const struct approval *approval,
+                            const struct terms *terms, struct error *err)
+{
+    const bool granted = approval != NULL;
+
+    detail_put_person(detail);
+    return event_append(
+               store, &(struct event){event, request->workspace, request->id, request->run, detail},
+               err) &&
+           store_execute(store,
+                         "UPDATE requests SET state = ?, granted_kind = ?, granted_target = ?, "
+                         "once = ?, everywhere = ?, expires_at = ?, note = ?, decided_by = ?, "
+                         "decided_at = ?, decided_seq = ? WHERE id = ?",
+                         VALUES(SQL_TEXT(granted ? "approved" : "denied"),
+                                SQL_TEXT(granted ? kind_name(approval->kind) : NULL),
+                                SQL_TEXT(granted ? approval->target : NULL),
+                                SQL_NUMBER(terms->once), SQL_NUMBER(terms->everywhere),
+                                SQL_TEXT(json_text_at(detail, "expires_at")), SQL_TEXT(terms->note),
+                                SQL_TEXT(json_text_at(detail, "user")), SQL_INSTANT(store->now),
+                                SQL_NUMBER(store->tip.seq), SQL_NUMBER(request->id)),
+                         err);
+}
+
 static bool approve(struct store *store, const struct request *request,
                     const struct approval *approval, const struct terms *terms, struct error *err)
 {
-    json_auto_t *detail = decision_detail(approval->kind, approval->target, terms->note);
+    json_auto_t *detail = access_detail(approval->kind, approval->target, terms->note);
     bool standing = request->origin == ORIGIN_PERSON;
-    int64_t expires_at = terms->span ? store->now + terms->span : 0;
-    struct time_text expiry = instant_format(expires_at);
+    struct time_text expiry = instant_format(store->now + terms->span);
 
     if (standing)
         detail_put_path(detail, "scope", request->scope);
     json_put(detail, "once", json_boolean(terms->once));
     json_put(detail, "everywhere", json_boolean(terms->everywhere));
-    json_put(detail, "expires_at", json_from_text(expires_at ? expiry.text : NULL));
+    json_put(detail, "expires_at", json_from_text(terms->span != 0 ? expiry.text : NULL));
     json_put(detail, "risks", approval->risks ? json_from_strings(approval->risks) : json_array());
-    detail_put_person(detail);
-    return event_append(store,
-                        &(struct event){standing ? "grant.created" : "request.approved",
-                                        request->workspace, request->id, request->run, detail},
-                        err) &&
-           store_execute(store,
-                         "UPDATE requests SET state = 'approved', granted_kind = ?, "
-                         "granted_target = ?, once = ?, everywhere = ?, expires_at = ?, note = ?, "
-                         "decided_by = ?, decided_at = ?, decided_seq = ? WHERE id = ?",
-                         VALUES(SQL_TEXT(kind_name(approval->kind)), SQL_TEXT(approval->target),
-                                SQL_NUMBER(terms->once), SQL_NUMBER(terms->everywhere),
-                                SQL_INSTANT(expires_at), SQL_TEXT(terms->note),
-                                SQL_TEXT(json_text_at(detail, "user")), SQL_INSTANT(store->now),
-                                SQL_NUMBER(store->tip.seq), SQL_NUMBER(request->id)),
-                         err);
+    return record_decision(store, request, standing ? "grant.created" : "request.approved", detail,
+                           approval, terms, err);
 }
 
 bool requests_approve(struct store *store, const struct approval *approvals, size_t count,
@@ -100,24 +111,15 @@ bool grants_create(struct store *store, const char *workspace, const char *scope
 static bool deny(struct store *store, const struct request *request, const char *note,
                  struct error *err)
 {
-    json_auto_t *detail = decision_detail(request->kind, request->target, note);
+    json_auto_t *detail = access_detail(request->kind, request->target, note);
 
-    detail_put_person(detail);
-    return event_append(store,
-                        &(struct event){"request.denied", request->workspace, request->id,
-                                        request->run, detail},
-                        err) &&
-           store_execute(store,
-                         "UPDATE requests SET state = 'denied', note = ?, decided_by = ?, "
-                         "decided_at = ?, decided_seq = ? WHERE id = ?",
-                         VALUES(SQL_TEXT(note), SQL_TEXT(json_text_at(detail, "user")),
-                                SQL_INSTANT(store->now), SQL_NUMBER(store->tip.seq),
-                                SQL_NUMBER(request->id)),
-                         err);
+    return record_decision(store, request, "request.denied", detail, NULL,
+                           &(struct terms){.note = note}, err);
 }
 
-bool requests_deny(struct store *store, const int64_t *ids, size_t count, const char *note,
-                   struct error *err)
+/* Denies each if `state` is pending, and revokes each if it is approved. */
+static bool refuse_all(struct store *store, const int64_t *ids, size_t count,
+                       enum request_state state, const char *note, struct error *err)
 {
     bool ok = true;
 
@@ -126,10 +128,23 @@ bool requests_deny(struct store *store, const int64_t *ids, size_t count, const 
     for (size_t i = 0; ok && i < count; i++) {
         AUTO(request_free) struct request request = {0};
 
-        ok = get_in_state(store, ids[i], STATE_PENDING, &request, err) &&
-             deny(store, &request, note, err);
+        ok = get_in_state(store, ids[i], state, &request, err) &&
+             (state == STATE_PENDING ? deny(store, &request, note, err)
+                                     : grant_end(store, &request, STATE_REVOKED, NULL, note, err));
     }
     return store_end(store, ok, err);
+}
+
+bool requests_deny(struct store *store, const int64_t *ids, size_t count, const char *note,
+                   struct error *err)
+{
+    return refuse_all(store, ids, count, STATE_PENDING, note, err);
+}
+
+bool grants_revoke(struct store *store, const int64_t *ids, size_t count, const char *note,
+                   struct error *err)
+{
+    return refuse_all(store, ids, count, STATE_APPROVED, note, err);
 }
 
 bool grant_settle_expiry(struct store *store, const struct request *grant, struct error *err)
@@ -142,22 +157,6 @@ bool grant_settle_expiry(struct store *store, const struct request *grant, struc
                            VALUES(SQL_NUMBER(grant->id)), &unrecorded, err) &&
               (!unrecorded || grant_end(store, grant, STATE_EXPIRED, NULL, NULL, err));
 
-    return store_end(store, ok, err);
-}
-
-bool grants_revoke(struct store *store, const int64_t *ids, size_t count, const char *note,
-                   struct error *err)
-{
-    bool ok = true;
-
-    if (!store_begin(store, err))
-        return false;
-    for (size_t i = 0; ok && i < count; i++) {
-        AUTO(request_free) struct request grant = {0};
-
-        ok = get_in_state(store, ids[i], STATE_APPROVED, &grant, err) &&
-             grant_end(store, &grant, STATE_REVOKED, NULL, note, err);
-    }
     return store_end(store, ok, err);
 }
 

@@ -52,27 +52,12 @@ struct value {
 
 /* The values of a statement's parameters, in order. Pass NULL if it has none. */
 #define VALUES(...) ((const struct value[]){__VA_ARGS__, {.type = VALUE_END}})
-#define SQL_NUMBER(value)                                                                          \
-    {                                                                                              \
-        .type = VALUE_NUMBER, .number = (value)                                                    \
-    }
+#define SQL_NUMBER(n) ((struct value){.type = VALUE_NUMBER, .number = (n)})
 /* Each of these binds NULL for a NULL pointer or for 0. */
-#define SQL_TEXT(text)                                                                             \
-    {                                                                                              \
-        .type = VALUE_TEXT, .bytes = (text)                                                        \
-    }
-#define SQL_BLOB(data, length)                                                                     \
-    {                                                                                              \
-        .type = VALUE_BLOB, .number = (int64_t)(length), .bytes = (data)                           \
-    }
-#define SQL_ID(id)                                                                                 \
-    {                                                                                              \
-        .type = (id) ? VALUE_NUMBER : VALUE_NULL, .number = (id)                                   \
-    }
-#define SQL_INSTANT(instant)                                                                       \
-    {                                                                                              \
-        .type = VALUE_INSTANT, .number = (instant)                                                 \
-    }
+#define SQL_TEXT(text) ((struct value){.type = VALUE_TEXT, .bytes = (text)})
+#define SQL_BLOB(data, length) ((struct value){VALUE_BLOB, (int64_t)(length), (data)})
+#define SQL_ID(id) ((struct value){.type = (id) ? VALUE_NUMBER : VALUE_NULL, .number = (id)})
+#define SQL_INSTANT(instant) ((struct value){.type = VALUE_INSTANT, .number = (instant)})
 
 struct query {
     struct store *store;

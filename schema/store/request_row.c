@@ -47,15 +47,6 @@ bool request_from_query(struct query *query, struct request *request)
                   query->store->places.state);
 }
 
-bool requests_from_query(struct query *query, struct requests *requests)
-{
-    while (query_next(query))
-        request_from_query(query, APPEND(requests->items, requests->count));
-    if (query->failed)
-        requests_free(requests);
-    return !query->failed;
-}
-
 bool request_insert(struct store *store, struct request *request, const void *file,
                     size_t file_length, struct error *err)
 {
@@ -74,7 +65,7 @@ bool request_insert(struct store *store, struct request *request, const void *fi
     return true;
 }
 
-json_t *decision_detail(enum kind kind, const char *target, const char *note)
+json_t *access_detail(enum kind kind, const char *target, const char *note)
 {
     json_t *detail = json_object();
 
@@ -103,7 +94,7 @@ static bool record_ending(struct store *store, const struct request *grant,
 bool grant_end(struct store *store, const struct request *grant, enum request_state state,
                const char *run, const char *note, struct error *err)
 {
-    json_auto_t *detail = decision_detail(grant->granted_kind, grant->granted_target, note);
+    json_auto_t *detail = access_detail(grant->granted_kind, grant->granted_target, note);
 
     if (state == STATE_REVOKED)
         detail_put_person(detail);
@@ -119,12 +110,15 @@ bool grants_revoke_all(struct store *store, const char *note, size_t *count, str
     struct query query = query_start(
         store, "SELECT " REQUEST_COLUMNS " FROM requests WHERE state = 'approved' ORDER BY id",
         NULL, err);
-    bool ok = requests_from_query(&query, &grants);
+
+    while (query_next(&query))
+        request_from_query(&query, APPEND(grants.items, grants.count));
+    bool ok = !query.failed;
 
     *count = grants.count;
     for (size_t i = 0; ok && i < grants.count; i++) {
         const struct request *grant = &grants.items[i];
-        json_auto_t *detail = decision_detail(grant->granted_kind, grant->granted_target, note);
+        json_auto_t *detail = access_detail(grant->granted_kind, grant->granted_target, note);
 
         ok = record_ending(store, grant, STATE_REVOKED, NULL, detail, err);
     }

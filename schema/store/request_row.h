@@ -32,11 +32,9 @@
 
 /* Marks the query as failed if the row makes no sense. The caller frees `request` either way. */
 bool request_from_query(struct query *query, struct request *request);
-/* Appends every row of a query that selects REQUEST_COLUMNS. */
-MUST_CHECK bool requests_from_query(struct query *query, struct requests *requests);
 
-/* The detail that the events of a decision start from. `note` may be NULL. */
-json_t *decision_detail(enum kind kind, const char *target, const char *note);
+/* {kind, target, note}, with which every event of a request starts. `note` may be NULL. */
+json_t *access_detail(enum kind kind, const char *target, const char *note);
 /* Within a transaction: adds a pending row and fills in its id. The caller adds the event. */
 MUST_CHECK bool request_insert(struct store *store, struct request *request, const void *file,
                                size_t file_length, struct error *err);

@@ -30,10 +30,8 @@ static const char find_same[] =
 static bool append_received(struct store *store, const struct request *request, const char *nonce,
                             struct error *err)
 {
-    json_auto_t *detail = json_object();
+    json_auto_t *detail = access_detail(request->kind, request->target, NULL);
 
-    json_put(detail, "kind", json_from_text(kind_name(request->kind)));
-    detail_put_path(detail, "target", request->target);
     detail_put_path(detail, "reason", request->reason);
     json_put(detail, "origin", json_from_text(request_origin_name(request->origin)));
     detail_put_path(detail, "scope", request->scope);
@@ -75,9 +73,9 @@ static bool record(struct store *store, const struct submission *submission, con
     return append_received(store, &request, submission->nonce, err);
 }
 
-/* Finds the outcome, and changes nothing. Fills in `run` unless its key is gone. */
-static bool judge(struct store *store, const struct submission *submission, struct run *run,
-                  struct submit_result *result, struct error *err)
+/* Changes nothing. Fills in `run` unless its key is gone. */
+static bool find_outcome(struct store *store, const struct submission *submission, struct run *run,
+                         struct submit_result *result, struct error *err)
 {
     int64_t count = 0;
 
@@ -120,7 +118,7 @@ static bool submit(struct store *store, const struct submission *submission,
 {
     AUTO(run_free) struct run run = {0};
 
-    if (!judge(store, submission, &run, result, err))
+    if (!find_outcome(store, submission, &run, result, err))
         return false;
     bool is_new = result->outcome == SUBMIT_RECORDED;
 
