@@ -74,7 +74,7 @@ static bool find_signer(struct recorder *recorder, const char *id, const struct 
     return true;
 }
 
-static bool may_reply_as_courtesy(struct recorder *recorder)
+static bool within_reply_rate(struct recorder *recorder)
 {
     int64_t second = clock_steady() / SECOND;
     if (second != recorder->courtesy_second) {
@@ -112,13 +112,13 @@ static enum take_result refuse(struct recorder *recorder, const struct entry *en
     return discard(recorder, entry, cause);
 }
 
-/* For a file that names a run, with no proof that it comes from there. */
-static enum take_result refuse_unproven(struct recorder *recorder, const struct entry *entry,
+/* For a file that names a run, but is not signed by it. */
+static enum take_result refuse_unsigned(struct recorder *recorder, const struct entry *entry,
                                         const struct run *named, enum rejection cause,
                                         const char *why)
 {
-    return refuse(recorder, entry, named && may_reply_as_courtesy(recorder) ? named : NULL, cause,
-                  why);
+    const bool replies = named != NULL && within_reply_rate(recorder);
+    return refuse(recorder, entry, replies ? named : NULL, cause, why);
 }
 
 static bool send_receipt(struct recorder *recorder, const struct entry *entry,
@@ -141,23 +141,6 @@ static bool send_receipt(struct recorder *recorder, const struct entry *entry,
     return reply_write(recorder->places, signer->id, entry->name, reply, err);
 }
 
-static enum take_result refuse_full_queue(struct recorder *recorder, const struct entry *entry,
-                                          const struct run *signer)
-{
-    AUTO_FREE char *why =
-        xasprintf("this workspace has reached the limit of %d pending requests", PENDING_LIMIT);
-    return refuse(recorder, entry, signer, REJECTED_QUEUE_FULL, why);
-}
-
-static void note_arrival(struct arrivals *arrivals, int64_t id, const struct request_body *body,
-                         const struct run *signer)
-{
-    arrivals->count++;
-    arrivals->id = id;
-    arrivals->body = *body;
-    memcpy(arrivals->run, signer->id, sizeof arrivals->run);
-}
-
 static enum take_result record(struct recorder *recorder, const struct entry *entry,
                                const struct run *signer, const struct request_body *body,
                                struct error *err)
@@ -174,14 +157,19 @@ static enum take_result record(struct recorder *recorder, const struct entry *en
         return TAKE_FAILED;
     if (result.outcome == SUBMIT_NO_KEY)
         return refuse(recorder, entry, signer, REJECTED_RETIRED, "this run's key is retired");
-    if (result.outcome == SUBMIT_QUEUE_FULL)
-        return refuse_full_queue(recorder, entry, signer);
-    if (result.outcome == SUBMIT_RECORDED)
-        note_arrival(&recorder->arrivals, result.id, body, signer);
+    if (result.outcome == SUBMIT_QUEUE_FULL) {
+        AUTO_FREE char *why =
+            xasprintf("this workspace has reached the limit of %d pending requests", PENDING_LIMIT);
+        return refuse(recorder, entry, signer, REJECTED_QUEUE_FULL, why);
+    }
+    if (result.outcome == SUBMIT_RECORDED) {
+        recorder->arrivals = (struct arrivals){recorder->arrivals.count + 1, result.id, *body, ""};
+        memcpy(recorder->arrivals.run, signer->id, sizeof signer->id);
+    }
 
     /* A replay is also what a crash before the receipt looks like, so it gets one too. */
     bool replayed = result.outcome == SUBMIT_REPLAYED;
-    if ((!replayed || may_reply_as_courtesy(recorder)) &&
+    if ((!replayed || within_reply_rate(recorder)) &&
         !send_receipt(recorder, entry, signer, body, &result, err))
         return TAKE_LATER;
     if (replayed)
@@ -215,7 +203,7 @@ static enum take_result take_file(struct recorder *recorder, const struct entry 
 {
     char id[RUN_ID_LENGTH + 1];
     if (!request_file_run(entry->bytes, entry->length, id))
-        return refuse_unproven(recorder, entry, recorder->own,
+        return refuse_unsigned(recorder, entry, recorder->own,
                                oversized ? REJECTED_OVERSIZED : REJECTED_MALFORMED,
                                "the first line is not 'wicket-request 1 RUN_ID SIGNATURE'");
     const struct run *signer = NULL;
@@ -227,10 +215,10 @@ static enum take_result take_file(struct recorder *recorder, const struct entry 
     if (oversized) {
         AUTO_FREE char *why =
             xasprintf("the request file is past the limit of %d bytes", REQUEST_FILE_LIMIT);
-        return refuse_unproven(recorder, entry, signer, REJECTED_OVERSIZED, why);
+        return refuse_unsigned(recorder, entry, signer, REJECTED_OVERSIZED, why);
     }
     if (!signer || !request_file_verify(entry->bytes, entry->length, signer->public_key))
-        return refuse_unproven(recorder, entry, signer, REJECTED_FORGED,
+        return refuse_unsigned(recorder, entry, signer, REJECTED_FORGED,
                                "the signature does not verify under this run's key");
     return take_signed(recorder, entry, signer, err);
 }

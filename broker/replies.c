@@ -14,9 +14,6 @@
 #define REPLY_NAME_LIMIT 200
 
 #define OPEN_STATES (STATE_BIT(STATE_PENDING) | STATE_BIT(STATE_APPROVED))
-#define FINISHED_STATES                                                                            \
-    (STATE_BIT(STATE_DENIED) | STATE_BIT(STATE_REVOKED) | STATE_BIT(STATE_EXPIRED) |               \
-     STATE_BIT(STATE_USED))
 
 json_t *request_for_run(const struct request *request, const struct run *run)
 {
@@ -39,29 +36,15 @@ static bool open_run_directory(const struct places *places, const char *run, int
     return *directory >= 0 || errno == ENOENT || FAIL_ERRNO(err, "cannot open %s", path);
 }
 
-/* In blocks, as the status of a queue that is full of long texts has megabytes. */
-static bool holds_text(int directory, const char *name, const char *text)
-{
-    AUTO_CLOSE int fd = open_nofollow(directory, name, O_RDONLY);
-    char block[16384];
-    ssize_t count = -1;
-    size_t left = strlen(text);
-    while (fd >= 0 && (count = read(fd, block, sizeof block)) > 0) {
-        if ((size_t)count > left || memcmp(block, text, (size_t)count) != 0)
-            return false;
-        text += count;
-        left -= (size_t)count;
-    }
-    return count == 0 && left == 0;
-}
-
 /*
- * The old file goes first, since to rename over one makes ext4 write to the disk, which would
- * cost as much as the commit. Whoever reads these files waits for one that is missing.
+ * Unlinks the old file first: rename() over a file makes ext4 flush (auto_da_alloc), which costs
+ * as much as the commit. Clients wait for a file that is missing.
  */
 static bool write_text(int directory, const char *name, const char *text, struct error *err)
 {
-    if (text && holds_text(directory, name, text))
+    AUTO(buffer_free) struct buffer old = {0};
+    if (text != NULL && read_file_nofollow(directory, name, strlen(text), &old) &&
+        strcmp(old.data, text) == 0)
         return true;
     return (text && (unlinkat(directory, name, 0) == 0 || errno == ENOENT) &&
             replace_file_at(directory, name, text, strlen(text), 0600)) ||
@@ -168,7 +151,7 @@ bool status_publish(const struct places *places, struct store *store, const stru
         return true;
     const struct request_filter open_filter = {.states = OPEN_STATES, .scope = run->scope};
     const struct request_filter finished_filter = {
-        .states = FINISHED_STATES, .scope = run->scope, .newest = STATUS_FINISHED_LIMIT};
+        .states = ~OPEN_STATES, .scope = run->scope, .newest = STATUS_FINISHED_LIMIT};
     AUTO(requests_free) struct requests open = {0};
     AUTO(requests_free) struct requests finished = {0};
     if (!requests_list(store, &open_filter, &open, err) ||

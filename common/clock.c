@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #define LONGEST_SPAN (36525 * DAY)
 
@@ -30,6 +29,11 @@ int64_t clock_now(void)
 int64_t clock_steady(void)
 {
     return read_clock(CLOCK_MONOTONIC);
+}
+
+int64_t timespec_nanoseconds(struct timespec time)
+{
+    return (int64_t)((uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec);
 }
 
 struct time_text instant_format(int64_t instant)

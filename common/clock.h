@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 #define SECOND INT64_C(1000)
 #define MINUTE (60 * SECOND)
@@ -17,6 +18,8 @@ struct time_text {
 int64_t clock_now(void);
 /* For time-outs: never jumps, and has no fixed origin. */
 int64_t clock_steady(void);
+/* Wraps around, since a file's owner can set a time that overflows. */
+int64_t timespec_nanoseconds(struct timespec time);
 
 /* RFC 3339 in UTC, such as 2026-01-31T09:30:00.250Z. These texts sort as their instants do. */
 struct time_text instant_format(int64_t instant);

@@ -5,7 +5,6 @@
 #include "common/words.h"
 
 #include <string.h>
-#include <strings.h>
 
 static bool set_notify(struct config *config, const struct strings *words, struct error *err)
 {
@@ -26,29 +25,21 @@ static bool set_syslog(struct config *config, const struct strings *words, struc
     return true;
 }
 
-static const struct setting {
-    const char *name;
-    bool (*set)(struct config *config, const struct strings *words, struct error *err);
-} settings[] = {
-    {"notify", set_notify},
-    {"syslog", set_syslog},
-};
-
 static bool visit_line(void *config, const struct strings *words, unsigned line, struct error *err)
 {
     (void)line;
     const char *name = words->items[0];
-    for (size_t i = 0; i < COUNT_OF(settings); i++)
-        if (strcmp(name, settings[i].name) == 0) {
-            if (words->count > 1 && strcmp(words->items[1], "=") == 0)
-                return FAIL(err, "a setting is written without `=`");
-            return settings[i].set(config, words, err);
-        }
-    for (size_t i = 0; i < COUNT_OF(settings); i++)
-        if (strcasecmp(name, settings[i].name) == 0 || text_resembles(name, settings[i].name))
-            return FAIL(err, "unknown setting `%s`; did you mean `%s`?", name, settings[i].name);
-    error_set(err, "unknown setting `%s`", name);
-    return ADVISE(err, "the settings are `notify COMMAND ARG...` and `syslog on`");
+    const bool is_notify = text_resembles(name, "notify");
+    const char *meant = is_notify ? "notify" : "syslog";
+    if (!text_resembles(name, meant)) {
+        error_set(err, "unknown setting `%s`", name);
+        return ADVISE(err, "the settings are `notify COMMAND ARG...` and `syslog on`");
+    }
+    if (strcmp(name, meant) != 0)
+        return FAIL(err, "unknown setting `%s`; did you mean `%s`?", name, meant);
+    if (words->count > 1 && strcmp(words->items[1], "=") == 0)
+        return FAIL(err, "a setting is written without `=`");
+    return is_notify ? set_notify(config, words, err) : set_syslog(config, words, err);
 }
 
 bool config_load(const struct places *places, struct config *config, struct error *err)

@@ -172,8 +172,7 @@ static int run_grants(const struct arguments *arguments)
 {
     static const struct listing listing = {
         .states = STATE_BIT(STATE_APPROVED),
-        .all_states = STATE_BIT(STATE_APPROVED) | STATE_BIT(STATE_REVOKED) |
-                      STATE_BIT(STATE_EXPIRED) | STATE_BIT(STATE_USED),
+        .all_states = ~(STATE_BIT(STATE_PENDING) | STATE_BIT(STATE_DENIED)),
         .time_title = "EXPIRES",
         .time = time_left,
         .if_empty = "no grant is in force",

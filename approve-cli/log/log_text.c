@@ -1,8 +1,8 @@
 /* Events as people read them. The log is streamed, so the columns have fixed widths. */
 #include "approve-cli/log/log.h"
 
+#include "approve-cli/terminal/page.h"
 #include "common/buffer.h"
-#include "common/path.h"
 #include "common/text.h"
 
 #include <inttypes.h>
@@ -53,13 +53,10 @@ static void add_access(struct buffer *text, const json_t *access)
 static void add_workspace(struct story *story)
 {
     const char *workspace = json_text_at(story->line, "workspace");
+    AUTO_FREE char *shown = workspace != NULL ? path_shown(workspace, story->home) : NULL;
 
-    if (!workspace)
-        return;
-    const char *rest = path_is_clean(workspace) ? path_beneath(workspace, story->home) : NULL;
-
-    buffer_add_text(&story->text, rest ? " in ~/" : " in ");
-    add_word(&story->text, rest ? rest : workspace);
+    if (shown != NULL)
+        buffer_printf(&story->text, " in %s", shown);
 }
 
 static void add_person(struct buffer *text, const json_t *line)

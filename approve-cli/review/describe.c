@@ -85,8 +85,7 @@ static void describe_earlier(struct approver *approver, const struct request *re
     AUTO(requests_free) struct requests decided = {0};
     struct error err = {0};
     struct request_filter filter = {
-        .states = STATE_BIT(STATE_APPROVED) | STATE_BIT(STATE_DENIED) | STATE_BIT(STATE_REVOKED) |
-                  STATE_BIT(STATE_EXPIRED) | STATE_BIT(STATE_USED),
+        .states = ~STATE_BIT(STATE_PENDING),
         .target = target,
         .newest = EARLIER_DECISIONS,
     };

@@ -146,7 +146,8 @@ void page_end_line(struct page *page)
 }
 
 struct block {
-    size_t margin; /* where the first line already stands, and the others start */
+    size_t start;  /* the column at which the first line goes on */
+    size_t margin; /* the column at which the others start */
     size_t columns;
     const char *bar;
     enum style style;
@@ -156,10 +157,10 @@ struct block {
 static bool wrap(struct page *page, const struct block *block, const char *text)
 {
     AUTO_FREE char *safe = text_safe(text);
-    size_t taken = block->margin + strlen(block->bar);
-    size_t room = block->columns > taken ? block->columns - taken : 1;
     const char *rest = safe;
     for (size_t line = 0; line == 0 || (*rest != '\0' && line < block->most_lines); line++) {
+        size_t taken = (line == 0 ? block->start : block->margin) + strlen(block->bar);
+        size_t room = block->columns > taken ? block->columns - taken : 1;
         size_t length = line_length(page, rest, room);
         pad(page, line == 0 ? 0 : block->margin);
         page_put(page, STYLE_FAINT, block->bar);
@@ -188,7 +189,7 @@ static size_t put_lead(struct page *page, enum style style, const char *lead, si
 void page_hang(struct page *page, const char *lead, enum style style, const char *text)
 {
     size_t margin = put_lead(page, STYLE_PLAIN, lead, page_width(page, lead));
-    wrap(page, &(struct block){margin, page->columns, "", style, SIZE_MAX}, text);
+    wrap(page, &(struct block){margin, margin, page->columns, "", style, SIZE_MAX}, text);
 }
 
 void page_line(struct page *page, enum style style, const char *format, ...)
@@ -198,15 +199,7 @@ void page_line(struct page *page, enum style style, const char *format, ...)
     AUTO_FREE char *text = xvasprintf(format, arguments);
     va_end(arguments);
 
-    AUTO_FREE char *safe = text_safe(text);
-    size_t length = line_length(page, safe, page->columns);
-    put_safe(page, style, safe, length);
-    page_end_line(page);
-    if (safe[length] == '\0')
-        return;
-    pad(page, 2);
-    wrap(page, &(struct block){2, page->columns, "", style, SIZE_MAX},
-         safe + length + (safe[length] == ' '));
+    wrap(page, &(struct block){0, 2, page->columns, "", style, SIZE_MAX}, text);
 }
 
 void page_heading(struct page *page, const char *format, ...)
@@ -232,7 +225,7 @@ void page_field(struct page *page, const char *label, enum style style, const ch
     va_end(arguments);
 
     size_t margin = put_lead(page, style == STYLE_PLAIN ? STYLE_FAINT : style, label, LABEL_WIDTH);
-    wrap(page, &(struct block){margin, page->columns, "", style, SIZE_MAX}, text);
+    wrap(page, &(struct block){margin, margin, page->columns, "", style, SIZE_MAX}, text);
 }
 
 bool page_claim(struct page *page, const char *text, size_t most_lines)
@@ -240,7 +233,8 @@ bool page_claim(struct page *page, const char *text, size_t most_lines)
     /* A pipe may end in a pager, which would fold a long line without the bar. */
     size_t columns = page->columns == SIZE_MAX ? USUAL_COLUMNS : page->columns;
     size_t margin = put_lead(page, STYLE_FAINT, "agent says", LABEL_WIDTH);
-    bool whole = wrap(page, &(struct block){margin, columns, "| ", STYLE_PLAIN, most_lines}, text);
+    bool whole =
+        wrap(page, &(struct block){margin, margin, columns, "| ", STYLE_PLAIN, most_lines}, text);
     if (!whole) {
         pad(page, margin);
         page_put(page, STYLE_FAINT, "(cut short)");

@@ -32,16 +32,12 @@ enum rpc_code {
 /* Methods return a response that lacks only `jsonrpc` and `id`. */
 static json_t *success(json_t *result)
 {
-    json_t *response = json_object();
-    json_put(response, "result", result);
-    return response;
+    return json_pack("{so}", "result", result);
 }
 
 static json_t *failure(enum rpc_code code, const char *message)
 {
-    json_t *response = json_object();
-    json_put(response, "error", json_pack("{si ss}", "code", code, "message", message));
-    return response;
+    return json_pack("{s{si ss}}", "error", "code", code, "message", message);
 }
 
 static json_t *server_info(void)
@@ -98,9 +94,7 @@ static json_t *ping(const json_t *params)
 static json_t *list_tools(const json_t *params)
 {
     (void)params;
-    json_t *result = json_object();
-    json_put(result, "tools", mcp_tools_describe());
-    return success(result);
+    return success(json_pack("{so}", "tools", mcp_tools_describe()));
 }
 
 static json_t *call_tool(const json_t *params)

@@ -1,6 +1,7 @@
 #include "common/platform.h"
 
 #include "common/buffer.h"
+#include "common/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -132,18 +133,12 @@ bool signal_is_from_terminal(const siginfo_t *info)
     return info->si_code == SI_KERNEL;
 }
 
-static int64_t nanoseconds(struct timespec time)
-{
-    /* A file's owner can set a time that overflows, so this wraps. */
-    return (int64_t)((uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec);
-}
-
 int64_t stat_modified(const struct stat *status)
 {
-    return nanoseconds(status->st_mtim);
+    return timespec_nanoseconds(status->st_mtim);
 }
 
 int64_t stat_changed(const struct stat *status)
 {
-    return nanoseconds(status->st_ctim);
+    return timespec_nanoseconds(status->st_ctim);
 }

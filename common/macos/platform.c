@@ -1,6 +1,7 @@
 /* Compiled for macOS, and not yet run there. */
 #include "common/platform.h"
 
+#include "common/clock.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -94,20 +95,14 @@ bool socket_pair(int ends[2])
     return false;
 }
 
-static int64_t nanoseconds(struct timespec time)
-{
-    /* A file's owner can set a time that overflows, so this wraps. */
-    return (int64_t)((uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec);
-}
-
 int64_t stat_modified(const struct stat *status)
 {
-    return nanoseconds(status->st_mtimespec);
+    return timespec_nanoseconds(status->st_mtimespec);
 }
 
 int64_t stat_changed(const struct stat *status)
 {
-    return nanoseconds(status->st_ctimespec);
+    return timespec_nanoseconds(status->st_ctimespec);
 }
 
 bool signal_is_from_terminal(const siginfo_t *info)
