@@ -100,7 +100,7 @@ static void on_work(uv_idle_t *idle)
     broker->must_publish = false;
     sweep_continue(sweep, recorder, clock_steady() + PASS_SLICE);
     if (sweep->listing == NULL && rejections_are_due(&recorder->rejections) &&
-        !recorder_count_rejections(recorder, &sweep->trouble))
+        !recorder_count_rejections(recorder, &sweep->error))
         sweep->left_files = true;
 
     uv_update_time(idle->loop);

@@ -9,9 +9,8 @@
 struct broker;
 
 /*
- * Makes the broker of one run, whose directory exists. It is on the path of every start: no
- * process, watch or connection yet, and `status` waits for broker_watch(). The arguments must
- * outlive it. NULL on failure.
+ * Makes the broker of one run, whose directory exists. To keep starts fast, it opens no store and
+ * starts nothing before broker_watch(). The arguments must outlive it. NULL on failure.
  */
 struct broker *broker_create(const struct places *places, const struct run *run, struct error *err);
 /* The same for every run of a workspace, on behalf of none. */

@@ -45,7 +45,7 @@ enum entry_type entry_read(int inbox, const char *name, struct entry *entry)
     entry->fd = -1;
     entry->length = 0;
 
-    /* Look before opening: to open a device or a FIFO is already to act on it. */
+    /* fstatat() first: open() on a device or a FIFO has side effects. */
     if (fstatat(inbox, name, &entry->status, AT_SYMLINK_NOFOLLOW) != 0)
         return errno == ENOENT || errno == EACCES ? ENTRY_GONE : ENTRY_FAILED;
     if (!S_ISREG(entry->status.st_mode))
@@ -70,7 +70,7 @@ static bool still_has_name(const struct entry *entry)
 
 enum entry_type entry_claim(const struct entry *entry)
 {
-    /* A file system without locks costs only exact counts: the store takes a nonce once. */
+    /* Without flock() only the count of replays is off: the store takes a nonce once. */
     if (flock(entry->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return ENTRY_FAILED;
     return still_has_name(entry) ? ENTRY_FILE : ENTRY_GONE;

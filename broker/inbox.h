@@ -1,5 +1,4 @@
-/* Takes bytes out of a directory that the agent controls, without following, blocking or parsing.
- */
+/* Reads files in a directory that the agent controls: follows no link, and never blocks. */
 #ifndef WICKET_BROKER_INBOX_H
 #define WICKET_BROKER_INBOX_H
 
@@ -35,8 +34,8 @@ bool inbox_is_request_name(const char *name);
 /* Whatever it returns, entry_close() follows. `name` must outlive the entry. */
 enum entry_type entry_read(int inbox, const char *name, struct entry *entry);
 /*
- * Keeps other brokers off the file until it is closed, so that two who meet at it do not take
- * each other for a replay. Returns ENTRY_FILE, ENTRY_GONE, or ENTRY_FAILED while another has it.
+ * Holds flock() on the file until it is closed, so that a second broker does not record it as
+ * a replay. Returns ENTRY_FILE, ENTRY_GONE, or ENTRY_FAILED while another has it.
  */
 enum entry_type entry_claim(const struct entry *entry);
 /* Whether this call took it out of the queue. Another file under the same name is left alone. */

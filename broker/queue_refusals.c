@@ -7,46 +7,45 @@
 /* Refusals that nobody reviews must not fill the queue and shut the agent's own requests out. */
 #define QUEUE_SHARE (PENDING_LIMIT / 2)
 
-bool refusal_queue_begin(struct refusal_queue *refusal_queue, struct store *store,
-                         const struct run *run, bool of_paths, struct error *err)
+bool refusal_queue_begin(struct refusal_queue *queue, struct store *store, const struct run *run,
+                         bool of_paths, struct error *err)
 {
     const struct request_filter filter = {.states = STATE_BIT(STATE_PENDING), .scope = run->scope};
     AUTO(requests_free) struct requests pending = {0};
 
-    *refusal_queue = (struct refusal_queue){.store = store, .run = run};
+    *queue = (struct refusal_queue){.store = store, .run = run};
     if (!requests_list(store, &filter, &pending, err))
         return false;
     for (size_t i = 0; i < pending.count; i++) {
         const struct request *request = &pending.items[i];
         if (of_paths || request->origin != ORIGIN_REFUSAL || !kind_has_path(request->kind))
-            refusal_queue->pending++;
+            queue->pending++;
     }
     return true;
 }
 
-bool refusal_queue_add(struct refusal_queue *refusal_queue, enum kind kind, const char *target,
+bool refusal_queue_add(struct refusal_queue *queue, enum kind kind, const char *target,
                        const char *reason, struct error *err)
 {
     const struct request_filter filter = {
-        .states = STATE_BIT(STATE_DENIED), .scope = refusal_queue->run->scope, .target = target};
+        .states = STATE_BIT(STATE_DENIED), .scope = queue->run->scope, .target = target};
     const struct submission submission = {
-        .run = refusal_queue->run->id, .kind = kind, .target = target, .reason = reason};
+        .run = queue->run->id, .kind = kind, .target = target, .reason = reason};
     AUTO(requests_free) struct requests denials = {0};
     struct submit_result result;
 
-    if (!requests_list(refusal_queue->store, &filter, &denials, err))
+    if (!requests_list(queue->store, &filter, &denials, err))
         return false;
     /* Otherwise a tool's telemetry would come up for review after every run. */
     if (denials.count > 0)
         return true;
-    if (refusal_queue->pending + refusal_queue->added >= QUEUE_SHARE) {
+    if (queue->pending + queue->added >= QUEUE_SHARE) {
         error_set(err, "not every refused %s is offered: %zu requests are pending",
-                  kind_has_path(kind) ? "path" : "host",
-                  refusal_queue->pending + refusal_queue->added);
+                  kind_has_path(kind) ? "path" : "host", queue->pending + queue->added);
         return ADVISE(err, "decide some with `wicket review`");
     }
-    if (!request_submit(refusal_queue->store, &submission, &result, err))
+    if (!request_submit(queue->store, &submission, &result, err))
         return false;
-    refusal_queue->added += result.outcome == SUBMIT_RECORDED;
+    queue->added += result.outcome == SUBMIT_RECORDED;
     return true;
 }

@@ -12,11 +12,11 @@ struct refusal_queue {
     size_t added;
 };
 
-/* Traced paths take no room from hosts, since a run could notice that. */
-MUST_CHECK bool refusal_queue_begin(struct refusal_queue *refusal_queue, struct store *store,
+/* Unless `of_paths`, traced paths are not counted: a run could learn from it that they exist. */
+MUST_CHECK bool refusal_queue_begin(struct refusal_queue *queue, struct store *store,
                                     const struct run *run, bool of_paths, struct error *err);
 /* Adds nothing if a person has denied the target before. */
-MUST_CHECK bool refusal_queue_add(struct refusal_queue *refusal_queue, enum kind kind,
-                                  const char *target, const char *reason, struct error *err);
+MUST_CHECK bool refusal_queue_add(struct refusal_queue *queue, enum kind kind, const char *target,
+                                  const char *reason, struct error *err);
 
 #endif

@@ -56,7 +56,7 @@ bool reader_parse(struct subprocess *reader, const void *file, size_t length,
         return FAIL(err, "a file of %zu bytes is too long for the reader", length);
     memcpy(question.file, file, length);
 
-    /* One that was killed while idle is found out only now, so a second gets its turn. */
+    /* A reader that was killed while idle fails only now, so it is restarted once. */
     for (int attempts = reader->pid == 0 ? 1 : 2; attempts > 0; attempts--) {
         if (ask(reader, &question, answer, err))
             return true;

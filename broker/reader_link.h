@@ -1,7 +1,7 @@
 /*
  * The reader: a confined process that turns the bytes of a request into a fixed-size record.
- * It is handed the bytes and opens nothing, so one that is taken over can only lie about what a
- * file says that a run of this workspace really signed.
+ * It is handed the bytes and opens nothing, so a compromised reader can only misreport a file
+ * that a run of this workspace really signed.
  */
 #ifndef WICKET_BROKER_READER_LINK_H
 #define WICKET_BROKER_READER_LINK_H

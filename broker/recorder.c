@@ -14,8 +14,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Files that take no key to make get few replies, so that they cannot crowd out a receipt. */
-#define COURTESY_REPLIES_PER_SECOND 16
+/* Anyone can write unsigned or replayed files, so replies to them must not evict receipts. */
+#define UNSIGNED_REPLIES_PER_SECOND 16
 
 _Static_assert(REQUEST_RUN_LENGTH == RUN_ID_LENGTH, "the format names a run");
 _Static_assert(REQUEST_PUBLIC_KEY_SIZE == RUN_PUBLIC_KEY_SIZE, "the store keeps its key");
@@ -42,7 +42,7 @@ void recorder_close(struct recorder *recorder)
     free(recorder->identity);
 }
 
-static bool need_store(struct recorder *recorder, struct error *err)
+static bool open_store(struct recorder *recorder, struct error *err)
 {
     if (!recorder->store)
         recorder->store = store_open(recorder->places, STORE_RECORDER, err);
@@ -61,7 +61,7 @@ static bool find_signer(struct recorder *recorder, const char *id, const struct 
     struct run *run = &recorder->signer;
     if (strcmp(run->id, id) != 0) {
         struct run found = {0};
-        if (!need_store(recorder, err))
+        if (!open_store(recorder, err))
             return false;
         if (!run_get(recorder->store, id, &found, err))
             return err->number == ENOENT;
@@ -77,11 +77,11 @@ static bool find_signer(struct recorder *recorder, const char *id, const struct 
 static bool within_reply_rate(struct recorder *recorder)
 {
     int64_t second = clock_steady() / SECOND;
-    if (second != recorder->courtesy_second) {
-        recorder->courtesy_second = second;
-        recorder->courtesy_replies = 0;
+    if (second != recorder->reply_rate_second) {
+        recorder->reply_rate_second = second;
+        recorder->reply_rate_count = 0;
     }
-    return recorder->courtesy_replies++ < COURTESY_REPLIES_PER_SECOND;
+    return recorder->reply_rate_count++ < UNSIGNED_REPLIES_PER_SECOND;
 }
 
 /* Whoever removes a file counts it, so brokers that share an inbox count each file once. */
@@ -104,10 +104,10 @@ static enum take_result refuse(struct recorder *recorder, const struct entry *en
         json_put(reply, "state", json_from_text("refused"));
         json_put(reply, "cause", json_from_text(rejection_name(cause)));
         json_put(reply, "error", json_from_text(why));
-        /* Bad files must leave even when the disk is too full to say so. */
+        /* A bad file is removed even if the disk is too full for the reply. */
         struct error ignored = {0};
-        bool told = reply_write(recorder->places, run->id, entry->name, reply, &ignored);
-        (void)told;
+        bool written = reply_write(recorder->places, run->id, entry->name, reply, &ignored);
+        (void)written;
     }
     return discard(recorder, entry, cause);
 }
@@ -153,7 +153,7 @@ static enum take_result record(struct recorder *recorder, const struct entry *en
                                           .file = entry->bytes,
                                           .file_length = entry->length};
     struct submit_result result = {0};
-    if (!need_store(recorder, err) || !request_submit(recorder->store, &submission, &result, err))
+    if (!open_store(recorder, err) || !request_submit(recorder->store, &submission, &result, err))
         return TAKE_FAILED;
     if (result.outcome == SUBMIT_NO_KEY)
         return refuse(recorder, entry, signer, REJECTED_RETIRED, "this run's key is retired");
@@ -248,7 +248,7 @@ void recorder_remove_unfinished(struct recorder *recorder, int inbox, const char
 {
     AUTO(runs_free) struct runs runs = {0};
     struct error ignored = {0};
-    if (recorder->leaves_junk || !need_store(recorder, &ignored) ||
+    if (recorder->leaves_junk || !open_store(recorder, &ignored) ||
         !runs_unretired(recorder->store, recorder->workspace, &runs, &ignored))
         return;
     for (size_t i = 0; i < runs.count; i++) {
@@ -263,7 +263,7 @@ void recorder_remove_unfinished(struct recorder *recorder, int inbox, const char
 bool recorder_publish(struct recorder *recorder, struct error *err)
 {
     return !recorder->own ||
-           (need_store(recorder, err) &&
+           (open_store(recorder, err) &&
             status_publish(recorder->places, recorder->store, recorder->own, err));
 }
 
@@ -273,7 +273,7 @@ bool recorder_count_rejections(struct recorder *recorder, struct error *err)
         return true;
     json_auto_t *details = json_array();
     json_push(details, rejections_to_json(&recorder->rejections));
-    if (!need_store(recorder, err) ||
+    if (!open_store(recorder, err) ||
         !events_record(recorder->store, "request.rejected", recorder->workspace,
                        recorder->own ? recorder->own->id : NULL, details, err))
         return false;

@@ -1,7 +1,7 @@
 /*
  * The recorder decides on each file in one workspace's inbox. It checks the signature, has the
- * reader parse, commits, replies and removes the file, in that order, so that whichever step is
- * its last, nothing is lost and nothing is recorded twice.
+ * reader parse, commits, replies and removes the file, in that order, so that a kill at any step
+ * loses nothing and records nothing twice.
  */
 #ifndef WICKET_BROKER_RECORDER_H
 #define WICKET_BROKER_RECORDER_H
@@ -31,11 +31,11 @@ struct recorder {
     struct subprocess reader;
     struct run signer; /* the last one that was looked up */
     struct rejections rejections;
-    bool leaves_junk; /* where it is, and uncounted */
+    bool leaves_junk; /* in the inbox and uncounted, once the last sweep is out of time */
     size_t junk_left;
     struct arrivals arrivals;
-    int64_t courtesy_second;
-    unsigned courtesy_replies;
+    int64_t reply_rate_second;
+    unsigned reply_rate_count;
 };
 
 /* Fails with err->number set if the workspace cannot be opened. recorder_close() always follows. */

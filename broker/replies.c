@@ -20,7 +20,7 @@ json_t *request_for_run(const struct request *request, const struct run *run)
     json_t *object = request_to_json(request);
     if (request->scope && strcmp(request->scope, run->scope) == 0)
         return object;
-    /* A grant for every workspace: the words are those of another project. */
+    /* A grant for every workspace: its texts belong to another project. */
     static const char *const foreign[] = {"reason", "note", "workspace", "run"};
     for (size_t i = 0; i < COUNT_OF(foreign); i++)
         json_put(object, foreign[i], json_null());
@@ -104,7 +104,7 @@ bool reply_write(const struct places *places, const char *run, const char *reque
     return write_text(replies, name, text, err);
 }
 
-/* A path that --trace queued is known to exist, which the agent learns only from a person. */
+/* A path that --trace queued exists, which the agent must not learn until a person answers. */
 static bool is_for_agent(const struct request *request)
 {
     return request->origin != ORIGIN_REFUSAL || !kind_has_path(request->kind) ||

@@ -1,4 +1,4 @@
-/* What a run is told, as files in its directory. For a run that has none, these do nothing. */
+/* Writes replies and the status into a run's directory. If that is gone, these do nothing. */
 #ifndef WICKET_BROKER_REPLIES_H
 #define WICKET_BROKER_REPLIES_H
 
@@ -10,7 +10,7 @@
 /* Besides all that are pending or in force, `status` has this many of the latest. */
 #define STATUS_FINISHED_LIMIT 100
 
-/* The JSON form of a request, less what is none of that run's business. */
+/* The JSON form of a request, without another workspace's texts. */
 json_t *request_for_run(const struct request *request, const struct run *run);
 /* Answers the file that had `request_name` in the inbox. */
 MUST_CHECK bool reply_write(const struct places *places, const char *run, const char *request_name,

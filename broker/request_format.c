@@ -42,7 +42,7 @@ static bool within_limit(const char *what, size_t length, size_t limit, struct e
 }
 
 /* Two spellings of one target must compare equal, or asking twice would queue it twice. */
-static char *spell_target(enum kind kind, const char *target, struct error *err)
+static char *normalise_target(enum kind kind, const char *target, struct error *err)
 {
     if (kind == KIND_HOST) {
         struct host host;
@@ -69,14 +69,14 @@ bool request_body_make(struct request_body *body, const char *nonce, enum kind k
         return false;
     if (!text_is_utf8(target) || !text_is_utf8(reason))
         return FAIL(err, "the target and the reason must be UTF-8");
-    AUTO_FREE char *spelled = spell_target(kind, target, err);
-    if (!spelled)
+    AUTO_FREE char *normal = normalise_target(kind, target, err);
+    if (!normal)
         return false;
 
     body->kind = kind;
     for (size_t i = 0; i < REQUEST_NONCE_LENGTH; i++)
         body->nonce[i] = (char)tolower((unsigned char)nonce[i]);
-    memcpy(body->target, spelled, strnlen(spelled, REQUEST_TARGET_LIMIT));
+    memcpy(body->target, normal, strnlen(normal, REQUEST_TARGET_LIMIT));
     memcpy(body->reason, reason, strlen(reason));
     return true;
 }

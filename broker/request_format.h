@@ -27,7 +27,7 @@ struct request_body {
 };
 
 /*
- * Fills `body`, with the nonce and the target in their one spelling. Fails with err->number
+ * Fills `body`, with the nonce and the target normalised. Fails with err->number
  * E2BIG past a limit, which the cause names.
  */
 MUST_CHECK bool request_body_make(struct request_body *body, const char *nonce, enum kind kind,

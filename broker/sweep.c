@@ -13,7 +13,7 @@ static bool take(struct sweep *sweep, struct recorder *recorder, int inbox, cons
     enum take_result result = recorder_take(recorder, inbox, name, &err);
     if (result != TAKE_DONE) {
         sweep->left_files = true;
-        sweep->trouble = err;
+        sweep->error = err;
     }
     return result != TAKE_FAILED;
 }
@@ -21,7 +21,7 @@ static bool take(struct sweep *sweep, struct recorder *recorder, int inbox, cons
 void sweep_named(struct sweep *sweep, struct recorder *recorder, const struct strings *names)
 {
     AUTO_CLOSE int inbox = -1;
-    if (names->count > 0 && !inbox_open(recorder->workspace_fd, &inbox, &sweep->trouble))
+    if (names->count > 0 && !inbox_open(recorder->workspace_fd, &inbox, &sweep->error))
         sweep->left_files = true;
     for (size_t i = 0; inbox >= 0 && i < names->count; i++)
         if (!take(sweep, recorder, inbox, names->items[i]))
@@ -31,14 +31,14 @@ void sweep_named(struct sweep *sweep, struct recorder *recorder, const struct st
 static void fail_to_list(struct sweep *sweep)
 {
     sweep->left_files = true;
-    error_set_errno(&sweep->trouble, "cannot list the inbox");
+    error_set_errno(&sweep->error, "cannot list the inbox");
 }
 
 void sweep_begin(struct sweep *sweep, const struct recorder *recorder)
 {
     sweep_end(sweep);
     AUTO_CLOSE int inbox = -1;
-    sweep->left_files = !inbox_open(recorder->workspace_fd, &inbox, &sweep->trouble);
+    sweep->left_files = !inbox_open(recorder->workspace_fd, &inbox, &sweep->error);
     if (inbox < 0)
         return;
     sweep->listing = fdopendir(inbox);
@@ -91,6 +91,6 @@ bool sweep_in_full(struct recorder *recorder, int64_t timeout, struct error *err
                 recorder->junk_left, recorder->workspace);
     bool counted = recorder_count_rejections(recorder, err);
     if (sweep.left_files)
-        *err = sweep.trouble;
+        *err = sweep.error;
     return counted && !sweep.left_files;
 }

@@ -9,10 +9,10 @@
 
 /* Start from {0}. */
 struct sweep {
-    DIR *listing;         /* NULL unless a pass is under way */
-    bool is_last;         /* the recorder's own run, if it has one, has ended */
-    bool left_files;      /* since the pass began */
-    struct error trouble; /* why it did */
+    DIR *listing;       /* NULL unless a pass is under way */
+    bool is_last;       /* the recorder's own run, if it has one, has ended */
+    bool left_files;    /* a request was left for later, since the pass began */
+    struct error error; /* why */
 };
 
 /* Takes just these files, whether or not a pass is under way. */

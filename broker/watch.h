@@ -20,7 +20,7 @@ struct watch_plan {
 
 struct watch;
 
-/* NULL if the system has no watch to give. */
+/* NULL at the system's limit on watches or descriptors. */
 struct watch *watch_start(uv_loop_t *loop, const struct watch_plan *plan);
 /* False for NULL, and for a watch that has run into a limit: the caller has to poll then. */
 bool watch_sees_all(const struct watch *watch);

@@ -146,7 +146,7 @@ static const struct unit {
     {'s', SECOND, 60}, {'m', MINUTE, 60}, {'h', HOUR, 24}, {'d', DAY, INT64_MAX}, {'w', 7 * DAY, 0},
 };
 
-/* Below three of the next unit, rounding would make 90s of a grant or a limit read as 1m or 2m. */
+/* Below three of the next unit only exact multiples move up, so that 90s does not read as 2m. */
 static bool suits_next_unit(int64_t span, const struct unit *unit)
 {
     const int64_t count = (span + unit->span / 2) / unit->span;

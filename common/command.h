@@ -49,7 +49,7 @@ bool flag_given(const struct arguments *arguments, const char *name);
 const char *flag_value(const struct arguments *arguments, const char *name);
 
 void command_print_help(const struct command *command, FILE *stream);
-/* Remarks on a wrong call, points to --help, and returns STATUS_USAGE. */
+/* Prints the error, points to --help, and returns STATUS_USAGE. */
 int usage_error(const struct arguments *arguments, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif

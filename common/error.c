@@ -8,15 +8,15 @@
 #include <string.h>
 
 /* Keeps both ends of a text that is too long, since the reason tends to come last. */
-static void keep(char *kept, size_t size, const char *text)
+static void copy_shortened(char *copy, size_t size, const char *text)
 {
     const size_t length = strlen(text);
     const size_t half = (size - sizeof "...") / 2;
 
     if (length < size)
-        memcpy(kept, text, length + 1);
+        memcpy(copy, text, length + 1);
     else
-        (void)snprintf(kept, size, "%.*s...%s", (int)half, text, text + length - half);
+        (void)snprintf(copy, size, "%.*s...%s", (int)half, text, text + length - half);
 }
 
 void error_set(struct error *err, const char *format, ...)
@@ -26,7 +26,7 @@ void error_set(struct error *err, const char *format, ...)
     va_start(arguments, format);
     AUTO_FREE char *cause = xvasprintf(format, arguments);
     va_end(arguments);
-    keep(err->cause, sizeof err->cause, cause);
+    copy_shortened(err->cause, sizeof err->cause, cause);
     err->advice[0] = '\0';
     err->number = 0;
 }
@@ -51,7 +51,7 @@ void error_advise(struct error *err, const char *format, ...)
     va_start(arguments, format);
     AUTO_FREE char *advice = xvasprintf(format, arguments);
     va_end(arguments);
-    keep(err->advice, sizeof err->advice, advice);
+    copy_shortened(err->advice, sizeof err->advice, advice);
 }
 
 void error_prefix(struct error *err, const char *format, ...)
@@ -62,7 +62,7 @@ void error_prefix(struct error *err, const char *format, ...)
     AUTO_FREE char *context = xvasprintf(format, arguments);
     va_end(arguments);
     AUTO_FREE char *cause = xasprintf("%s: %s", context, err->cause);
-    keep(err->cause, sizeof err->cause, cause);
+    copy_shortened(err->cause, sizeof err->cause, cause);
 }
 
 void warning(const char *format, ...)

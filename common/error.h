@@ -31,7 +31,7 @@ static inline bool failed(void)
 
 /* Prints "wicket: TEXT" on stderr as one line, escaped as by text_safe(). */
 void warning(const char *format, ...) PRINTF_LIKE(1, 2);
-/* Prints the cause and the advice as remarks, and returns STATUS_FAILED. */
+/* Prints the cause and the advice as warnings, and returns STATUS_FAILED. */
 int error_report(const struct error *err);
 
 #endif

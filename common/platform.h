@@ -18,7 +18,8 @@ extern char **environ; /* NOLINT(readability-redundant-declaration): macOS has n
 int open_nofollow(int directory, const char *path, int flags);
 /* The same for a directory that is only searched, as the first argument of *at() calls. */
 int open_directory_nofollow(int directory, const char *path);
-/* Text that differs for a directory made anew at the same path; NULL with errno on failure. */
+/* Inode and birth time, which differ for a new directory at that path; NULL with errno on failure.
+ */
 char *directory_identity(int fd);
 /* The real path of the running binary; NULL with errno on failure. */
 char *self_path(void);

@@ -173,24 +173,24 @@ static bool same_letter(char left, char right)
     return tolower((unsigned char)left) == tolower((unsigned char)right);
 }
 
-/* A slip is a letter added, dropped, changed, or swapped with the next. */
-static bool within_slips(const char *typed, const char *word, unsigned slips)
+/* An edit is a letter added, dropped, changed, or swapped with the next. */
+static bool within_edits(const char *typed, const char *word, unsigned edits)
 {
     while (*typed != '\0' && same_letter(*typed, *word)) {
         typed++;
         word++;
     }
     if (*typed == '\0' || *word == '\0')
-        return strlen(typed) + strlen(word) <= slips;
-    if (slips == 0)
+        return strlen(typed) + strlen(word) <= edits;
+    if (edits == 0)
         return false;
     const bool swapped = same_letter(typed[0], word[1]) && same_letter(typed[1], word[0]);
-    return within_slips(typed + 1, word, slips - 1) || within_slips(typed, word + 1, slips - 1) ||
-           within_slips(typed + 1, word + 1, slips - 1) ||
-           (swapped && within_slips(typed + 2, word + 2, slips - 1));
+    return within_edits(typed + 1, word, edits - 1) || within_edits(typed, word + 1, edits - 1) ||
+           within_edits(typed + 1, word + 1, edits - 1) ||
+           (swapped && within_edits(typed + 2, word + 2, edits - 1));
 }
 
 bool text_resembles(const char *typed, const char *word)
 {
-    return within_slips(typed, word, strlen(word) > 5 ? 2 : 1);
+    return within_edits(typed, word, strlen(word) > 5 ? 2 : 1);
 }

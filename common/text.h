@@ -1,4 +1,4 @@
-/* Keeps text from strangers as text, wherever it is shown. Results belong to the caller. */
+/* Escapes untrusted text, and compares and parses strings. Results belong to the caller. */
 #ifndef WICKET_COMMON_TEXT_H
 #define WICKET_COMMON_TEXT_H
 
@@ -23,7 +23,7 @@ bool text_ends_with(const char *text, const char *suffix);
 size_t text_index(const char *text, const char *const *names, size_t count);
 /* Decimal digits only, within [least, most]. */
 bool text_to_number(const char *text, int64_t least, int64_t most, int64_t *number);
-/* Whether `typed` is within a slip or two of `word`, for "did you mean". */
+/* Whether `typed` is within one or two edits of `word`, ignoring case, for "did you mean". */
 bool text_resembles(const char *typed, const char *word);
 
 #endif

@@ -19,7 +19,7 @@ static bool is_blank(uint32_t code)
            code == BYTE_ORDER_MARK;
 }
 
-/* What would make a line mean something other than it shows. */
+/* Control, bidi and zero-width characters, with which a line could hide what it says. */
 static bool is_invisible(uint32_t code)
 {
     return (code < ' ' && code != '\t') || (code >= 0x7f && code <= 0x9f) || code == 0xad ||

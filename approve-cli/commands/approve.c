@@ -14,31 +14,31 @@
 
 enum { REASON_LINES = 6 };
 
-struct monitor_command {
+struct grant_options {
     struct ids ids;
     struct terms terms;
     struct narrowing narrowing;
 };
 
-static int parse_order(const struct arguments *arguments, struct monitor_command *order)
+static int parse_options(const struct arguments *arguments, struct grant_options *options)
 {
     const char *span = flag_value(arguments, "for");
     bool forever = flag_given(arguments, "forever");
-    order->terms = (struct terms){
+    options->terms = (struct terms){
         .once = flag_given(arguments, "once"),
         .everywhere = flag_given(arguments, "everywhere"),
         .span = forever ? 0 : DEFAULT_SPAN,
         .note = flag_value(arguments, "note"),
     };
-    order->narrowing =
+    options->narrowing =
         (struct narrowing){flag_given(arguments, "read-only"), flag_value(arguments, "path")};
-    if (order->terms.once + forever + (span != NULL) > 1)
+    if (options->terms.once + forever + (span != NULL) > 1)
         return usage_error(arguments, "give only one of --once, --for and --forever");
-    if (span != NULL && !span_parse(span, &order->terms.span))
+    if (span != NULL && !span_parse(span, &options->terms.span))
         return usage_error(arguments, "--for takes a time such as 90s, 2h or 3d, not '%s'", span);
-    if (order->narrowing.path != NULL && order->narrowing.path[0] != '/')
+    if (options->narrowing.path != NULL && options->narrowing.path[0] != '/')
         return usage_error(arguments, "--path takes an absolute path, not '%s'",
-                           order->narrowing.path);
+                           options->narrowing.path);
     return STATUS_OK;
 }
 
@@ -104,9 +104,9 @@ static bool confirm(struct approver *approver, const struct proposals *proposals
     return prompt_confirm(&approver->page, question, false) || FAIL(err, "nothing was granted");
 }
 
-static bool obtain_consent(struct approver *approver, const struct arguments *arguments,
-                           const struct proposals *proposals, const struct terms *terms,
-                           struct error *err)
+static bool check_and_confirm(struct approver *approver, const struct arguments *arguments,
+                              const struct proposals *proposals, const struct terms *terms,
+                              struct error *err)
 {
     bool yes = flag_given(arguments, "yes");
     bool asks = !yes && terminal_present();
@@ -129,9 +129,9 @@ static bool obtain_consent(struct approver *approver, const struct arguments *ar
     return agreed;
 }
 
-/* `workspace_plan` is NULL where each request has that of its run. */
+/* `workspace_plan` is NULL to assess each request by the plan of the run that asked. */
 static bool grant_all(struct approver *approver, const struct arguments *arguments,
-                      const struct monitor_command *order, const struct requests *requests,
+                      const struct grant_options *options, const struct requests *requests,
                       const struct workspace_plan *workspace_plan, struct error *err)
 {
     AUTO(proposals_free) struct proposals proposals = {0};
@@ -140,12 +140,12 @@ static bool grant_all(struct approver *approver, const struct arguments *argumen
         struct proposal *proposal = APPEND(proposals.items, proposals.count);
         proposal_make(
             request, workspace_plan != NULL ? workspace_plan : workspace_plan_of(approver, request),
-            &order->narrowing, proposal);
+            &options->narrowing, proposal);
         proposal_examine(approver, proposal);
     }
     AUTO(ids_free) struct ids granted = {0};
-    return obtain_consent(approver, arguments, &proposals, &order->terms, err) &&
-           proposals_commit(approver, &proposals, &order->terms, &granted, err) &&
+    return check_and_confirm(approver, arguments, &proposals, &options->terms, err) &&
+           proposals_commit(approver, &proposals, &options->terms, &granted, err) &&
            report_decisions(approver, &granted, flag_given(arguments, "json"), err) &&
            report_effect(approver, &granted, err);
 }
@@ -153,25 +153,27 @@ static bool grant_all(struct approver *approver, const struct arguments *argumen
 static bool approve(struct approver *approver, const struct arguments *arguments,
                     const void *parsed, struct error *err)
 {
-    const struct monitor_command *order = parsed;
+    const struct grant_options *options = parsed;
     AUTO(requests_free) struct requests requests = {0};
-    return approver_get_pending(approver, &order->ids, &requests, err) &&
-           grant_all(approver, arguments, order, &requests, NULL, err);
+    return approver_get_pending(approver, &options->ids, &requests, err) &&
+           grant_all(approver, arguments, options, &requests, NULL, err);
 }
 
 static int run_approve(const struct arguments *arguments)
 {
-    struct monitor_command order = {0};
-    int status = ids_parse(arguments, &order.ids) ? parse_order(arguments, &order) : STATUS_USAGE;
+    struct grant_options options = {0};
+    int status =
+        ids_parse(arguments, &options.ids) ? parse_options(arguments, &options) : STATUS_USAGE;
     if (status == STATUS_OK)
-        status = approver_serve(arguments, approve, &order);
-    ids_free(&order.ids);
+        status = approver_serve(arguments, approve, &options);
+    ids_free(&options.ids);
     return status;
 }
 
-/* Adds the request that the person might have made, unless it is there already. */
-static bool add_wish(struct approver *approver, const struct workspace_plan *workspace_plan,
-                     enum kind kind, const char *typed, struct requests *wishes, struct error *err)
+/* Adds a request with id 0 for a target of `grant`, unless it is there already. */
+static bool add_target(struct approver *approver, const struct workspace_plan *workspace_plan,
+                       enum kind kind, const char *typed, struct requests *requests,
+                       struct error *err)
 {
     AUTO_FREE char *target = NULL;
     if (!kind_has_path(kind)) {
@@ -184,11 +186,11 @@ static bool add_wish(struct approver *approver, const struct workspace_plan *wor
     }
     if (target == NULL)
         return false;
-    for (size_t i = 0; i < wishes->count; i++) {
-        if (wishes->items[i].kind == kind && strcmp(wishes->items[i].target, target) == 0)
+    for (size_t i = 0; i < requests->count; i++) {
+        if (requests->items[i].kind == kind && strcmp(requests->items[i].target, target) == 0)
             return true;
     }
-    *APPEND(wishes->items, wishes->count) = (struct request){
+    *APPEND(requests->items, requests->count) = (struct request){
         .origin = ORIGIN_PERSON,
         .kind = kind,
         .target = take_pointer(&target),
@@ -198,7 +200,7 @@ static bool add_wish(struct approver *approver, const struct workspace_plan *wor
     return true;
 }
 
-static bool grant(struct approver *approver, const struct arguments *arguments, const void *order,
+static bool grant(struct approver *approver, const struct arguments *arguments, const void *options,
                   struct error *err)
 {
     const struct workspace_plan *workspace_plan = workspace_plan_find(
@@ -207,7 +209,7 @@ static bool grant(struct approver *approver, const struct arguments *arguments, 
         *err = workspace_plan->trouble;
         return false;
     }
-    AUTO(requests_free) struct requests wishes = {0};
+    AUTO(requests_free) struct requests requests = {0};
     enum kind kind = KIND_READ;
     for (size_t i = 0; i < arguments->flag_count; i++) {
         const struct given_flag *flag = &arguments->flags[i];
@@ -215,14 +217,15 @@ static bool grant(struct approver *approver, const struct arguments *arguments, 
         if (!kind_parse(flag->name, &named))
             continue;
         kind = named;
-        if (!add_wish(approver, workspace_plan, kind, flag->value, &wishes, err))
+        if (!add_target(approver, workspace_plan, kind, flag->value, &requests, err))
             return false;
     }
     for (size_t i = 0; i < arguments->operands.count; i++) {
-        if (!add_wish(approver, workspace_plan, kind, arguments->operands.items[i], &wishes, err))
+        if (!add_target(approver, workspace_plan, kind, arguments->operands.items[i], &requests,
+                        err))
             return false;
     }
-    return grant_all(approver, arguments, order, &wishes, workspace_plan, err);
+    return grant_all(approver, arguments, options, &requests, workspace_plan, err);
 }
 
 static int run_grant(const struct arguments *arguments)
@@ -244,9 +247,9 @@ static int run_grant(const struct arguments *arguments)
                            arguments->operands.items[0]);
     if (strings_contain(&arguments->operands, ""))
         return usage_error(arguments, "a target is empty");
-    struct monitor_command order = {0};
-    int status = parse_order(arguments, &order);
-    return status == STATUS_OK ? approver_serve(arguments, grant, &order) : status;
+    struct grant_options options = {0};
+    int status = parse_options(arguments, &options);
+    return status == STATUS_OK ? approver_serve(arguments, grant, &options) : status;
 }
 
 /* clang-format off */

@@ -8,7 +8,7 @@ static void on_change(uv_fs_event_t *handle, const char *name, int events, int s
 {
     (void)events;
     struct head_watch *watch = handle->data;
-    /* Reading the store touches its other files, which must not wake the reader again. */
+    /* Reading the store touches its other files, which must not count as a change. */
     if (status != 0 || name == NULL || strcmp(name, STORE_HEAD_FILE) == 0)
         watch->changed = true;
 }

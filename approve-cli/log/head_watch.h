@@ -19,10 +19,10 @@ MUST_CHECK bool head_watch_start(struct head_watch *watch, const struct places *
                                  struct error *err);
 void head_watch_stop(struct head_watch *watch);
 
-/* Each change is told once, by either of these. Only the second waits. */
+/* Both consume the change. Only the second blocks. */
 bool head_watch_check(struct head_watch *watch);
 void head_watch_await(struct head_watch *watch);
-/* After a check, it becomes readable when the next is worth making. */
+/* For select(): readable when head_watch_check() should be called again. */
 int head_watch_descriptor(const struct head_watch *watch);
 
 #endif

@@ -11,7 +11,7 @@ extern const struct command log_command;
 /* For people. Paths in `home` are shown with a tilde. */
 void log_print_heading(FILE *stream);
 void log_print_event(const json_t *line, const char *home, FILE *stream);
-/* Prints the verdict and returns the exit status. `anchor` is as for verify_store(). */
+/* Prints the result and returns the exit status. `anchor` is as for verify_store(). */
 int log_verify(struct store *store, const char *anchor, bool json);
 
 #endif

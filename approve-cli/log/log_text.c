@@ -11,7 +11,7 @@
 #define ROW_FORMAT "%7s  %-19s  %-16s  %s\n"
 
 /* The last column of one event. Each text in it is made safe when it is printed. */
-struct story {
+struct summary {
     const json_t *line;
     const char *home;
     struct buffer text;
@@ -50,13 +50,13 @@ static void add_access(struct buffer *text, const json_t *access)
     add_word(text, text_or(access, "target", "?"));
 }
 
-static void add_workspace(struct story *story)
+static void add_workspace(struct summary *summary)
 {
-    const char *workspace = json_text_at(story->line, "workspace");
-    AUTO_FREE char *shown = workspace != NULL ? path_shown(workspace, story->home) : NULL;
+    const char *workspace = json_text_at(summary->line, "workspace");
+    AUTO_FREE char *shown = workspace != NULL ? path_shown(workspace, summary->home) : NULL;
 
     if (shown != NULL)
-        buffer_printf(&story->text, " in %s", shown);
+        buffer_printf(&summary->text, " in %s", shown);
 }
 
 static void add_person(struct buffer *text, const json_t *line)
@@ -70,57 +70,57 @@ static void add_person(struct buffer *text, const json_t *line)
         buffer_add_text(text, " with no terminal");
 }
 
-static void add_terms(struct story *story)
+static void add_terms(struct summary *summary)
 {
-    const char *expiry = json_text_at(story->line, "expires_at");
+    const char *expiry = json_text_at(summary->line, "expires_at");
     AUTO_FREE char *until = expiry ? short_time(expiry) : NULL;
-    const json_t *risks = json_object_get(story->line, "risks");
-    bool once = json_true_at(story->line, "once");
+    const json_t *risks = json_object_get(summary->line, "risks");
+    bool once = json_true_at(summary->line, "once");
 
     if (once)
-        buffer_add_text(&story->text, ", once");
+        buffer_add_text(&summary->text, ", once");
     if (until)
-        buffer_printf(&story->text, ", until %s", until);
+        buffer_printf(&summary->text, ", until %s", until);
     if (!once && !until)
-        buffer_add_text(&story->text, ", for ever");
+        buffer_add_text(&summary->text, ", for ever");
     for (size_t i = 0; json_is_string(json_array_get(risks, i)); i++)
-        strings_adopt(&story->below,
+        strings_adopt(&summary->below,
                       xasprintf("accepted risk: %s", json_string_value(json_array_get(risks, i))));
 }
 
-static void tell_request(struct story *story)
+static void summarise_request(struct summary *summary)
 {
-    const json_t *line = story->line;
+    const json_t *line = summary->line;
     bool from_agent = text_equal(json_text_at(line, "origin"), "agent");
 
-    buffer_printf(&story->text, "#%" PRId64 " ", json_number_at(line, "request"));
-    add_access(&story->text, line);
+    buffer_printf(&summary->text, "#%" PRId64 " ", json_number_at(line, "request"));
+    add_access(&summary->text, line);
     if (json_true_at(line, "everywhere"))
-        buffer_add_text(&story->text, " in every workspace");
+        buffer_add_text(&summary->text, " in every workspace");
     else
-        add_workspace(story);
+        add_workspace(summary);
     if (json_object_get(line, "user")) {
-        buffer_add_text(&story->text, ", ");
-        add_person(&story->text, line);
+        buffer_add_text(&summary->text, ", ");
+        add_person(&summary->text, line);
     } else if (json_text_at(line, "run")) {
-        buffer_printf(&story->text, ", run %s", json_text_at(line, "run"));
+        buffer_printf(&summary->text, ", run %s", json_text_at(line, "run"));
     }
     if (json_object_get(line, "expires_at"))
-        add_terms(story);
+        add_terms(summary);
     if (json_true_at(line, "clock_set_back"))
-        buffer_add_text(&story->text, ", because the clock was set back");
+        buffer_add_text(&summary->text, ", because the clock was set back");
     if (json_text_at(line, "reason"))
-        strings_adopt(&story->below,
+        strings_adopt(&summary->below,
                       xasprintf("%s: %s", from_agent ? "the agent says" : "queued by wicket",
                                 json_text_at(line, "reason")));
     if (json_text_at(line, "note"))
-        strings_adopt(&story->below, xasprintf("note: %s", json_text_at(line, "note")));
+        strings_adopt(&summary->below, xasprintf("note: %s", json_text_at(line, "note")));
 }
 
-static void tell_slots(struct story *story)
+static void summarise_slots(struct summary *summary)
 {
-    const json_t *grants = json_object_get(story->line, "grants");
-    const json_t *flags = json_object_get(story->line, "flags");
+    const json_t *grants = json_object_get(summary->line, "grants");
+    const json_t *flags = json_object_get(summary->line, "flags");
     AUTO(buffer_free) struct buffer slot = {0};
 
     for (size_t i = 0; i < json_array_size(grants); i++) {
@@ -131,66 +131,66 @@ static void tell_slots(struct story *story)
         add_access(&slot, grant);
         buffer_printf(&slot, " (%s by %s)", standing ? "standing grant" : "request approved",
                       text_or(grant, "decided_by", "?"));
-        strings_adopt(&story->below, buffer_take(&slot));
+        strings_adopt(&summary->below, buffer_take(&slot));
     }
     for (size_t i = 0; i < json_array_size(flags); i++) {
         buffer_add_text(&slot, "slot: ");
         add_access(&slot, json_array_get(flags, i));
         buffer_add_text(&slot, " (flag given ");
-        add_person(&slot, story->line);
+        add_person(&slot, summary->line);
         buffer_add_text(&slot, ")");
-        strings_adopt(&story->below, buffer_take(&slot));
+        strings_adopt(&summary->below, buffer_take(&slot));
     }
-    if (json_text_at(story->line, "git_directory") != NULL)
-        strings_adopt(&story->below,
-                      xasprintf("git directory: %s", json_text_at(story->line, "git_directory")));
+    if (json_text_at(summary->line, "git_directory") != NULL)
+        strings_adopt(&summary->below,
+                      xasprintf("git directory: %s", json_text_at(summary->line, "git_directory")));
 }
 
-static void tell_start(struct story *story)
+static void summarise_start(struct summary *summary)
 {
-    const json_t *command = json_object_get(story->line, "command");
-    const char *service = json_text_at(story->line, "service");
+    const json_t *command = json_object_get(summary->line, "command");
+    const char *service = json_text_at(summary->line, "service");
 
-    buffer_printf(&story->text, "run %s", text_or(story->line, "run", "?"));
-    add_workspace(story);
-    buffer_printf(&story->text, ", profile %s", text_or(story->line, "profile", "?"));
+    buffer_printf(&summary->text, "run %s", text_or(summary->line, "run", "?"));
+    add_workspace(summary);
+    buffer_printf(&summary->text, ", profile %s", text_or(summary->line, "profile", "?"));
     if (service)
-        buffer_printf(&story->text, ", service %s", service);
-    if (strcmp(text_or(story->line, "backend", "namespaces"), "namespaces") != 0)
-        buffer_printf(&story->text, ", backend %s", json_text_at(story->line, "backend"));
-    if (text_equal(json_text_at(story->line, "net"), "open"))
-        buffer_add_text(&story->text, ", open network");
-    buffer_add_text(&story->text, ":");
+        buffer_printf(&summary->text, ", service %s", service);
+    if (strcmp(text_or(summary->line, "backend", "namespaces"), "namespaces") != 0)
+        buffer_printf(&summary->text, ", backend %s", json_text_at(summary->line, "backend"));
+    if (text_equal(json_text_at(summary->line, "net"), "open"))
+        buffer_add_text(&summary->text, ", open network");
+    buffer_add_text(&summary->text, ":");
     for (size_t i = 0; json_is_string(json_array_get(command, i)); i++) {
-        buffer_add_text(&story->text, " ");
-        add_word(&story->text, json_string_value(json_array_get(command, i)));
+        buffer_add_text(&summary->text, " ");
+        add_word(&summary->text, json_string_value(json_array_get(command, i)));
     }
-    tell_slots(story);
+    summarise_slots(summary);
 }
 
 /* Any other event, one from a later version too: each of its own members as NAME=value. */
-static void tell_members(struct story *story)
+static void summarise_members(struct summary *summary)
 {
     static const char *const shown_elsewhere[] = {"seq", "at", "event", "workspace", "run", "hash"};
-    json_t *members = json_deep_copy(story->line);
+    json_t *members = json_deep_copy(summary->line);
     const char *key = NULL;
     json_t *value = NULL;
 
-    if (json_text_at(story->line, "run"))
-        buffer_printf(&story->text, "run %s", json_text_at(story->line, "run"));
-    add_workspace(story);
+    if (json_text_at(summary->line, "run"))
+        buffer_printf(&summary->text, "run %s", json_text_at(summary->line, "run"));
+    add_workspace(summary);
     for (size_t i = 0; i < COUNT_OF(shown_elsewhere); i++)
         json_object_del(members, shown_elsewhere[i]);
     if (json_object_size(members) > 0)
-        buffer_add_text(&story->text, ":");
+        buffer_add_text(&summary->text, ":");
     json_object_foreach (members, key, value) {
         AUTO_FREE char *encoded = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
 
-        buffer_printf(&story->text, " %s=", key);
+        buffer_printf(&summary->text, " %s=", key);
         if (json_is_string(value))
-            add_word(&story->text, json_string_value(value));
+            add_word(&summary->text, json_string_value(value));
         else
-            buffer_add_text(&story->text, encoded ? encoded : "?");
+            buffer_add_text(&summary->text, encoded ? encoded : "?");
     }
     json_decref(members);
 }
@@ -212,22 +212,22 @@ void log_print_heading(FILE *stream)
 
 void log_print_event(const json_t *line, const char *home, FILE *stream)
 {
-    struct story story = {.line = line, .home = home};
+    struct summary summary = {.line = line, .home = home};
     const char *event = text_or(line, "event", "?");
     AUTO_FREE char *seq = xasprintf("%" PRId64, json_number_at(line, "seq"));
     AUTO_FREE char *at = short_time(text_or(line, "at", "?"));
 
     if (json_object_get(line, "request") && json_object_get(line, "target"))
-        tell_request(&story);
+        summarise_request(&summary);
     else if (strcmp(event, "run.start") == 0 && json_object_get(line, "command"))
-        tell_start(&story);
+        summarise_start(&summary);
     else
-        tell_members(&story);
+        summarise_members(&summary);
     if (strcmp(event, "run.exit") == 0 && json_number_at(line, "status") == -1)
-        strings_add(&story.below, "its supervisor died; the end was recorded later");
-    print_row(seq, at, event, buffer_text(&story.text), stream);
-    for (size_t i = 0; i < story.below.count; i++)
-        print_row("", "", "", story.below.items[i], stream);
-    buffer_free(&story.text);
-    strings_free(&story.below);
+        strings_add(&summary.below, "its supervisor died; the end was recorded later");
+    print_row(seq, at, event, buffer_text(&summary.text), stream);
+    for (size_t i = 0; i < summary.below.count; i++)
+        print_row("", "", "", summary.below.items[i], stream);
+    buffer_free(&summary.text);
+    strings_free(&summary.below);
 }

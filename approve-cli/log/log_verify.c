@@ -10,10 +10,10 @@
 static void print_result_json(const struct audit_result *result)
 {
     json_t *line = json_object();
-    bool sound = !*result->problem;
+    bool ok = !*result->problem;
 
-    json_put(line, "ok", json_boolean(sound));
-    if (sound) {
+    json_put(line, "ok", json_boolean(ok));
+    if (ok) {
         json_put(line, "events", json_integer(result->head.seq));
         json_put(line, "requests", json_integer(result->requests));
         json_put(line, "signatures", json_integer(result->signatures));
@@ -54,9 +54,9 @@ int log_verify(struct store *store, const char *anchor, bool json)
         print_result_json(&result);
     else
         print_result(&result);
-    if (!*result.problem && result.kept_seq < result.head.seq)
+    if (!*result.problem && result.head_file_seq < result.head.seq)
         warning("the head file vouches for events up to %" PRId64 " only, as after a crash or "
                 "during a write",
-                result.kept_seq);
+                result.head_file_seq);
     return *result.problem ? STATUS_FAILED : STATUS_OK;
 }

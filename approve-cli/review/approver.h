@@ -1,4 +1,4 @@
-/* What each of the person's commands works with. */
+/* The store and the output that the person's commands share, and their look-ups of requests. */
 #ifndef WICKET_APPROVE_CLI_REVIEW_APPROVER_H
 #define WICKET_APPROVE_CLI_REVIEW_APPROVER_H
 

@@ -174,7 +174,7 @@ void describe_as_json(struct approver *approver, const struct request *request)
 {
     AUTO(proposal_free) struct proposal proposal = {0};
     proposal_make(request, workspace_plan_of(approver, request), &(struct narrowing){0}, &proposal);
-    /* A script that approves whatever has no risks must not take the unknown for harmless. */
+    /* A script that approves whatever has no risks must not approve what could not be assessed. */
     if (!proposal.grantable)
         strings_add(&proposal.risks, proposal.obstacle.cause);
     json_t *object = request_to_json(request);

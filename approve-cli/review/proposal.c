@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool check_setting(const struct proposal *proposal, struct error *err)
+static bool check_workspace(const struct proposal *proposal, struct error *err)
 {
     const struct workspace_plan *workspace_plan = proposal->workspace_plan;
     if (!workspace_plan->known) {
@@ -93,7 +93,7 @@ void proposal_make(const struct request *request, const struct workspace_plan *w
         .kind = request_final_kind(request),
         .target = xstrdup(request_final_target(request)),
     };
-    proposal->grantable = check_setting(proposal, &proposal->obstacle) &&
+    proposal->grantable = check_workspace(proposal, &proposal->obstacle) &&
                           locate(proposal, narrowing, &proposal->obstacle);
     if (proposal->grantable)
         risks_assess(workspace_plan->plan, proposal->kind, proposal->target, &proposal->risks);
@@ -122,7 +122,7 @@ static void find_exceptions(struct proposal *proposal, const struct plan *plan)
     }
 }
 
-/* A start walks no trees, so it protects only the repository at the top of a slot. */
+/* A start does not search a slot for repositories, so it protects only one at its top. */
 static void find_open_repository(struct proposal *proposal, const struct plan *plan)
 {
     AUTO(strings_free) struct strings repositories = {0};
@@ -206,7 +206,7 @@ void proposals_free(struct proposals *proposals)
     *proposals = (struct proposals){0};
 }
 
-/* The person may have looked at the screen for hours. */
+/* Since it was shown, another person may have decided it, or a run may have swapped in a link. */
 static bool check_current(struct approver *approver, const struct proposal *proposal,
                           struct error *err)
 {

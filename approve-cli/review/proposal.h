@@ -1,4 +1,4 @@
-/* A grant that might be made: exactly what would be stored, and what speaks against it. */
+/* A grant before it is decided: exactly what would be stored, its risks and its warnings. */
 #ifndef WICKET_APPROVE_CLI_REVIEW_PROPOSAL_H
 #define WICKET_APPROVE_CLI_REVIEW_PROPOSAL_H
 
@@ -37,7 +37,7 @@ struct proposals {
 /* A request that was approved is assessed as it was granted. The arguments must outlive it. */
 void proposal_make(const struct request *request, const struct workspace_plan *workspace_plan,
                    const struct narrowing *narrowing, struct proposal *proposal);
-/* Tries it in a plan of its own, which lists can do without but a decision cannot. */
+/* Makes a plan with this grant in it, to find its exceptions. Lists skip this, for speed. */
 void proposal_examine(const struct approver *approver, struct proposal *proposal);
 void proposal_free(struct proposal *proposal);
 void proposals_free(struct proposals *proposals);

@@ -32,7 +32,7 @@ bool report_decisions(struct approver *approver, const struct ids *ids, bool jso
     return true;
 }
 
-static bool gains(const struct run *run, const struct requests *grants)
+static bool grants_apply_to(const struct run *run, const struct requests *grants)
 {
     for (size_t i = 0; i < grants->count; i++) {
         if (grants->items[i].everywhere || strcmp(grants->items[i].scope, run->scope) == 0)
@@ -69,7 +69,7 @@ bool report_effect(struct approver *approver, const struct ids *ids, struct erro
     size_t live = 0;
     for (size_t i = 0; i < runs.count; i++) {
         const struct run *run = &runs.items[i];
-        if (!gains(run, &grants) || !run_is_live(approver->places, run->id))
+        if (!grants_apply_to(run, &grants) || !run_is_live(approver->places, run->id))
             continue;
         if (run->service != NULL)
             strings_add_once(&services, run->service);

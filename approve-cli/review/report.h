@@ -1,4 +1,4 @@
-/* What a decision did, and when it will be felt. */
+/* Prints what was decided, and when it takes effect. */
 #ifndef WICKET_APPROVE_CLI_REVIEW_REPORT_H
 #define WICKET_APPROVE_CLI_REVIEW_REPORT_H
 
@@ -7,7 +7,7 @@
 /* One line for each request as it now stands, on the page or as JSON. */
 MUST_CHECK bool report_decisions(struct approver *approver, const struct ids *ids, bool json,
                                  struct error *err);
-/* Remarks that new grants wait for the next start, and on the runs and services to restart. */
+/* Says that new grants wait for the next start, and names the services to restart. */
 MUST_CHECK bool report_effect(struct approver *approver, const struct ids *ids, struct error *err);
 
 /* In linux/ and macos/. The caller frees it. */

@@ -26,7 +26,7 @@ bool review_unseen(struct approver *approver, const struct review *review, struc
     return true;
 }
 
-/* Adds the request if there is nothing to say about it that a line in a batch would leave out. */
+/* Adds a refusal that one line describes in full: no risk, link, missing path or denial. */
 static bool add_if_plain(struct approver *approver, const struct request *request,
                          struct proposals *batch)
 {

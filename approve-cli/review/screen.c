@@ -17,19 +17,19 @@ struct menu {
     size_t count;
 };
 
-static void offer(struct menu *menu, bool applies, char key, const char *label)
+static void add_choice(struct menu *menu, bool applies, char key, const char *label)
 {
     if (applies)
         menu->choices[menu->count++] = (struct choice){key, label};
 }
 
-static bool complain(struct approver *approver, const struct error *err)
+static bool show_error(struct approver *approver, const struct error *err)
 {
     page_line(&approver->page, STYLE_WARNING, "%s", err->cause);
     return false;
 }
 
-/* Returns false if the person thinks better of it. */
+/* Returns false if the person cancels. */
 static bool choose_terms(struct approver *approver, int key, struct terms *terms)
 {
     *terms = (struct terms){.once = key == 'o', .span = DEFAULT_SPAN};
@@ -45,7 +45,7 @@ static bool choose_terms(struct approver *approver, int key, struct terms *terms
     return true;
 }
 
-static bool accepts_consequences(struct approver *approver, const struct proposal *proposal)
+static bool confirm_risks(struct approver *approver, const struct proposal *proposal)
 {
     if (proposal->risks.count > 0 &&
         !prompt_confirm(&approver->page, "Type yes to accept the risk:", true))
@@ -61,7 +61,7 @@ static bool approve(struct approver *approver, const struct proposals *proposals
     if (!choose_terms(approver, key, &terms))
         return false;
     for (size_t i = 0; i < proposals->count; i++) {
-        if (!accepts_consequences(approver, &proposals->items[i])) {
+        if (!confirm_risks(approver, &proposals->items[i])) {
             page_line(&approver->page, STYLE_PLAIN, "not approved");
             return false;
         }
@@ -69,11 +69,11 @@ static bool approve(struct approver *approver, const struct proposals *proposals
     struct error err = {0};
     AUTO(ids_free) struct ids ids = {0};
     if (!proposals_commit(approver, proposals, &terms, &ids, &err))
-        return complain(approver, &err);
+        return show_error(approver, &err);
     for (size_t i = 0; i < ids.count; i++)
         *APPEND(approved->items, approved->count) = ids.items[i];
     if (!report_decisions(approver, &ids, false, &err))
-        complain(approver, &err);
+        show_error(approver, &err);
     return true;
 }
 
@@ -87,9 +87,9 @@ static bool deny(struct approver *approver, const struct proposals *proposals)
     for (size_t i = 0; i < proposals->count; i++)
         *APPEND(ids.items, ids.count) = proposals->items[i].request->id;
     if (!requests_deny(approver->store, ids.items, ids.count, *note != '\0' ? note : NULL, &err))
-        return complain(approver, &err);
+        return show_error(approver, &err);
     if (!report_decisions(approver, &ids, false, &err))
-        complain(approver, &err);
+        show_error(approver, &err);
     return true;
 }
 
@@ -133,16 +133,16 @@ static int ask_about(struct approver *approver, const struct proposal *proposal,
     bool grantable = proposal->grantable;
     bool has_parts = proposal->kind != KIND_SOCKET && S_ISDIR(proposal->place.status.st_mode);
     struct menu menu = {0};
-    offer(&menu, grantable, 'a', "approve for 7d");
-    offer(&menu, grantable, 'o', "once");
-    offer(&menu, grantable, 't', "other time");
-    offer(&menu, grantable && proposal->request->kind == KIND_WRITE, 'r',
-          view->read_only ? "write again" : "read-only");
-    offer(&menu, (grantable && has_parts) || view->path != NULL, 'p', "narrow path");
-    offer(&menu, true, 'd', "deny");
-    offer(&menu, true, 's', "skip");
-    offer(&menu, has_more, 'm', "whole reason");
-    offer(&menu, true, 'q', "quit");
+    add_choice(&menu, grantable, 'a', "approve for 7d");
+    add_choice(&menu, grantable, 'o', "once");
+    add_choice(&menu, grantable, 't', "other time");
+    add_choice(&menu, grantable && proposal->request->kind == KIND_WRITE, 'r',
+               view->read_only ? "write again" : "read-only");
+    add_choice(&menu, (grantable && has_parts) || view->path != NULL, 'p', "narrow path");
+    add_choice(&menu, true, 'd', "deny");
+    add_choice(&menu, true, 's', "skip");
+    add_choice(&menu, has_more, 'm', "whole reason");
+    add_choice(&menu, true, 'q', "quit");
     return prompt_choose(&approver->page, menu.choices);
 }
 
@@ -151,7 +151,7 @@ static bool still_pending(struct approver *approver, int64_t id)
     AUTO(request_free) struct request now = {0};
     struct error err = {0};
     if (!request_get(approver->store, id, &now, &err))
-        return complain(approver, &err);
+        return show_error(approver, &err);
     return now.state == STATE_PENDING;
 }
 

@@ -59,7 +59,7 @@ void page_measure(struct page *page)
         page->columns = MOST_COLUMNS;
 }
 
-/* In doubt a character is wide: a short line does no harm, but a long one escapes its margin. */
+/* An unknown width counts as 2: a line that overflows would wrap without its margin. */
 static size_t cell_width(struct page *page, uint32_t code)
 {
     if (code < 0x80)
@@ -77,7 +77,7 @@ static size_t cell_width(struct page *page, uint32_t code)
 }
 
 /* Returns the length of the first character, and adds its cells to `width`. */
-static size_t step(struct page *page, const char *text, size_t *width)
+static size_t measure_character(struct page *page, const char *text, size_t *width)
 {
     uint32_t code = 0;
     size_t length = text_decode(text, &code);
@@ -89,7 +89,7 @@ size_t page_width(struct page *page, const char *text)
 {
     size_t width = 0;
     while (*text != '\0')
-        text += step(page, text, &width);
+        text += measure_character(page, text, &width);
     return width;
 }
 
@@ -102,7 +102,7 @@ static size_t line_length(struct page *page, const char *text, size_t room)
     while (text[length] != '\0') {
         if (text[length] == ' ')
             last_space = length;
-        size_t next = step(page, text + length, &width);
+        size_t next = measure_character(page, text + length, &width);
         if (width > room && length > 0)
             return last_space != 0 ? last_space : length;
         length += next;
@@ -172,7 +172,7 @@ static bool wrap(struct page *page, const struct block *block, const char *text)
 }
 
 /* Prints the lead, and returns the column at which its text starts. */
-static size_t put_lead(struct page *page, enum style style, const char *lead, size_t width)
+static size_t put_label(struct page *page, enum style style, const char *lead, size_t width)
 {
     pad(page, page->indent);
     page_put(page, style, lead);
@@ -188,7 +188,7 @@ static size_t put_lead(struct page *page, enum style style, const char *lead, si
 
 void page_hang(struct page *page, const char *lead, enum style style, const char *text)
 {
-    size_t margin = put_lead(page, STYLE_PLAIN, lead, page_width(page, lead));
+    size_t margin = put_label(page, STYLE_PLAIN, lead, page_width(page, lead));
     wrap(page, &(struct block){margin, margin, page->columns, "", style, SIZE_MAX}, text);
 }
 
@@ -224,7 +224,7 @@ void page_field(struct page *page, const char *label, enum style style, const ch
     AUTO_FREE char *text = xvasprintf(format, arguments);
     va_end(arguments);
 
-    size_t margin = put_lead(page, style == STYLE_PLAIN ? STYLE_FAINT : style, label, LABEL_WIDTH);
+    size_t margin = put_label(page, style == STYLE_PLAIN ? STYLE_FAINT : style, label, LABEL_WIDTH);
     wrap(page, &(struct block){margin, margin, page->columns, "", style, SIZE_MAX}, text);
 }
 
@@ -232,7 +232,7 @@ bool page_claim(struct page *page, const char *text, size_t most_lines)
 {
     /* A pipe may end in a pager, which would fold a long line without the bar. */
     size_t columns = page->columns == SIZE_MAX ? USUAL_COLUMNS : page->columns;
-    size_t margin = put_lead(page, STYLE_FAINT, "agent says", LABEL_WIDTH);
+    size_t margin = put_label(page, STYLE_FAINT, "agent says", LABEL_WIDTH);
     bool whole =
         wrap(page, &(struct block){margin, margin, columns, "| ", STYLE_PLAIN, most_lines}, text);
     if (!whole) {

@@ -1,6 +1,6 @@
 /*
  * Text laid out for a person. All text is escaped here, and a line that wraps goes on behind a
- * margin, so nothing that a stranger wrote can stand where wicket's own labels do.
+ * margin, so untrusted text cannot stand where wicket's own labels do.
  */
 #ifndef WICKET_APPROVE_CLI_TERMINAL_PAGE_H
 #define WICKET_APPROVE_CLI_TERMINAL_PAGE_H

@@ -19,7 +19,7 @@ enum { INPUT_NONE = -3, INPUT_SEQUENCE = -4, INPUT_PASTE_START = -5, INPUT_PASTE
 
 /* Milliseconds. */
 enum {
-    /* Bytes closer together than this are no separate presses: even a held key repeats faster. */
+    /* Bytes closer together than this are a paste, a terminal's report or a held key. */
     BURST_GAP = 60,
     /* Longer than the pause between two keys of one word. */
     TYPING_GAP = 400,
@@ -79,7 +79,7 @@ static void skip_control_string(void)
         previous = byte;
 }
 
-/* As read_byte(), but an escape sequence is one input: a report may well end in `y`. */
+/* As read_byte(), but an escape sequence is one input: a DECRPM report ends in `y`. */
 static int read_input(int timeout, int other)
 {
     int byte = read_byte(timeout, other);
@@ -123,7 +123,7 @@ static int drain(int input, int quiet)
     return input;
 }
 
-/* An early Ctrl-C goes too: it was meant for the agent, or for the question before. */
+/* Discards an early Ctrl-C too: it was meant for the agent, or for the question before. */
 static void discard_input(int quiet)
 {
     int last;
@@ -137,7 +137,7 @@ void prompt_settle(void)
     discard_input(TYPING_GAP);
 }
 
-static bool offers(const struct choice *choices, int key)
+static bool has_choice(const struct choice *choices, int key)
 {
     while (choices->key != 0 && choices->key != key)
         choices++;
@@ -153,7 +153,7 @@ int prompt_await(struct page *page, const struct choice *choices, int other)
             terminal_suspend();
         if (input == CONTROL('Z') || input == PROMPT_WOKEN)
             return PROMPT_WOKEN;
-        if (offers(choices, input)) {
+        if (has_choice(choices, input)) {
             int key = input;
             input = read_input(BURST_GAP, -1);
             if (input == INPUT_NONE)

@@ -8,9 +8,8 @@
 #include <termios.h>
 #include <unistd.h>
 
-/* While this is on, the terminal marks pasted text. */
-#define MARK_PASTES "\033[?2004h"
-#define UNMARK_PASTES "\033[?2004l"
+#define BRACKETED_PASTE_ON "\033[?2004h"
+#define BRACKETED_PASTE_OFF "\033[?2004l"
 
 static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
@@ -21,7 +20,7 @@ static struct {
     bool escapes;
     struct termios modes;
     struct sigaction actions[COUNT_OF(fatal_signals)];
-} held;
+} saved;
 
 bool terminal_present(void)
 {
@@ -36,15 +35,15 @@ bool terminal_is_ours(void)
 
 static bool send_mode(const char *sequence)
 {
-    return !held.escapes || write(held.output, sequence, strlen(sequence)) >= 0;
+    return !saved.escapes || write(saved.output, sequence, strlen(sequence)) >= 0;
 }
 
 /* Failure is ignored: it means that the terminal is gone. Unread input must not reach the shell. */
 static void restore_modes(void)
 {
-    send_mode(UNMARK_PASTES);
+    send_mode(BRACKETED_PASTE_OFF);
     tcflush(STDIN_FILENO, TCIFLUSH);
-    tcsetattr(STDIN_FILENO, TCSANOW, &held.modes);
+    tcsetattr(STDIN_FILENO, TCSANOW, &saved.modes);
 }
 
 static void on_fatal_signal(int number)
@@ -56,14 +55,14 @@ static void on_fatal_signal(int number)
 /* Every flag that matters is set, since the modes that were found may be an agent's. */
 static bool set_modes(void)
 {
-    struct termios modes = held.modes;
+    struct termios modes = saved.modes;
     modes.c_iflag = ICRNL;
     modes.c_oflag = OPOST | ONLCR;
     modes.c_lflag = 0;
     modes.c_cc[VMIN] = 1;
     modes.c_cc[VTIME] = 0;
-    return tcsetattr(STDIN_FILENO, TCSANOW, &modes) == 0 && tcflow(held.output, TCOON) == 0 &&
-           send_mode(MARK_PASTES);
+    return tcsetattr(STDIN_FILENO, TCSANOW, &modes) == 0 && tcflow(saved.output, TCOON) == 0 &&
+           send_mode(BRACKETED_PASTE_ON);
 }
 
 static bool make_blocking(int fd)
@@ -77,19 +76,19 @@ bool terminal_take(struct page *page, struct error *err)
     page_flush(page);
     page_close(page);
     page_open(page, isatty(STDOUT_FILENO) ? stdout : stderr);
-    held.output = fileno(page->stream);
-    held.escapes = page->escapes;
-    if (tcgetattr(STDIN_FILENO, &held.modes) != 0)
+    saved.output = fileno(page->stream);
+    saved.escapes = page->escapes;
+    if (tcgetattr(STDIN_FILENO, &saved.modes) != 0)
         return FAIL_ERRNO(err, "cannot read the terminal's modes");
 
     struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = (int)SA_RESETHAND};
     for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
-        sigaction(fatal_signals[i], NULL, &held.actions[i]);
-        if (held.actions[i].sa_handler != SIG_IGN)
+        sigaction(fatal_signals[i], NULL, &saved.actions[i]);
+        if (saved.actions[i].sa_handler != SIG_IGN)
             sigaction(fatal_signals[i], &action, NULL);
     }
-    held.taken = true;
-    if (make_blocking(STDIN_FILENO) && make_blocking(held.output) && set_modes())
+    saved.taken = true;
+    if (make_blocking(STDIN_FILENO) && make_blocking(saved.output) && set_modes())
         return true;
     error_set_errno(err, "cannot set the terminal's modes");
     terminal_release();
@@ -98,13 +97,13 @@ bool terminal_take(struct page *page, struct error *err)
 
 void terminal_release(void)
 {
-    if (!held.taken)
+    if (!saved.taken)
         return;
     (void)fflush(stdout);
     restore_modes();
     for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
-        sigaction(fatal_signals[i], &held.actions[i], NULL);
-    held.taken = false;
+        sigaction(fatal_signals[i], &saved.actions[i], NULL);
+    saved.taken = false;
 }
 
 void terminal_suspend(void)
@@ -125,12 +124,12 @@ void terminal_reset(struct page *page)
         "\033[?25h\033[?7h\033[4l"                   /* the cursor, wrapping, insertion */
         "\033[?9;1000;1002;1003;1004;1006l"          /* reports of the mouse and the focus */
         "\033[<99u\033[>4;0m\033[?1l\033>"           /* other encodings of keys */
-        "\n\033[J" MARK_PASTES;
+        "\n\033[J" BRACKETED_PASTE_ON;
     page_control(page, page->escapes ? sequences : "\n");
     page_flush(page);
 
     /* Nor should the next start, or the shell, get back an agent's raw mode. */
-    held.modes.c_iflag = (held.modes.c_iflag & ~(tcflag_t)(IGNCR | INLCR)) | ICRNL;
-    held.modes.c_oflag |= OPOST | ONLCR;
-    held.modes.c_lflag |= ICANON | ECHO | ISIG | IEXTEN;
+    saved.modes.c_iflag = (saved.modes.c_iflag & ~(tcflag_t)(IGNCR | INLCR)) | ICRNL;
+    saved.modes.c_oflag |= OPOST | ONLCR;
+    saved.modes.c_lflag |= ICANON | ECHO | ISIG | IEXTEN;
 }

@@ -1,4 +1,4 @@
-/* The person's terminal, held in a mode in which wicket sees each key. */
+/* The person's terminal, in raw mode while wicket asks its questions. */
 #ifndef WICKET_APPROVE_CLI_TERMINAL_TERMINAL_H
 #define WICKET_APPROVE_CLI_TERMINAL_TERMINAL_H
 

@@ -17,21 +17,21 @@
 #include <string.h>
 #include <unistd.h>
 
-#define REMINDER_INTERVAL 100
+#define TOUCH_INTERVAL 100
 
-struct letter {
+struct message {
     struct buffer file;
     char *name;  /* in the inbox */
     char *reply; /* in the run's directory */
     int inbox;
 };
 
-static void letter_free(struct letter *letter)
+static void message_free(struct message *message)
 {
-    buffer_free(&letter->file);
-    free(letter->name);
-    free(letter->reply);
-    close_indirect(&letter->inbox);
+    buffer_free(&message->file);
+    free(message->name);
+    free(message->reply);
+    close_indirect(&message->inbox);
 }
 
 static bool sign(const struct client *client, const struct request_body *body, struct buffer *file,
@@ -52,23 +52,23 @@ static bool sign(const struct client *client, const struct request_body *body, s
     return is_signed;
 }
 
-static bool write_letter(const struct client *client, const struct wish *wish, const char *target,
-                         struct letter *letter, struct error *err)
+static bool make_message(const struct client *client, const struct access_request *wanted,
+                         const char *target, struct message *message, struct error *err)
 {
     uint8_t random[REQUEST_NONCE_LENGTH / 2];
     char nonce[REQUEST_NONCE_LENGTH + 1];
     randombytes_buf(random, sizeof random);
     sodium_bin2hex(nonce, sizeof nonce, random, sizeof random);
     /* The broker lets names that start with its run's id go ahead of junk. */
-    letter->name = xasprintf("%s-%s" REQUEST_SUFFIX, client->run, nonce);
-    letter->reply = xasprintf(RUN_REPLIES_DIRECTORY "/%s-%s" REPLY_SUFFIX, client->run, nonce);
+    message->name = xasprintf("%s-%s" REQUEST_SUFFIX, client->run, nonce);
+    message->reply = xasprintf(RUN_REPLIES_DIRECTORY "/%s-%s" REPLY_SUFFIX, client->run, nonce);
     struct request_body body;
-    return request_body_make(&body, nonce, wish->kind, target, wish->reason, err) &&
-           sign(client, &body, &letter->file, err);
+    return request_body_make(&body, nonce, wanted->kind, target, wanted->reason, err) &&
+           sign(client, &body, &message->file, err);
 }
 
-/* Makes the directory, and undoes what the broker could not work with: a link, or a closed mode. */
-static int provide_directory(int parent, const char *name)
+/* Makes the directory, and replaces a link or mends a mode that would keep the broker out. */
+static int make_directory(int parent, const char *name)
 {
     struct stat status;
     bool exists = fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
@@ -82,20 +82,20 @@ static int provide_directory(int parent, const char *name)
     return open_directory_nofollow(parent, name);
 }
 
-/* An unfinished file would show in `git status`, so the draft has the one name that never does. */
-static bool provide_ignore_file(int parent)
+/* Written as `.git` and renamed: `git status` would list a temporary file of any other name. */
+static bool make_gitignore(int parent)
 {
     static const char ignore_all[] = "*\n";
     struct stat status;
     if (fstatat(parent, ".gitignore", &status, AT_SYMLINK_NOFOLLOW) == 0)
         return true;
-    AUTO_CLOSE int draft = open_nofollow(parent, ".git", O_WRONLY | O_CREAT | O_NONBLOCK);
-    /* Another process may have finished the same draft. */
-    return draft >= 0 && write_all(draft, ignore_all, strlen(ignore_all)) &&
+    AUTO_CLOSE int temporary = open_nofollow(parent, ".git", O_WRONLY | O_CREAT | O_NONBLOCK);
+    /* Another process may have renamed the same file. */
+    return temporary >= 0 && write_all(temporary, ignore_all, strlen(ignore_all)) &&
            (renameat(parent, ".git", parent, ".gitignore") == 0 || errno == ENOENT);
 }
 
-static int provide_inbox(const char *path)
+static int make_inbox(const char *path)
 {
     AUTO_FREE char *clean = path_clean("/", path);
     AUTO_FREE char *parent_path = path_parent(clean);
@@ -103,43 +103,43 @@ static int provide_inbox(const char *path)
     AUTO_CLOSE int workspace = open(workspace_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (workspace < 0)
         return -1;
-    AUTO_CLOSE int parent = provide_directory(workspace, path_name(parent_path));
-    if (parent < 0 || !provide_ignore_file(parent))
+    AUTO_CLOSE int parent = make_directory(workspace, path_name(parent_path));
+    if (parent < 0 || !make_gitignore(parent))
         return -1;
-    return provide_directory(parent, path_name(clean));
+    return make_directory(parent, path_name(clean));
 }
 
-static bool deliver(const struct client *client, struct letter *letter, struct error *err)
+static bool deliver(const struct client *client, struct message *message, struct error *err)
 {
-    letter->inbox = provide_inbox(client->inbox);
-    if (letter->inbox >= 0 &&
-        replace_file_at(letter->inbox, letter->name, letter->file.data, letter->file.length, 0600))
+    message->inbox = make_inbox(client->inbox);
+    if (message->inbox >= 0 && replace_file_at(message->inbox, message->name, message->file.data,
+                                               message->file.length, 0600))
         return true;
     return FAIL_ERRNO(err, "cannot write into %s%s", client->inbox,
                       errno == ENOTDIR ? " (remove the file that is in its way)" : "");
 }
 
-/* Closing it after writing nothing points the broker to it again. Returns whether it is there. */
-static bool remind(const struct letter *letter)
+/* Causes an IN_CLOSE_WRITE, in case a flood hid the first event. Returns whether it is there. */
+static bool touch_request(const struct message *message)
 {
-    AUTO_CLOSE int fd = open_nofollow(letter->inbox, letter->name, O_WRONLY | O_NONBLOCK);
+    AUTO_CLOSE int fd = open_nofollow(message->inbox, message->name, O_WRONLY | O_NONBLOCK);
     return fd >= 0 || errno != ENOENT;
 }
 
 /* NULL with err->number ETIMEDOUT if the file still waits. */
-static json_t *await_reply(const struct client *client, const struct letter *letter,
+static json_t *await_reply(const struct client *client, const struct message *message,
                            struct error *err)
 {
     const int64_t since = clock_steady();
-    int64_t next_reminder = REMINDER_INTERVAL;
+    int64_t next_touch = TOUCH_INTERVAL;
     for (bool in_inbox = true;; client_pause(since)) {
         int64_t waited = clock_steady() - since;
-        if (waited >= next_reminder) {
-            in_inbox = remind(letter);
-            next_reminder = waited + REMINDER_INTERVAL;
+        if (waited >= next_touch) {
+            in_inbox = touch_request(message);
+            next_touch = waited + TOUCH_INTERVAL;
         }
         /* The broker replies before it removes the file, so look in the other order. */
-        json_t *reply = client_read_json(client, letter->reply, err);
+        json_t *reply = client_read_json(client, message->reply, err);
         if (reply || err->number != ENOENT)
             return reply;
         if (!in_inbox) {
@@ -153,15 +153,15 @@ static json_t *await_reply(const struct client *client, const struct letter *let
     }
 }
 
-static json_t *send_wish(const struct client *client, const struct wish *wish, const char *target,
-                         bool wait)
+static json_t *send_request(const struct client *client, const struct access_request *wanted,
+                            const char *target, bool wait)
 {
-    AUTO(letter_free) struct letter letter = {.inbox = -1};
+    AUTO(message_free) struct message message = {.inbox = -1};
     struct error err = {0};
-    bool delivered = (wish->target[0] != '\0' || FAIL(&err, "the target is empty")) &&
-                     write_letter(client, wish, target, &letter, &err) &&
-                     deliver(client, &letter, &err);
-    json_t *reply = delivered && wait ? await_reply(client, &letter, &err) : NULL;
+    bool delivered = (wanted->target[0] != '\0' || FAIL(&err, "the target is empty")) &&
+                     make_message(client, wanted, target, &message, &err) &&
+                     deliver(client, &message, &err);
+    json_t *reply = delivered && wait ? await_reply(client, &message, &err) : NULL;
     if (reply)
         return reply;
 
@@ -173,14 +173,14 @@ static json_t *send_wish(const struct client *client, const struct wish *wish, c
     return reply;
 }
 
-json_t *ask(const struct client *client, const struct wish *wish, bool wait)
+json_t *ask(const struct client *client, const struct access_request *wanted, bool wait)
 {
-    AUTO_FREE char *target = kind_has_path(wish->kind) && wish->target[0] != '\0'
-                                 ? plan_locate(&client->plan, wish->target)
-                                 : xstrdup(wish->target);
-    json_t *receipt = send_wish(client, wish, target, wait);
+    AUTO_FREE char *target = kind_has_path(wanted->kind) && wanted->target[0] != '\0'
+                                 ? plan_locate(&client->plan, wanted->target)
+                                 : xstrdup(wanted->target);
+    json_t *receipt = send_request(client, wanted, target, wait);
     if (!receipt_is_success(receipt)) {
-        json_put(receipt, "kind", json_from_text(kind_name(wish->kind)));
+        json_put(receipt, "kind", json_from_text(kind_name(wanted->kind)));
         json_put(receipt, "target", json_from_text(target));
     }
     client_complete_request(client, receipt);

@@ -6,7 +6,7 @@
 
 #define RECEIPT_TIMEOUT_SECONDS 2
 
-struct wish {
+struct access_request {
     enum kind kind;
     const char *target; /* as typed */
     const char *reason;
@@ -16,7 +16,7 @@ struct wish {
  * The receipt, which is the JSON of a request; or {state, kind, target, error} with the state
  * "refused" or, when no reply came or `wait` is false, "queued". Never NULL.
  */
-json_t *ask(const struct client *client, const struct wish *wish, bool wait);
+json_t *ask(const struct client *client, const struct access_request *wanted, bool wait);
 bool receipt_is_success(const json_t *receipt);
 /* In a sentence or two, with no newline. The caller frees it. */
 char *receipt_describe(const json_t *receipt);

@@ -23,8 +23,8 @@ MUST_CHECK bool client_read(const struct client *client, const char *name, struc
 json_t *client_read_json(const struct client *client, const char *name, struct error *err);
 
 /*
- * Sleeps between two looks for something awaited since the clock_steady() of `since`: briefly at
- * first. To poll is quicker here than to watch, as it takes milliseconds to close a watch.
+ * Sleeps between two polls of a wait that began at the clock_steady() `since`: briefly at first.
+ * Polling is quicker here than inotify, whose close() takes milliseconds.
  */
 void client_pause(int64_t since);
 

@@ -45,7 +45,7 @@ static json_t *server_info(void)
     return json_pack("{ss ss}", "name", "wicket", "version", WICKET_VERSION);
 }
 
-static json_t *introduction(void)
+static json_t *capabilities(void)
 {
     return json_pack("{s{s{}} ss}", "capabilities", "tools", "instructions", mcp_instructions);
 }
@@ -70,7 +70,7 @@ static json_t *initialize(const json_t *params)
     const char *wanted = json_text_at(params, "protocolVersion");
     if (!wanted)
         return failure(RPC_INVALID_PARAMS, "protocolVersion must be a string");
-    json_t *result = introduction();
+    json_t *result = capabilities();
     json_put(result, "protocolVersion",
              json_from_text(is_handshake_revision(wanted) ? wanted : handshake_revisions[0]));
     json_put(result, "serverInfo", server_info());
@@ -80,7 +80,7 @@ static json_t *initialize(const json_t *params)
 static json_t *discover(const json_t *params)
 {
     (void)params;
-    json_t *result = introduction();
+    json_t *result = capabilities();
     json_put(result, "supportedVersions", all_revisions());
     return success(result);
 }
@@ -171,7 +171,7 @@ static json_t *dispatch(const char *name, const json_t *params)
     return failure(RPC_METHOD_NOT_FOUND, "Method not found");
 }
 
-static json_t *addressed(json_t *response, json_t *id)
+static json_t *with_id(json_t *response, json_t *id)
 {
     json_put(response, "jsonrpc", json_from_text("2.0"));
     json_put(response, "id", id ? json_incref(id) : json_null());
@@ -188,19 +188,19 @@ static json_t *answer_message(const json_t *message)
     if (!method && (json_object_get(message, "result") || json_object_get(message, "error")))
         return NULL;
     if (!text_equal(version, "2.0") || !method || (id && !has_id))
-        return addressed(failure(RPC_INVALID_REQUEST, "Invalid request"), has_id ? id : NULL);
-    return id ? addressed(dispatch(method, json_object_get(message, "params")), id) : NULL;
+        return with_id(failure(RPC_INVALID_REQUEST, "Invalid request"), has_id ? id : NULL);
+    return id ? with_id(dispatch(method, json_object_get(message, "params")), id) : NULL;
 }
 
 static json_t *answer_line(const struct buffer *line)
 {
     if (line->length > LINE_LIMIT)
-        return addressed(failure(RPC_INVALID_REQUEST, "the limit of a message is 1 MiB"), NULL);
+        return with_id(failure(RPC_INVALID_REQUEST, "the limit of a message is 1 MiB"), NULL);
     if (strspn(buffer_text(line), " \t\r") == line->length)
         return NULL;
     json_auto_t *message = json_loadb(line->data, line->length, JSON_DECODE_ANY, NULL);
     if (!message)
-        return addressed(failure(RPC_PARSE_ERROR, "Parse error"), NULL);
+        return with_id(failure(RPC_PARSE_ERROR, "Parse error"), NULL);
     if (json_array_size(message) == 0)
         return answer_message(message);
 

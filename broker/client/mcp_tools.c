@@ -23,15 +23,15 @@ struct call {
 
 static bool call_request(struct call *call, struct error *err)
 {
-    struct wish wish = {.target = json_text_at(call->arguments, "target"),
-                        .reason = json_text_at(call->arguments, "reason")};
-    if (!kind_parse(json_text_at(call->arguments, "kind"), &wish.kind))
+    struct access_request wanted = {.target = json_text_at(call->arguments, "target"),
+                                    .reason = json_text_at(call->arguments, "reason")};
+    if (!kind_parse(json_text_at(call->arguments, "kind"), &wanted.kind))
         return FAIL(err, "`kind` must be read, write, host, port or socket");
-    if (!wish.target)
+    if (!wanted.target)
         return FAIL(err, "`target` must be a string");
-    if (!wish.reason || wish.reason[strspn(wish.reason, " \t\n")] == '\0')
+    if (!wanted.reason || wanted.reason[strspn(wanted.reason, " \t\n")] == '\0')
         return FAIL(err, "`reason` must be a string that says why this is needed");
-    call->data = ask(call->client, &wish, true);
+    call->data = ask(call->client, &wanted, true);
     AUTO_FREE char *text = receipt_describe(call->data);
     if (!receipt_is_success(call->data))
         return FAIL(err, "%s", text);

@@ -9,7 +9,7 @@
 
 #define TIMEOUT (5 * SECOND)
 
-/* The broker writes the file a moment after the start, to keep it off the start's path. */
+/* The broker writes the file a moment after the start, so as not to slow the start. */
 static json_t *await_requests(const struct client *client, struct error *err)
 {
     const int64_t since = clock_steady();

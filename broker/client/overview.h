@@ -1,4 +1,4 @@
-/* What `status` tells. */
+/* The content of `status`, for the command and the MCP tool. */
 #ifndef WICKET_BROKER_CLIENT_OVERVIEW_H
 #define WICKET_BROKER_CLIENT_OVERVIEW_H
 

@@ -27,11 +27,11 @@ static bool names_a_target(const struct arguments *arguments)
 
 static int run_request(const struct arguments *arguments)
 {
-    struct wish wish = {.reason = flag_value(arguments, "reason")};
+    struct access_request wanted = {.reason = flag_value(arguments, "reason")};
     if (!names_a_target(arguments))
         return usage_error(arguments, "say what is needed: --read, --write, --host, --port or "
                                       "--socket");
-    if (!wish.reason || wish.reason[strspn(wish.reason, " \t\n")] == '\0')
+    if (!wanted.reason || wanted.reason[strspn(wanted.reason, " \t\n")] == '\0')
         return usage_error(arguments, "say why it is needed, for the person who decides: "
                                       "--reason TEXT");
     AUTO(client_close) struct client client;
@@ -46,10 +46,10 @@ static int run_request(const struct arguments *arguments)
     bool all_receipted = true;
     bool wait = true;
     for (size_t i = 0; i < arguments->flag_count; i++) {
-        if (!kind_parse(arguments->flags[i].name, &wish.kind))
+        if (!kind_parse(arguments->flags[i].name, &wanted.kind))
             continue;
-        wish.target = arguments->flags[i].value;
-        json_auto_t *receipt = ask(&client, &wish, wait);
+        wanted.target = arguments->flags[i].value;
+        json_auto_t *receipt = ask(&client, &wanted, wait);
         wait = wait && !request_has_state(receipt, "queued");
         if (!print_receipt(receipt, flag_given(arguments, "json")))
             all_receipted = false;

@@ -25,7 +25,7 @@ struct watch {
     uv_poll_t poll;
     struct watch_plan plan;
     int fd;
-    bool blind;
+    bool incomplete;
     /* Watch descriptors, or -1. */
     int workspace;
     int parent;
@@ -45,7 +45,7 @@ static int add(struct watch *watch, const char *path, uint32_t events)
 {
     int added = inotify_add_watch(watch->fd, path, events);
     if (added < 0 && errno != ENOENT && errno != EACCES)
-        watch->blind = true;
+        watch->incomplete = true;
     return added;
 }
 
@@ -59,7 +59,7 @@ static int add_beneath(struct watch *watch, const char *path, uint32_t events)
     (void)snprintf(by_descriptor, sizeof by_descriptor, "/proc/self/fd/%d", directory);
     int added = add(watch, by_descriptor, events);
     if (added < 0 && errno == ENOENT)
-        watch->blind = true; /* no /proc */
+        watch->incomplete = true; /* no /proc */
     return added;
 }
 
@@ -99,16 +99,16 @@ static bool is_just_opened(const struct watch *watch, const struct inotify_event
            S_ISREG(status.st_mode) && status.st_size == 0;
 }
 
-struct findings {
+struct changes {
     bool inbox_moved;
     bool store_changed;
 };
 
-static void examine(struct watch *watch, const struct inotify_event *event, struct findings *found)
+static void examine(struct watch *watch, const struct inotify_event *event, struct changes *found)
 {
     const char *name = event->len > 0 ? event->name : "";
     if (event->mask & IN_Q_OVERFLOW) {
-        *found = (struct findings){true, true};
+        *found = (struct changes){true, true};
     } else if (event->wd == watch->inbox) {
         if (inbox_is_request_name(name) && !is_just_opened(watch, event))
             watch->plan.inbox_changed(watch->plan.context, name);
@@ -127,7 +127,7 @@ static void on_readable(uv_poll_t *poll, int status, int events)
     (void)events;
     struct watch *watch = poll->data;
     _Alignas(struct inotify_event) char batch[8192];
-    struct findings found = {0};
+    struct changes found = {0};
     ssize_t length = 1;
     /* Enough for a full queue of 16,384 events, but bounded, so a flood cannot hold the loop. */
     for (int reads = 0; reads < 128 && length > 0; reads++) {
@@ -158,7 +158,7 @@ struct watch *watch_start(uv_loop_t *loop, const struct watch_plan *plan)
         return NULL;
     watch->fd = take_fd(&fd);
     watch->poll.data = watch;
-    watch->blind = uv_poll_start(&watch->poll, UV_READABLE, on_readable) != 0;
+    watch->incomplete = uv_poll_start(&watch->poll, UV_READABLE, on_readable) != 0;
     if (plan->workspace)
         watch_inbox(watch);
     if (plan->state) {
@@ -170,7 +170,7 @@ struct watch *watch_start(uv_loop_t *loop, const struct watch_plan *plan)
 
 bool watch_sees_all(const struct watch *watch)
 {
-    return watch && !watch->blind;
+    return watch && !watch->incomplete;
 }
 
 static void on_closed(uv_handle_t *handle)

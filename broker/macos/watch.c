@@ -1,4 +1,4 @@
-/* By path, through libuv. A watch that a link has led astray costs a sweep, and no more. */
+/* By path, through libuv. A watch that follows a planted link only causes needless sweeps. */
 #include "broker/watch.h"
 
 #include "broker/exchange.h"
@@ -15,7 +15,7 @@ struct watch {
     uv_fs_event_t levels[LEVELS];
     struct watch_plan plan;
     int open_handles;
-    bool blind;
+    bool incomplete;
 };
 
 static void on_event(uv_fs_event_t *handle, const char *name, int events, int status);
@@ -63,17 +63,17 @@ struct watch *watch_start(uv_loop_t *loop, const struct watch_plan *plan)
         watch->levels[watch->open_handles].data = watch;
     }
     if (plan->workspace) {
-        watch->blind = !restart(watch, LEVEL_WORKSPACE, plan->workspace);
+        watch->incomplete = !restart(watch, LEVEL_WORKSPACE, plan->workspace);
         watch_inbox(watch);
     }
     if (plan->state && !restart(watch, LEVEL_STATE, plan->state))
-        watch->blind = true;
+        watch->incomplete = true;
     return watch;
 }
 
 bool watch_sees_all(const struct watch *watch)
 {
-    return watch && !watch->blind;
+    return watch && !watch->incomplete;
 }
 
 static void on_closed(uv_handle_t *handle)

@@ -5,8 +5,8 @@
 #include "common/platform.h"
 
 /*
- * The descriptor is queued on a socket that only its own queue refers to. The kernel's collector of
- * such sockets then holds the last reference. Older kernels collect at once, which is no worse.
+ * Sends the descriptor with SCM_RIGHTS to a socket that is itself in flight in its own queue, so
+ * that unix_gc() drops the last reference. Older kernels run that in close(), which is no worse.
  */
 void close_later(int *fd)
 {

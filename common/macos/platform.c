@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* With no link on the way, ".." is the only way out of a directory. */
-static bool climbs(const char *path)
+static bool has_dot_dot(const char *path)
 {
     return strcmp(path, "..") == 0 || text_starts_with(path, "../") ||
            text_ends_with(path, "/..") || strstr(path, "/../") != NULL;
@@ -22,7 +22,7 @@ static bool climbs(const char *path)
 
 int open_nofollow(int directory, const char *path, int flags)
 {
-    if (path[0] != '/' && climbs(path)) {
+    if (path[0] != '/' && has_dot_dot(path)) {
         errno = EXDEV;
         return -1;
     }

@@ -2,7 +2,7 @@
 
 #include <stdarg.h>
 
-void audit_blame(struct audit_result *result, int64_t seq, const char *format, ...)
+void audit_fail(struct audit_result *result, int64_t seq, const char *format, ...)
 {
     va_list arguments;
 

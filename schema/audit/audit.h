@@ -13,8 +13,8 @@ struct audit_result {
     struct chain_link head;
     int64_t requests;
     int64_t signatures;
-    int64_t kept_seq;   /* the event that the head file names */
-    int64_t anchor_seq; /* the event whose hash is `anchor` */
+    int64_t head_file_seq; /* the event that the head file names */
+    int64_t anchor_seq;    /* the event whose hash is `anchor` */
 };
 
 struct audit {
@@ -27,7 +27,7 @@ struct audit {
 };
 
 /* Keeps the problem unless one at an earlier event is known. */
-void audit_blame(struct audit_result *result, int64_t seq, const char *format, ...)
+void audit_fail(struct audit_result *result, int64_t seq, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
 #endif

@@ -16,7 +16,7 @@
     "NOT EXISTS(SELECT 1 FROM events WHERE run = began.run AND event = 'key.retired'))"
 
 struct walk {
-    struct chain_link kept;
+    struct chain_link head_file;
     const char *anchor;
     int64_t open_keys;
 };
@@ -49,20 +49,20 @@ static void check_event(const struct query *query, struct walk *walk, struct aud
     int64_t expected = result->head.seq + 1;
 
     if (row.seq > expected) {
-        audit_blame(result, expected, "event %" PRId64 " is missing; the next one is %" PRId64,
-                    expected, row.seq);
+        audit_fail(result, expected, "event %" PRId64 " is missing; the next one is %" PRId64,
+                   expected, row.seq);
     } else if (row.seq < expected) {
-        audit_blame(result, row.seq, "event %" PRId64 " was inserted before the first", row.seq);
+        audit_fail(result, row.seq, "event %" PRId64 " was inserted before the first", row.seq);
     } else if (!is_canonical(query, &row) || strcmp(link.hash, row.hash) != 0) {
-        audit_blame(result, row.seq,
-                    "event %" PRId64 " does not match its hash: it was edited, moved or "
-                    "inserted, or what came before it was rewritten",
-                    row.seq);
-    } else if (row.seq == walk->kept.seq && strcmp(link.hash, walk->kept.hash) != 0) {
-        audit_blame(result, row.seq,
-                    "event %" PRId64 " is not the one that the head file names: the chain was "
-                    "rewritten there or earlier",
-                    row.seq);
+        audit_fail(result, row.seq,
+                   "event %" PRId64 " does not match its hash: it was edited, moved or "
+                   "inserted, or what came before it was rewritten",
+                   row.seq);
+    } else if (row.seq == walk->head_file.seq && strcmp(link.hash, walk->head_file.hash) != 0) {
+        audit_fail(result, row.seq,
+                   "event %" PRId64 " is not the one that the head file names: the chain was "
+                   "rewritten there or earlier",
+                   row.seq);
     } else {
         result->head = link;
         walk->open_keys += open_keys_change(row.event);
@@ -80,43 +80,43 @@ static bool verify_chain(struct store *store, struct walk *walk, struct audit_re
 
     while (!*result->problem && query_next(&query))
         check_event(&query, walk, result);
-    if (!*result->problem && walk->kept.seq > result->head.seq)
-        audit_blame(result, result->head.seq + 1,
-                    "event %" PRId64 " is missing: the tail was cut, since the head file names "
-                    "event %" PRId64,
-                    result->head.seq + 1, walk->kept.seq);
+    if (!*result->problem && walk->head_file.seq > result->head.seq)
+        audit_fail(result, result->head.seq + 1,
+                   "event %" PRId64 " is missing: the tail was cut, since the head file names "
+                   "event %" PRId64,
+                   result->head.seq + 1, walk->head_file.seq);
     return !query.failed;
 }
 
-/* Blames the first row of a query for (event, run), if there is one. */
-static bool blame_run(struct store *store, const char *sql, const char *what,
-                      struct audit_result *result, struct error *err)
+/* Reports the first row of a query for (event, run), if there is one. */
+static bool fail_on_run(struct store *store, const char *sql, const char *what,
+                        struct audit_result *result, struct error *err)
 {
     AUTO(query_end) struct query query = query_start(store, sql, NULL, err);
 
     if (query_next(&query))
-        audit_blame(result, query_number(&query, 0), "run %s %s", query_text(&query, 1), what);
+        audit_fail(result, query_number(&query, 0), "run %s %s", query_text(&query, 1), what);
     return !query.failed;
 }
 
-/* If every row is rightly there and the count is right, none is missing. */
+/* If each row of open_runs belongs there and the count matches, no row is missing. */
 static bool verify_keys(struct store *store, int64_t open_keys, struct audit_result *result,
                         struct error *err)
 {
     int64_t count = 0;
 
-    if (!blame_run(store,
-                   "SELECT seq, open_runs.run FROM open_runs LEFT JOIN events AS began "
-                   "ON began.run = open_runs.run AND began.event = 'run.start' "
-                   "WHERE seq ISNULL OR NOT " KEY_IS_OPEN,
-                   "is in open_runs, but the events give it no unretired key", result, err) ||
+    if (!fail_on_run(store,
+                     "SELECT seq, open_runs.run FROM open_runs LEFT JOIN events AS began "
+                     "ON began.run = open_runs.run AND began.event = 'run.start' "
+                     "WHERE seq ISNULL OR NOT " KEY_IS_OPEN,
+                     "is in open_runs, but the events give it no unretired key", result, err) ||
         !store_number(store, "SELECT count(*) FROM open_runs", NULL, &count, err))
         return false;
     return count == open_keys ||
-           blame_run(store,
-                     "SELECT seq, run FROM events AS began WHERE event = 'run.start' "
-                     "AND run NOT IN open_runs AND " KEY_IS_OPEN " ORDER BY seq",
-                     "is missing from open_runs, but no event retires its key", result, err);
+           fail_on_run(store,
+                       "SELECT seq, run FROM events AS began WHERE event = 'run.start' "
+                       "AND run NOT IN open_runs AND " KEY_IS_OPEN " ORDER BY seq",
+                       "is missing from open_runs, but no event retires its key", result, err);
 }
 
 static bool verify_snapshot(struct store *store, struct walk *walk, struct audit *audit,
@@ -124,7 +124,7 @@ static bool verify_snapshot(struct store *store, struct walk *walk, struct audit
 {
     if (!verify_chain(store, walk, &audit->result, err))
         return false;
-    /* With a broken chain, the events are no measure for the tables. */
+    /* With a broken chain, comparing the tables with the events proves nothing. */
     return *audit->result.problem || (verify_requests(store, audit, err) &&
                                       verify_keys(store, walk->open_keys, &audit->result, err));
 }
@@ -134,21 +134,20 @@ bool audit_verify(struct store *store, struct audit *audit, struct error *err)
     const char *anchor = audit->anchor;
     struct audit_result *result = &audit->result;
     struct walk walk = {.anchor = anchor};
-    /* Before the snapshot, so that a writer cannot make the head lead it. */
-    int head_error = head_read(store->head_path, &walk.kept) ? 0 : errno;
+    /* Before the snapshot, or a concurrent commit would look like a cut tail. */
+    int head_error = head_read(store->head_path, &walk.head_file) ? 0 : errno;
 
-    *result = (struct audit_result){.head = chain_origin(), .kept_seq = walk.kept.seq};
+    *result = (struct audit_result){.head = chain_origin(), .head_file_seq = walk.head_file.seq};
     if (!store_execute(store, "BEGIN", NULL, err) ||
         !store_end(store, verify_snapshot(store, &walk, audit, err), err))
         return false;
     if (anchor && result->anchor_seq == 0 && strcmp(anchor, chain_origin().hash) != 0)
-        audit_blame(result, 0,
-                    "no event has the hash %s: the chain was cut or rewritten since, or that "
-                    "is another store's head",
-                    anchor);
+        audit_fail(result, 0,
+                   "no event has the hash %s: the chain was cut or rewritten since, or that "
+                   "is another store's head",
+                   anchor);
     if (head_error && !anchor && result->head.seq > 0)
-        audit_blame(result, 0, "a cut tail cannot be ruled out without the head file %s: %s",
-                    store->head_path,
-                    head_error == EINVAL ? "it is damaged" : strerror(head_error));
+        audit_fail(result, 0, "a cut tail cannot be ruled out without the head file %s: %s",
+                   store->head_path, head_error == EINVAL ? "it is damaged" : strerror(head_error));
     return true;
 }

@@ -28,8 +28,8 @@ static void replay_free(struct replay *replay)
     free(replay->nonce);
 }
 
-static bool replay_asking(struct replay *replay, const struct chain_row *row, const json_t *detail,
-                          const char *origin)
+static bool replay_request(struct replay *replay, const struct chain_row *row, const json_t *detail,
+                           const char *origin)
 {
     struct request *request = &replay->request;
 
@@ -89,9 +89,9 @@ static bool replay_event(struct replay *replay, const struct chain_row *row)
 
     replay->last_seq = row->seq;
     if (strcmp(row->event, "request.received") == 0)
-        return replay_asking(replay, row, detail, json_text_at(detail, "origin"));
+        return replay_request(replay, row, detail, json_text_at(detail, "origin"));
     if (strcmp(row->event, "grant.created") == 0)
-        return replay_asking(replay, row, detail, request_origin_name(ORIGIN_PERSON)) &&
+        return replay_request(replay, row, detail, request_origin_name(ORIGIN_PERSON)) &&
                replay_decision(replay, row, detail, STATE_APPROVED);
     if (strcmp(row->event, "request.approved") == 0)
         return replay_decision(replay, row, detail, STATE_APPROVED);
@@ -118,9 +118,9 @@ static bool replay_events(struct store *store, int64_t id, struct replay *replay
         struct chain_row row = event_from_query(&query);
 
         if (!replay_event(replay, &row))
-            audit_blame(result, row.seq,
-                        "event %" PRId64 " cannot follow the earlier ones of request %" PRId64,
-                        row.seq, id);
+            audit_fail(result, row.seq,
+                       "event %" PRId64 " cannot follow the earlier ones of request %" PRId64,
+                       row.seq, id);
     }
     return !query.failed;
 }
@@ -128,7 +128,7 @@ static bool replay_events(struct store *store, int64_t id, struct replay *replay
 static void compare(const struct request *row, int64_t decided_seq, const struct replay *replay,
                     struct audit_result *result)
 {
-    const struct request *told = &replay->request;
+    const struct request *replayed = &replay->request;
     int64_t asked = replay->asked_seq;
     int64_t decided = replay->decided_seq ? replay->decided_seq : asked;
     const struct {
@@ -136,32 +136,32 @@ static void compare(const struct request *row, int64_t decided_seq, const struct
         bool agrees;
         int64_t seq;
     } checks[] = {
-        {"state", row->state == told->state, replay->last_seq},
-        {"origin", row->origin == told->origin, asked},
-        {"kind", row->kind == told->kind, asked},
-        {"target", text_equal(row->target, told->target), asked},
-        {"reason", text_equal(row->reason, told->reason), asked},
-        {"workspace", text_equal(row->workspace, told->workspace), asked},
-        {"scope", text_equal(row->scope, told->scope), asked},
-        {"run", text_equal(row->run, told->run), asked},
-        {"asked_at", row->asked_at == told->asked_at, asked},
-        {"earlier_denial", row->earlier_denial == told->earlier_denial, asked},
-        {"granted_kind", row->granted_kind == told->granted_kind, decided},
-        {"granted_target", text_equal(row->granted_target, told->granted_target), decided},
-        {"once", row->once == told->once, decided},
-        {"everywhere", row->everywhere == told->everywhere, decided},
-        {"expires_at", row->expires_at == told->expires_at, decided},
-        {"decided_by", text_equal(row->decided_by, told->decided_by), decided},
-        {"decided_at", row->decided_at == told->decided_at, decided},
+        {"state", row->state == replayed->state, replay->last_seq},
+        {"origin", row->origin == replayed->origin, asked},
+        {"kind", row->kind == replayed->kind, asked},
+        {"target", text_equal(row->target, replayed->target), asked},
+        {"reason", text_equal(row->reason, replayed->reason), asked},
+        {"workspace", text_equal(row->workspace, replayed->workspace), asked},
+        {"scope", text_equal(row->scope, replayed->scope), asked},
+        {"run", text_equal(row->run, replayed->run), asked},
+        {"asked_at", row->asked_at == replayed->asked_at, asked},
+        {"earlier_denial", row->earlier_denial == replayed->earlier_denial, asked},
+        {"granted_kind", row->granted_kind == replayed->granted_kind, decided},
+        {"granted_target", text_equal(row->granted_target, replayed->granted_target), decided},
+        {"once", row->once == replayed->once, decided},
+        {"everywhere", row->everywhere == replayed->everywhere, decided},
+        {"expires_at", row->expires_at == replayed->expires_at, decided},
+        {"decided_by", text_equal(row->decided_by, replayed->decided_by), decided},
+        {"decided_at", row->decided_at == replayed->decided_at, decided},
         {"decided_seq", decided_seq == replay->decided_seq, decided},
-        {"note", text_equal(row->note, told->note), replay->last_seq},
+        {"note", text_equal(row->note, replayed->note), replay->last_seq},
     };
 
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         if (!checks[i].agrees)
-            audit_blame(result, checks[i].seq,
-                        "request %" PRId64 " disagrees with event %" PRId64 " in its %s", row->id,
-                        checks[i].seq, checks[i].column);
+            audit_fail(result, checks[i].seq,
+                       "request %" PRId64 " disagrees with event %" PRId64 " in its %s", row->id,
+                       checks[i].seq, checks[i].column);
 }
 
 /* The run that asked must have signed just this, in the scope that it is recorded for. */
@@ -185,9 +185,9 @@ static bool verify_signature(const struct query *query, const struct replay *rep
     if (valid)
         audit->result.signatures++;
     else
-        audit_blame(&audit->result, replay->asked_seq,
-                    "request %" PRId64 " lacks a valid signature for what event %" PRId64 " says",
-                    query_number(query, 0), replay->asked_seq);
+        audit_fail(&audit->result, replay->asked_seq,
+                   "request %" PRId64 " lacks a valid signature for what event %" PRId64 " says",
+                   query_number(query, 0), replay->asked_seq);
     return true;
 }
 
@@ -206,8 +206,8 @@ static bool verify_row(struct store *store, const struct query *query, struct au
         return false;
     result->requests++;
     if (!replay.asked_seq || !readable) {
-        audit_blame(result, replay.asked_seq, "request %" PRId64 " %s", row.id,
-                    readable ? "is in the table, but no event records it" : "is malformed");
+        audit_fail(result, replay.asked_seq, "request %" PRId64 " %s", row.id,
+                   readable ? "is in the table, but no event records it" : "is malformed");
         return true;
     }
     compare(&row, query_number(query, REQUEST_COLUMN_COUNT), &replay, result);
@@ -224,9 +224,9 @@ static bool find_deleted_rows(struct store *store, struct audit_result *result, 
                     NULL, err);
 
     if (query_next(&query))
-        audit_blame(result, query_number(&query, 0),
-                    "request %" PRId64 " of event %" PRId64 " is missing from the table",
-                    query_number(&query, 1), query_number(&query, 0));
+        audit_fail(result, query_number(&query, 0),
+                   "request %" PRId64 " of event %" PRId64 " is missing from the table",
+                   query_number(&query, 1), query_number(&query, 0));
     return !query.failed;
 }
 

@@ -1,4 +1,4 @@
-/* Changes of a request's state. Each is all or none; a person's names the user and the terminal. */
+/* Changes of a request's state. Each is one transaction, and logs the user and the terminal. */
 #ifndef WICKET_SCHEMA_STORE_DECIDE_H
 #define WICKET_SCHEMA_STORE_DECIDE_H
 

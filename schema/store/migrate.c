@@ -28,7 +28,8 @@ static bool read_version(struct store *store, int64_t *version, struct error *er
     return ADVISE(err, "upgrade wicket; the store was left untouched");
 }
 
-/* Also mends a restored backup. SQLite does not call the busy handler for this change. */
+/* A restored backup may not be in WAL mode. SQLite does not call the busy handler for this change.
+ */
 static bool use_wal(struct store *store, struct error *err)
 {
     for (int attempts = 0;; attempts++) {
@@ -79,7 +80,7 @@ bool store_migrate(struct store *store, struct error *err)
     if (!run_script(store, "BEGIN IMMEDIATE", err) ||
         !store_end(store, apply_migrations(store, err), err))
         return false;
-    /* So that the main file itself says what it is. If others are busy, a later one does it. */
+    /* Puts the schema and version in the main file. If it is busy, a later checkpoint does. */
     sqlite3_wal_checkpoint(store->db, NULL);
     return true;
 }

@@ -30,7 +30,7 @@ struct store {
     size_t next_evicted;
     int wal_frames; /* as of this connection's last commit */
 
-    /* Waiting for a lock ends once the head has stood still for the span `timeout`. */
+    /* The busy handler gives up once no other writer has committed for `timeout`. */
     int64_t timeout;
     int64_t waiting_since;
     int64_t waiting_at_seq;

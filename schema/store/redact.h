@@ -1,4 +1,4 @@
-/* Keeps secrets given on a command line out of the audit trail. It goes by looks alone. */
+/* Keeps secrets given on a command line out of the audit trail. It is a heuristic. */
 #ifndef WICKET_SCHEMA_STORE_REDACT_H
 #define WICKET_SCHEMA_STORE_REDACT_H
 

@@ -12,7 +12,7 @@
  */
 #define NONCE_LIMIT 256
 
-/* A path that --trace queued is known to exist, so it must not change the answer to a run. */
+/* A path that --trace queued exists, which a run must not learn from the answer to its request. */
 #define NOT_TRACED "(origin <> 'refusal' OR kind = 'host')"
 
 /*

@@ -74,8 +74,8 @@ static bool find_tip(struct store *store, bool *lost_events, struct error *err)
     return store->tip.seq < INT64_MAX / 2 || FAIL(err, "the store %s is corrupt", store->path);
 }
 
-/* A write to a file that is gone would be lost, and would move the head of its successor. */
-static bool still_in_place(const struct store *store, struct error *err)
+/* A write to an unlinked database would be lost, but would advance the new one's head file. */
+static bool check_not_moved(const struct store *store, struct error *err)
 {
     int moved = 0;
 
@@ -87,10 +87,10 @@ static bool still_in_place(const struct store *store, struct error *err)
 }
 
 /*
- * What was lost may have ended a grant, and SQLite drops a damaged write-ahead log without a word.
- * So unless there is no grant, the transaction goes to revoking them all, and its caller fails.
+ * SQLite drops a damaged write-ahead log silently, and a lost event may have revoked a grant.
+ * So if there are grants, this transaction revokes them all, and its caller fails.
  */
-static bool distrust_grants(struct store *store, struct error *err)
+static bool revoke_after_loss(struct store *store, struct error *err)
 {
     size_t count = 0;
     bool revoked = grants_revoke_all(store, "the store lost events", &count, err);
@@ -110,9 +110,9 @@ bool store_begin(struct store *store, struct error *err)
 {
     bool lost_events = false;
 
-    if (!still_in_place(store, err))
+    if (!check_not_moved(store, err))
         return false;
-    /* Just before a write, which then starts the log over in the blocks that it has already. */
+    /* Checkpoint just before a write, which then reuses the WAL's blocks from its start. */
     if (store->wal_frames >= RESTART_FRAMES)
         sqlite3_wal_checkpoint(store->db, NULL);
     if (!store_execute(store, "BEGIN IMMEDIATE", NULL, err))
@@ -120,7 +120,7 @@ bool store_begin(struct store *store, struct error *err)
     store->now = clock_now();
     if (!find_tip(store, &lost_events, err))
         return store_end(store, false, err);
-    return !lost_events || distrust_grants(store, err);
+    return !lost_events || revoke_after_loss(store, err);
 }
 
 static void mirror_to_syslog(const struct strings *lines)

@@ -344,7 +344,7 @@ static void a_process_killed_after_any_write_leaves_all_or_nothing(void **state)
 
         for (int step = 1; sound_length(ledger) == length; step++)
             die_at_write(ledger, changes[i], run, step);
-        assert_true(ledger_verify(ledger).kept_seq <= length);
+        assert_true(ledger_verify(ledger).head_file_seq <= length);
     }
     assert_int_equal(sound_length(ledger), 10);
 }

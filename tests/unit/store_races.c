@@ -75,7 +75,7 @@ static void fifty_writers_create_and_fill_one_store(void **state)
         assert_string_equal(verdict.problem, "");
         assert_int_equal(verdict.signatures, WRITERS + 1);
         assert_int_equal(verdict.head.seq, 3 * WRITERS + 1);
-        assert_int_equal(verdict.kept_seq, verdict.head.seq);
+        assert_int_equal(verdict.head_file_seq, verdict.head.seq);
     }
 }
 
@@ -119,7 +119,7 @@ static void a_slow_writer_does_not_move_the_head_back(void **state)
 
     ledger_start(ledger, "/w", 0);
     assert_true(head_advance(ledger_file(ledger, STORE_HEAD_FILE), &earlier.head));
-    assert_int_equal(ledger_verify(ledger).kept_seq, 2);
+    assert_int_equal(ledger_verify(ledger).head_file_seq, 2);
 }
 
 int main(void)

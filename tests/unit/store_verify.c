@@ -74,7 +74,7 @@ static void an_honest_store_passes(void **state)
 
     assert_string_equal(verdict.problem, "");
     assert_int_equal(verdict.head.seq, 9);
-    assert_int_equal(verdict.kept_seq, 9);
+    assert_int_equal(verdict.head_file_seq, 9);
     assert_int_equal(verdict.requests, 3);
     assert_int_equal(verdict.signatures, 2);
 }
@@ -228,7 +228,7 @@ static void a_head_that_lags_is_fine_and_catches_up(void **state)
     set_head(ledger, ledger_sql(ledger, "SELECT seq || ' ' || hash FROM events WHERE seq = 4"));
     ledger_assert_sound(ledger);
     ledger_start(ledger, "/w", 0);
-    assert_int_equal(ledger_verify(ledger).kept_seq, 10);
+    assert_int_equal(ledger_verify(ledger).head_file_seq, 10);
     ledger_assert_sound(ledger);
 }
 
