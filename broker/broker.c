@@ -99,8 +99,7 @@ static void on_work(uv_idle_t *idle)
         broker->publish_failed = !recorder_publish(recorder, &err);
     broker->must_publish = false;
     sweep_continue(sweep, recorder, clock_steady() + PASS_SLICE);
-    if (sweep->listing == NULL && rejections_are_due(&recorder->rejections) &&
-        !recorder_count_rejections(recorder, &sweep->error))
+    if (sweep->listing == NULL && !recorder_log_rejections(recorder, false, &sweep->error))
         sweep->left_files = true;
 
     uv_update_time(idle->loop);

@@ -20,6 +20,13 @@
 _Static_assert(REQUEST_RUN_LENGTH == RUN_ID_LENGTH, "the format names a run");
 _Static_assert(REQUEST_PUBLIC_KEY_SIZE == RUN_PUBLIC_KEY_SIZE, "the store keeps its key");
 
+static const char *const rejection_names[REJECTION_CAUSES] = {
+    [REJECTED_UNREADABLE] = "unreadable", [REJECTED_OVERSIZED] = "oversized",
+    [REJECTED_MALFORMED] = "malformed",   [REJECTED_FORGED] = "forged",
+    [REJECTED_RETIRED] = "retired",       [REJECTED_REPLAYED] = "replayed",
+    [REJECTED_QUEUE_FULL] = "queue_full",
+};
+
 bool recorder_open(struct recorder *recorder, const struct places *places, const char *workspace,
                    const struct run *own, struct error *err)
 {
@@ -88,10 +95,12 @@ static bool within_reply_rate(struct recorder *recorder)
 static enum take_result discard(struct recorder *recorder, const struct entry *entry,
                                 enum rejection cause)
 {
-    if (recorder->leaves_junk)
+    if (recorder->leaves_junk) {
         recorder->junk_left++;
-    else if (entry_remove(entry))
-        recorder->rejections.fresh[cause]++;
+    } else if (entry_remove(entry)) {
+        recorder->rejected[cause]++;
+        recorder->rejected_total++;
+    }
     return TAKE_DONE;
 }
 
@@ -102,7 +111,7 @@ static enum take_result refuse(struct recorder *recorder, const struct entry *en
     if (run) {
         json_auto_t *reply = json_object();
         json_put(reply, "state", json_from_text("refused"));
-        json_put(reply, "cause", json_from_text(rejection_name(cause)));
+        json_put(reply, "cause", json_from_text(rejection_names[cause]));
         json_put(reply, "error", json_from_text(why));
         /* A bad file is removed even if the disk is too full for the reply. */
         struct error ignored = {0};
@@ -267,16 +276,21 @@ bool recorder_publish(struct recorder *recorder, struct error *err)
             status_publish(recorder->places, recorder->store, recorder->own, err));
 }
 
-bool recorder_count_rejections(struct recorder *recorder, struct error *err)
+bool recorder_log_rejections(struct recorder *recorder, bool always, struct error *err)
 {
-    if (rejections_fresh(&recorder->rejections) == 0)
+    const int64_t count = recorder->rejected_total - recorder->rejected_logged;
+    if (count == 0 || (!always && count < recorder->rejected_logged))
         return true;
-    json_auto_t *details = json_array();
-    json_push(details, rejections_to_json(&recorder->rejections));
+    json_t *causes = json_object();
+    for (enum rejection cause = 0; cause < REJECTION_CAUSES; cause++)
+        if (recorder->rejected[cause] > 0)
+            json_put(causes, rejection_names[cause], json_integer(recorder->rejected[cause]));
+    json_auto_t *details = json_pack("[{sI so}]", "count", (json_int_t)count, "causes", causes);
     if (!open_store(recorder, err) ||
         !events_record(recorder->store, "request.rejected", recorder->workspace,
                        recorder->own ? recorder->own->id : NULL, details, err))
         return false;
-    rejections_mark_recorded(&recorder->rejections);
+    memset(recorder->rejected, 0, sizeof recorder->rejected);
+    recorder->rejected_logged = recorder->rejected_total;
     return true;
 }

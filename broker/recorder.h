@@ -7,8 +7,19 @@
 #define WICKET_BROKER_RECORDER_H
 
 #include "broker/reader_link.h"
-#include "broker/rejections.h"
 #include "schema/store/runs.h"
+
+/* Rejected files are counted, not stored, so that a flood cannot fill the store. */
+enum rejection {
+    REJECTED_UNREADABLE,
+    REJECTED_OVERSIZED,
+    REJECTED_MALFORMED,
+    REJECTED_FORGED,
+    REJECTED_RETIRED,
+    REJECTED_REPLAYED,
+    REJECTED_QUEUE_FULL,
+    REJECTION_CAUSES,
+};
 
 /* Requests that were new to the queue. */
 struct arrivals {
@@ -29,8 +40,10 @@ struct recorder {
 
     struct store *store; /* opened on first use, as STORE_RECORDER */
     struct subprocess reader;
-    struct run signer; /* the last one that was looked up */
-    struct rejections rejections;
+    struct run signer;                  /* the last one that was looked up */
+    int64_t rejected[REJECTION_CAUSES]; /* not yet in the audit trail */
+    int64_t rejected_total;
+    int64_t rejected_logged;
     bool leaves_junk; /* in the inbox and uncounted, once the last sweep is out of time */
     size_t junk_left;
     struct arrivals arrivals;
@@ -56,7 +69,10 @@ enum take_result recorder_take(struct recorder *recorder, int inbox, const char 
 void recorder_remove_unfinished(struct recorder *recorder, int inbox, const char *name);
 /* Writes what `status` reads in its own run, if it has one. */
 MUST_CHECK bool recorder_publish(struct recorder *recorder, struct error *err);
-/* Puts the rejections that are not yet in the audit trail there, if there are any. */
-MUST_CHECK bool recorder_count_rejections(struct recorder *recorder, struct error *err);
+/*
+ * Logs the rejections that are not yet in the audit trail. Unless `always`, it waits until their
+ * total has doubled, so that n files make about log2(n) events.
+ */
+MUST_CHECK bool recorder_log_rejections(struct recorder *recorder, bool always, struct error *err);
 
 #endif

@@ -8,7 +8,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <sodium.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define MAGIC "wicket-request 1 "

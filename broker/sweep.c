@@ -89,7 +89,7 @@ bool sweep_in_full(struct recorder *recorder, int64_t timeout, struct error *err
     if (recorder->junk_left > 0)
         warning("%zu junk files are left in %s/" INBOX_PATH "; it is safe to delete them",
                 recorder->junk_left, recorder->workspace);
-    bool counted = recorder_count_rejections(recorder, err);
+    bool counted = recorder_log_rejections(recorder, true, err);
     if (sweep.left_files)
         *err = sweep.error;
     return counted && !sweep.left_files;

@@ -9,7 +9,6 @@
 #include "schema/store/decide.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { REASON_LINES = 6 };

@@ -2,7 +2,6 @@
 
 #include "common/buffer.h"
 #include "common/text.h"
-#include "schema/store/decide.h"
 #include "schema/store/runs.h"
 
 #include <inttypes.h>

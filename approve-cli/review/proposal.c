@@ -3,9 +3,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "profiles/explain/risks.h"
-#include "schema/store/decide.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -6,7 +6,6 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/platform.h"
-#include "common/text.h"
 #include "profiles/explain/explain.h"
 
 #include <errno.h>

@@ -2,7 +2,6 @@
 
 #include "broker/exchange.h"
 #include "common/clock.h"
-#include "common/text.h"
 
 #include <errno.h>
 #include <inttypes.h>

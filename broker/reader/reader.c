@@ -6,20 +6,9 @@
 
 #include <errno.h>
 #include <jansson.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-static bool receive_question(struct reader_question *question)
-{
-    for (size_t have = 0; have < sizeof *question;) {
-        ssize_t count = read(STDIN_FILENO, (char *)question + have, sizeof *question - have);
-        if (count == 0 || (count < 0 && errno != EINTR))
-            return false;
-        if (count > 0)
-            have += (size_t)count;
-    }
-    return true;
-}
 
 static bool send_answer(struct reader_answer *answer, enum reader_verdict verdict,
                         const struct error *err)
@@ -32,7 +21,7 @@ static bool send_answer(struct reader_answer *answer, enum reader_verdict verdic
 static bool answer_one(void)
 {
     struct reader_question question;
-    if (!receive_question(&question))
+    if (fread(&question, sizeof question, 1, stdin) != 1)
         return false;
     struct reader_answer answer = {0};
     struct error err = {0};

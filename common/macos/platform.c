@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libproc.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
