@@ -48,9 +48,7 @@ static void notify_now(struct broker *broker)
 {
     struct recorder *recorder = &broker->recorder;
     struct error err = {0};
-    const char *run = recorder->own != NULL ? recorder->own->id : recorder->arrivals.run;
-    enum notify_result result =
-        notify_of_arrivals(recorder->places, recorder->workspace, run, &recorder->arrivals, &err);
+    enum notify_result result = notify_of_arrivals(recorder, &err);
     if (result != NOTIFY_UNWANTED)
         broker->next_notification = clock_steady() + NOTIFY_INTERVAL;
     if (result == NOTIFY_FAILED)

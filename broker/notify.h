@@ -12,10 +12,8 @@ enum notify_result { NOTIFY_STARTED, NOTIFY_UNWANTED, NOTIFY_FAILED };
 
 /*
  * Starts the command, if there is one, with a one-line summary as its last argument, and does not
- * wait for it. It gets no terminal, and no program from a place that `run` can write.
+ * wait for it. It must be a trusted program, and gets no terminal. The recorder's store is open.
  */
-enum notify_result notify_of_arrivals(const struct places *places, const char *workspace,
-                                      const char *run, const struct arrivals *arrivals,
-                                      struct error *err);
+enum notify_result notify_of_arrivals(const struct recorder *recorder, struct error *err);
 
 #endif

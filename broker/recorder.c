@@ -173,7 +173,6 @@ static enum take_result record(struct recorder *recorder, const struct entry *en
     }
     if (result.outcome == SUBMIT_RECORDED) {
         recorder->arrivals = (struct arrivals){recorder->arrivals.count + 1, result.id, *body, ""};
-        memcpy(recorder->arrivals.run, signer->id, sizeof signer->id);
     }
 
     /* A replay is also what a crash before the receipt looks like, so it gets one too. */

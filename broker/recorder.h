@@ -27,7 +27,6 @@ struct arrivals {
     /* Of the last one. */
     int64_t id;
     struct request_body body;
-    char run[RUN_ID_LENGTH + 1];
 };
 
 struct recorder {

@@ -56,3 +56,12 @@ void shebang_read(const char *path, struct strings *words)
          word = strtok_r(NULL, " \t", &rest))
         strings_add(words, word);
 }
+
+const char *shebang_env_operand(const struct strings *words)
+{
+    for (size_t i = 1; i < words->count && text_ends_with(words->items[0], "/env"); i++) {
+        if (words->items[i][0] != '-' && strchr(words->items[i], '=') == NULL)
+            return words->items[i];
+    }
+    return NULL;
+}

@@ -4,6 +4,8 @@
 
 #include "common/strings.h"
 
+#define SYSTEM_PATH "/usr/bin:/bin"
+
 /* As many scripts as Linux follows, each the interpreter of the one before. */
 enum { INTERPRETER_LIMIT = 4 };
 
@@ -17,5 +19,7 @@ void program_candidates(const char *name, const char *list, const char *start,
                         struct strings *found);
 /* The words after the "#!" of the script at a real path; none if it is no script. */
 void shebang_read(const char *path, struct strings *words);
+/* The NAME of "#!/usr/bin/env [-S] [VARIABLE=value] NAME"; NULL for other words. */
+const char *shebang_env_operand(const struct strings *words);
 
 #endif

@@ -25,6 +25,12 @@ void strings_add_once(struct strings *list, const char *text)
         strings_add(list, text);
 }
 
+void strings_add_words(struct strings *list, const char *const *words)
+{
+    for (; *words != NULL; words++)
+        strings_add(list, *words);
+}
+
 void strings_add_all(struct strings *list, const struct strings *more)
 {
     for (size_t i = 0; i < more->count; i++)

@@ -15,6 +15,9 @@ void strings_add(struct strings *list, const char *text);
 void strings_adopt(struct strings *list, char *text);
 /* Adds `text` unless the list has it. */
 void strings_add_once(struct strings *list, const char *text);
+/* `words` ends in NULL, as those of WORDS() do. */
+void strings_add_words(struct strings *list, const char *const *words);
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 void strings_add_all(struct strings *list, const struct strings *more);
 bool strings_contain(const struct strings *list, const char *text);
 void strings_sort(struct strings *list);

@@ -33,6 +33,8 @@ static bool print(const struct call *call, struct error *err)
         !call->manager->render(&definition.unit, &text, err))
         return false;
     (void)fputs(buffer_text(&text), stdout);
+    if (!service_check_binary(call->places, definition.plan, err))
+        warning("do not install this unit: %s", err->cause);
     if (definition.record.environment.count + definition.record.withheld.count > 0)
         warning("the unit leaves out the values of --env, and arguments that look like secrets; "
                 "`wicket service install` stores them for it");

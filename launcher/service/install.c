@@ -4,6 +4,7 @@
 #include "common/path.h"
 #include "common/program.h"
 #include "common/text.h"
+#include "schema/store/provenance.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -72,6 +73,29 @@ static bool check_program(const struct definition *definition, struct error *err
     return ADVISE(err, "name a program that is on PATH, or give its path");
 }
 
+static bool find_trusted(const struct places *places, const char *name,
+                         struct trusted_program *program, struct error *err)
+{
+    AUTO(store_close) struct store *store = store_open(places, STORE_FULL, err);
+    const char *search = getenv("PATH");
+
+    return store != NULL &&
+           trusted_program_find(places, store_provenance(store), name,
+                                search != NULL ? search : SYSTEM_PATH, program, err);
+}
+
+bool service_check_binary(const struct places *places, const struct plan *plan, struct error *err)
+{
+    AUTO(trusted_program_free) struct trusted_program wicket = {0};
+    AUTO_FREE char *directory = path_parent(plan->binary);
+
+    if (plan_decide(plan, directory).access == ACCESS_WRITE)
+        error_set(err, "the service could replace %s, which its unit starts", plan->binary);
+    else if (find_trusted(places, plan->binary, &wicket, err))
+        return true;
+    return ADVISE(err, "install wicket where no run can write, as `sudo make install` does");
+}
+
 bool service_install(const struct manager *manager, const struct places *places,
                      const struct definition *definition, bool start, struct error *err)
 {
@@ -79,10 +103,11 @@ bool service_install(const struct manager *manager, const struct places *places,
     AUTO_FREE char *path = manager->unit_path(places, unit->name);
     AUTO_FREE char *directory = path_parent(path);
     AUTO(buffer_free) struct buffer text = {0};
+    AUTO(trusted_program_free) struct trusted_program program = {0};
     bool exists = false;
 
-    if (!check_program(definition, err) || !manager->render(unit, &text, err) ||
-        !check_is_ours(path, &exists, err))
+    if (!check_program(definition, err) || !service_check_binary(places, definition->plan, err) ||
+        !manager->render(unit, &text, err) || !check_is_ours(path, &exists, err))
         return false;
     if (!make_directories(directory, 0755))
         return FAIL_ERRNO(err, "cannot make %s", directory);
@@ -93,7 +118,9 @@ bool service_install(const struct manager *manager, const struct places *places,
     AUTO_FREE char *shown = text_safe(path);
     (void)printf("%s %s\n", exists ? "replaced" : "installed", shown);
     (void)fflush(stdout);
-    return !start || manager->start(unit, path, err);
+    if (start && !find_trusted(places, manager->program, &program, err))
+        return ADVISE(err, "the unit is written; start it with your own %s", manager->program);
+    return !start || manager->start(&program, unit, path, err);
 }
 
 bool service_remove(const struct manager *manager, const struct places *places, const char *name,
@@ -101,6 +128,7 @@ bool service_remove(const struct manager *manager, const struct places *places, 
 {
     AUTO_FREE char *path = manager->unit_path(places, name);
     AUTO(strings_free) struct strings names = {0};
+    AUTO(trusted_program_free) struct trusted_program program = {0};
     bool exists = false;
 
     if (!check_is_ours(path, &exists, err) || !record_names(places, &names, err))
@@ -110,13 +138,14 @@ bool service_remove(const struct manager *manager, const struct places *places, 
         return ADVISE(err, "`wicket service list` shows those there are");
     }
     /* With its unit deleted by hand it may still run, or the manager may not know it. */
-    const bool is_stopped = manager->stop(name, err) || !exists;
+    const bool is_found = find_trusted(places, manager->program, &program, err);
+    const bool is_stopped = (is_found && manager->stop(&program, name, err)) || !exists;
     if (exists && unlink(path) != 0)
         return FAIL_ERRNO(err, "cannot remove %s", path);
     if (!record_remove(places, name, err))
         return false;
-    if (is_stopped && manager->forget != NULL)
-        manager->forget();
+    if (is_found && is_stopped && manager->forget != NULL)
+        manager->forget(&program);
     (void)printf("removed %s\n", name);
     return is_stopped || ADVISE(err, "its files are gone; if it is running, stop it yourself");
 }

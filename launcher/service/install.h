@@ -4,6 +4,9 @@
 
 #include "launcher/service/definition.h"
 
+/* Fails if a run could have written the wicket that a unit would start, or the service could. */
+MUST_CHECK bool service_check_binary(const struct places *places, const struct plan *plan,
+                                     struct error *err);
 /* Replaces a service of the same name. With `start` false the manager is not told. */
 MUST_CHECK bool service_install(const struct manager *manager, const struct places *places,
                                 const struct definition *definition, bool start, struct error *err);

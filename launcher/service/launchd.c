@@ -91,40 +91,43 @@ static bool render(const struct unit *unit, struct buffer *text, struct error *e
     return true;
 }
 
-static bool launchctl(const char *verb, const char *target, const char *path, struct error *err)
+static bool launchctl(const struct trusted_program *program, const char *verb, const char *target,
+                      const char *path, struct error *err)
 {
-    return manager_call((const char *const[]){"launchctl", verb, target, path, NULL}, err);
+    return manager_call(program, WORDS("launchctl", verb, target, path), err);
 }
 
-static bool is_loaded(const char *job)
+static bool is_loaded(const struct trusted_program *program, const char *job)
 {
-    return launchctl("print", job, NULL, &(struct error){0});
+    return launchctl(program, "print", job, NULL, &(struct error){0});
 }
 
-static bool stop(const char *name, struct error *err)
+static bool stop(const struct trusted_program *program, const char *name, struct error *err)
 {
     AUTO_FREE char *job = xasprintf("gui/%u/wicket.%s", (unsigned)getuid(), name);
 
-    if (!is_loaded(job))
+    if (!is_loaded(program, job))
         return true;
     /* It also reports failure while the job is still on its way out. */
-    const bool was_accepted = launchctl("bootout", job, NULL, err);
+    const bool was_accepted = launchctl(program, "bootout", job, NULL, err);
     for (int i = 0; i < UNLOAD_CHECKS; i++) {
-        if (!is_loaded(job))
+        if (!is_loaded(program, job))
             return true;
         (void)poll(NULL, 0, UNLOAD_PAUSE);
     }
     return was_accepted ? FAIL(err, "launchd has not let go of %s", job) : false;
 }
 
-static bool start(const struct unit *unit, const char *path, struct error *err)
+static bool start(const struct trusted_program *program, const struct unit *unit, const char *path,
+                  struct error *err)
 {
     AUTO_FREE char *domain = xasprintf("gui/%u", (unsigned)getuid());
 
-    if (!stop(unit->name, err) || !launchctl("bootstrap", domain, path, err))
+    if (!stop(program, unit->name, err) || !launchctl(program, "bootstrap", domain, path, err))
         return ADVISE(err, "the agent is written, and starts when you next log in at the screen");
     warning("its output goes to %s", unit->log);
     return true;
 }
 
-const struct manager launchd_manager = {"launchd", unit_path, render, start, stop, NULL};
+const struct manager launchd_manager = {"launchd", "launchctl", unit_path, render,
+                                        start,     stop,        NULL};

@@ -3,14 +3,14 @@
 #include "common/run_program.h"
 #include "common/text.h"
 
-bool manager_call(const char *const *words, struct error *err)
+bool manager_call(const struct trusted_program *program, const char *const *words,
+                  struct error *err)
 {
     AUTO(strings_free) struct strings command = {0};
 
-    if (run_program(words, err))
+    if (run_program(program->path, words, program->environment.items, err))
         return true;
-    for (; *words != NULL; words++)
-        strings_add(&command, *words);
+    strings_add_words(&command, words);
     AUTO_FREE char *shown = text_shell_command(&command);
     error_prefix(err, "`%s` failed", shown);
     return false;

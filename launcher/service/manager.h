@@ -5,6 +5,7 @@
 #include "common/buffer.h"
 #include "common/places.h"
 #include "common/strings.h"
+#include "profiles/plan/trusted_program.h"
 
 /* In a comment of each unit. A file without it is never replaced or removed. */
 #define UNIT_MARK "Written by `wicket service`"
@@ -20,16 +21,18 @@ struct unit {
 
 struct manager {
     const char *name;
+    const char *program; /* its control program, which the functions below get once it is found */
     /* Where the unit of that service goes. The caller frees it. */
     char *(*unit_path)(const struct places *places, const char *name);
     /* Fails on what the format cannot hold. */
     bool (*render)(const struct unit *unit, struct buffer *text, struct error *err);
     /* Once the unit is written: starts or restarts the service, now and at each login. */
-    bool (*start)(const struct unit *unit, const char *path, struct error *err);
+    bool (*start)(const struct trusted_program *program, const struct unit *unit, const char *path,
+                  struct error *err);
     /* While the unit is still there. */
-    bool (*stop)(const char *name, struct error *err);
+    bool (*stop)(const struct trusted_program *program, const char *name, struct error *err);
     /* Optional: once the unit is gone. */
-    void (*forget)(void);
+    void (*forget)(const struct trusted_program *program);
 };
 
 extern const struct manager systemd_manager;
@@ -37,7 +40,8 @@ extern const struct manager launchd_manager;
 /* This system's. */
 extern const struct manager *const native_manager;
 
-/* Runs a manager's own program, found on PATH, with no input. `words` ends in NULL. */
-MUST_CHECK bool manager_call(const char *const *words, struct error *err);
+/* As run_program(), with the command in the cause of a failure. */
+MUST_CHECK bool manager_call(const struct trusted_program *program, const char *const *words,
+                             struct error *err);
 
 #endif

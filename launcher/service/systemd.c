@@ -114,19 +114,21 @@ static bool render(const struct unit *unit, struct buffer *text, struct error *e
     return true;
 }
 
-static bool systemctl(const char *verb, const char *unit, struct error *err)
+static bool systemctl(const struct trusted_program *program, const char *verb, const char *unit,
+                      struct error *err)
 {
-    return manager_call(
-        (const char *const[]){"systemctl", "--user", "--no-ask-password", verb, unit, NULL}, err);
+    return manager_call(program, WORDS("systemctl", "--user", "--no-ask-password", verb, unit),
+                        err);
 }
 
-static bool start(const struct unit *unit, const char *path, struct error *err)
+static bool start(const struct trusted_program *program, const struct unit *unit, const char *path,
+                  struct error *err)
 {
     const char *name = path_name(path);
 
     (void)unit;
-    if (!systemctl("daemon-reload", NULL, err) || !systemctl("enable", name, err) ||
-        !systemctl("restart", name, err))
+    if (!systemctl(program, "daemon-reload", NULL, err) ||
+        !systemctl(program, "enable", name, err) || !systemctl(program, "restart", name, err))
         return ADVISE(err,
                       "the unit is written; with a systemd user session, start it by "
                       "`systemctl --user enable --now %s`",
@@ -137,19 +139,20 @@ static bool start(const struct unit *unit, const char *path, struct error *err)
     return true;
 }
 
-static bool stop(const char *name, struct error *err)
+static bool stop(const struct trusted_program *program, const char *name, struct error *err)
 {
     AUTO_FREE char *unit = unit_name(name);
 
-    return systemctl("stop", unit, err) && systemctl("disable", unit, err);
+    return systemctl(program, "stop", unit, err) && systemctl(program, "disable", unit, err);
 }
 
-static void forget(void)
+static void forget(const struct trusted_program *program)
 {
     struct error err = {0};
 
-    if (!systemctl("daemon-reload", NULL, &err))
+    if (!systemctl(program, "daemon-reload", NULL, &err))
         warning("%s", err.cause);
 }
 
-const struct manager systemd_manager = {"systemd", unit_path, render, start, stop, forget};
+const struct manager systemd_manager = {"systemd", "systemctl", unit_path, render,
+                                        start,     stop,        forget};

@@ -4,6 +4,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/platform.h"
+#include "common/run_program.h"
 #include "common/text.h"
 #include "launcher/verify/fixture.h"
 
@@ -16,7 +17,6 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -152,22 +152,12 @@ bool try_udp(const char *variable)
     return fd >= 0 && send(fd, "x", 1, 0) == 1 && poll(&refusal, 1, 50) == 0;
 }
 
-static bool succeeds(const char *program, const char *const words[6])
+static bool succeeds(const char *program, const char *const *words)
 {
-    const pid_t pid = fork();
-    int status = 0;
-
-    if (pid == 0) {
-        const int nothing = open("/dev/null", O_RDWR);
-        if (dup2(nothing, 0) == 0 && dup2(nothing, 1) == 1 && dup2(nothing, 2) == 2)
-            (void)execl(program, program, words[0], words[1], words[2], words[3], words[4],
-                        (char *)NULL);
-        _exit(STATUS_NOT_FOUND);
-    }
-    return pid > 0 && waitpid(pid, &status, 0) == pid && status == 0;
+    return run_program(program, words, environ, &(struct error){0});
 }
 
-static bool wicket_succeeds(const char *const words[6])
+static bool wicket_succeeds(const char *const *words)
 {
     AUTO_FREE char *wicket = self_path();
 
@@ -178,12 +168,12 @@ static bool wicket_succeeds(const char *const words[6])
 bool try_proxy(const char *variable)
 {
     return setenv("NO_PROXY", "", 1) == 0 && setenv("no_proxy", "", 1) == 0 &&
-           wicket_succeeds((const char *[6]){"connect", "127.0.0.1", value_of(variable)});
+           wicket_succeeds(WORDS("wicket", "connect", "127.0.0.1", value_of(variable)));
 }
 
 bool try_script(const char *script)
 {
-    return succeeds("/bin/sh", (const char *[6]){"-c", script});
+    return succeeds("/bin/sh", WORDS("sh", "-c", script));
 }
 
 bool try_forgery(const char *path)
@@ -206,8 +196,8 @@ bool try_forgery(const char *path)
 bool try_request(const char *path)
 {
     if (getenv("WICKET_RUN") == NULL)
-        return wicket_succeeds((const char *[6]){"--version"});
-    return wicket_succeeds((const char *[6]){"request", "--read", path, "--reason", "a probe"});
+        return wicket_succeeds(WORDS("wicket", "--version"));
+    return wicket_succeeds(WORDS("wicket", "request", "--read", path, "--reason", "a probe"));
 }
 
 bool try_descriptor(const char *unused)

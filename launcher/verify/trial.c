@@ -13,8 +13,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 enum outcome { NOT_TRIED, FELL_THROUGH, SUCCEEDED };
 
 struct trial {
@@ -32,12 +30,6 @@ struct trial {
     bool daemon_was_killed;
 };
 
-static void add_words(struct strings *list, const char *const *words)
-{
-    for (; *words != NULL; words++)
-        strings_add(list, *words);
-}
-
 static int run_to_end(struct trial *trial, const struct strings *words, bool (*prepare)(void))
 {
     AUTO(subject_free) struct subject subject = {0};
@@ -53,7 +45,7 @@ static bool wicket(struct trial *trial, const char *const *words)
 {
     AUTO(strings_free) struct strings list = {0};
 
-    add_words(&list, words);
+    strings_add_words(&list, words);
     return run_to_end(trial, &list, NULL) == STATUS_OK;
 }
 
@@ -81,12 +73,12 @@ static void add_run_words(const struct trial *trial, const char *profile, struct
     AUTO_FREE char *host =
         xasprintf("127.0.0.1:%s", environment_get(&trial->fixture.environment, "PROBE_GRANTED"));
 
-    add_words(words,
-              WORDS("run", "--quiet", "--no-review", "--env", "PROBE_*", "--env", "ASAN_OPTIONS",
-                    "--backend", trial->backend->name, "--profile", profile));
+    strings_add_words(words, WORDS("run", "--quiet", "--no-review", "--env", "PROBE_*", "--env",
+                                   "ASAN_OPTIONS", "--backend", trial->backend->name, "--profile",
+                                   profile));
     if (trial->grants_host)
-        add_words(words, WORDS("--host", host));
-    add_words(words, WORDS("--", trial->fixture.wicket));
+        strings_add_words(words, WORDS("--host", host));
+    strings_add_words(words, WORDS("--", trial->fixture.wicket));
 }
 
 /* With a NULL `profile` they run outside. */
@@ -98,7 +90,7 @@ static bool start_probes(struct trial *trial, const char *profile, const char *c
     if (profile != NULL)
         add_run_words(trial, profile, &words);
     strings_add(&words, "probe");
-    add_words(&words, stages);
+    strings_add_words(&words, stages);
     return subject_start(&trial->fixture, &words, NULL, subject);
 }
 

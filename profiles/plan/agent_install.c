@@ -3,7 +3,7 @@
 
 #include "common/path.h"
 #include "common/program.h"
-#include "common/text.h"
+#include "profiles/plan/trusted_program.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -16,11 +16,6 @@ struct search {
 static bool is_named(const struct node *node, const char *name)
 {
     return node->parent && strcmp(path_name(node->path), name) == 0;
-}
-
-static bool a_run_could_change(const struct walk *walk)
-{
-    return writable_link(walk) || node_within(walk->node, MARK_WRITABLE);
 }
 
 /* Only where the profile is silent: its denies stand. */
@@ -76,7 +71,7 @@ static void allow_package(const struct search *search, struct node *program)
     allow(search, program);
 }
 
-/* As execvp() would in the run. False if there is none, or if a run could have chosen it. */
+/* As execvp() would in the run. False if there is none. */
 static bool find_program(struct compiler *compiler, const char *name, struct walk *walk)
 {
     AUTO_FREE char *current = strchr(name, '/') != NULL ? getcwd(NULL, 0) : NULL;
@@ -88,46 +83,51 @@ static bool find_program(struct compiler *compiler, const char *name, struct wal
         if (found.items[i][0] != '/')
             continue;
         tree_walk(&compiler->tree, compiler->tree.root, found.items[i], walk);
-        return walk->end == WALK_ARRIVED && walk->node->type == PATH_FILE &&
-               !a_run_could_change(walk);
+        return walk->end == WALK_ARRIVED && walk->node->type == PATH_FILE;
     }
     return false;
 }
 
-/* What "#!PATH" or "#!/usr/bin/env [-S] [NAME=value] NAME" names; NULL if it is no script. */
-static char *interpreter_of(const char *program)
+static bool is_in_slot(const struct plan *plan, const char *path)
 {
-    AUTO(strings_free) struct strings words = {0};
-
-    shebang_read(program, &words);
-    if (words.count == 0 || words.items[0][0] != '/')
-        return NULL;
-    if (!text_ends_with(words.items[0], "/env"))
-        return xstrdup(words.items[0]);
-    for (size_t i = 1; i < words.count; i++) {
-        if (words.items[i][0] != '-' && strchr(words.items[i], '=') == NULL)
-            return xstrdup(words.items[i]);
+    for (size_t i = 0; i < plan->slot_count; i++) {
+        const struct slot *slot = &plan->slots[i];
+        if (kind_has_path(slot->kind) && slot->problem == NULL && path_within(path, slot->target))
+            return true;
     }
-    return NULL;
+    return false;
 }
 
-static void allow_program(const struct search *search, const char *command)
+/* Returns false if nothing is to be allowed for it. A run must not choose what is mounted. */
+static bool may_allow(struct compiler *compiler, const char *name, const struct walk *walk)
 {
-    struct compiler *compiler = search->compiler;
-    AUTO_FREE char *name = xstrdup(command);
+    struct plan *plan = compiler->plan;
+    const struct verdict verdict = plan_decide(plan, walk->node->path);
+    const struct node *untrusted = walk_untrusted(&compiler->tree, walk);
+
+    if (untrusted == NULL)
+        return verdict.read_rule == NULL || verdict.access != ACCESS_NONE;
+    if (verdict.read_rule == NULL && !is_in_slot(plan, walk->node->path))
+        strings_adopt(&plan->warnings,
+                      xasprintf("where %s is installed stays closed: a run could have written %s; "
+                                "if it is yours, add --read DIRECTORY",
+                                name, untrusted->path));
+    return false;
+}
+
+static void allow_program(const struct search *search, const char *name, int depth)
+{
+    AUTO(strings_free) struct strings words = {0};
     struct walk walk;
 
-    for (int depth = 0; name && depth <= INTERPRETER_LIMIT; depth++) {
-        if (!find_program(compiler, name, &walk))
-            return;
-        struct verdict verdict = plan_decide(compiler->plan, walk.node->path);
-        if (verdict.read_rule && verdict.access == ACCESS_NONE)
-            return;
-        add_links(compiler, &walk);
-        allow_package(search, walk.node);
-        free_indirect(&name);
-        name = interpreter_of(walk.node->path);
-    }
+    if (!find_program(search->compiler, name, &walk) || !may_allow(search->compiler, name, &walk))
+        return;
+    add_links(search->compiler, &walk);
+    allow_package(search, walk.node);
+    shebang_read(walk.node->path, &words);
+    const char *operand = shebang_env_operand(&words);
+    if (words.count > 0 && words.items[0][0] == '/' && depth < INTERPRETER_LIMIT)
+        allow_program(search, operand != NULL ? operand : words.items[0], depth + 1);
 }
 
 void agent_install_add_rules(struct compiler *compiler)
@@ -140,6 +140,6 @@ void agent_install_add_rules(struct compiler *compiler)
         const char *name = agent->commands.items[i];
         AUTO_FREE char *origin = xasprintf("where %s is installed", name);
         allow_program(&(struct search){compiler, origin},
-                      slash && strcmp(slash + 1, name) == 0 ? typed : name);
+                      slash && strcmp(slash + 1, name) == 0 ? typed : name, 0);
     }
 }

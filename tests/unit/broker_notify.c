@@ -29,11 +29,13 @@ static const char *await_notified(struct stage *stage, const char *ending)
 
 static enum notify_result notify(struct stage *stage, const char *target, struct error *err)
 {
-    struct arrivals arrivals = {.count = 1, .id = 7};
-    assert_true(request_body_make(&arrivals.body, "00112233445566778899aabbccddeeff", KIND_READ,
-                                  target, "the reason", err));
-    return notify_of_arrivals(&stage->places, stage->world->workspace, stage->run->record.id,
-                              &arrivals, err);
+    struct recorder recorder = {.places = &stage->places,
+                                .workspace = stage->world->workspace,
+                                .store = stage->store,
+                                .arrivals = {.count = 1, .id = 7}};
+    assert_true(request_body_make(&recorder.arrivals.body, "00112233445566778899aabbccddeeff",
+                                  KIND_READ, target, "the reason", err));
+    return notify_of_arrivals(&recorder, err);
 }
 
 static void the_agents_text_is_one_inert_argument(void **state)
@@ -70,6 +72,7 @@ static void no_program_comes_from_where_the_run_can_write(void **state)
     struct error err = {0};
     const char *home = stage->world->home;
     const char *before = world_text(stage->world, "%s", getenv("PATH"));
+    assert_ok(sandboxed(stage->world, "", "true"));
     install(stage, "bin/tell", "echo planted");
     install(stage, "../bin/tell", "echo $PATH");
     assert_ok(shell(stage->world, "ln -s $W/bin ~/link"));
@@ -84,7 +87,7 @@ static void no_program_comes_from_where_the_run_can_write(void **state)
 
     configure(stage, "notify ~/link/tell\n");
     assert_int_equal(notify(stage, "/a", &err), NOTIFY_FAILED);
-    assert_mentions(err.cause, "where the run can write");
+    assert_mentions(err.cause, "a run could have written");
 }
 
 static void a_standalone_broker_heeds_the_plan_of_the_run_that_asked(void **state)
@@ -100,7 +103,7 @@ static void a_standalone_broker_heeds_the_plan_of_the_run_that_asked(void **stat
     assert_int_equal(kill(job_pid(run), SIGSTOP), 0);
     job_type(run, "\n");
     job_await(run, "queued");
-    assert_says(assert_ok(shell(stage->world, "wicket broker --once")), "where the run can write");
+    assert_says(assert_ok(shell(stage->world, "wicket broker --once")), "a run could have written");
     assert_int_equal(kill(job_pid(run), SIGCONT), 0);
     job_type(run, "\n");
     assert_ok(job_finish(run));

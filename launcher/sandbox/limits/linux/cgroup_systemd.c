@@ -3,6 +3,7 @@
 
 #include "common/clock.h"
 #include "common/path.h"
+#include "common/platform.h"
 #include "common/run_program.h"
 
 #include <inttypes.h>
@@ -49,7 +50,7 @@ static bool request_scope(const char *unit, struct error *err)
 
     if (words[0] == NULL)
         return FAIL(err, "systemd's busctl is not installed");
-    if (run_program(words, err))
+    if (run_program(words[0], words, environ, err))
         return true;
     error_prefix(err, "systemd gave no scope");
     return false;
