@@ -172,7 +172,7 @@ static enum take_result record(struct recorder *recorder, const struct entry *en
         return refuse(recorder, entry, signer, REJECTED_QUEUE_FULL, why);
     }
     if (result.outcome == SUBMIT_RECORDED) {
-        recorder->arrivals = (struct arrivals){recorder->arrivals.count + 1, result.id, *body, ""};
+        recorder->arrivals = (struct arrivals){recorder->arrivals.count + 1, result.id, *body};
     }
 
     /* A replay is also what a crash before the receipt looks like, so it gets one too. */

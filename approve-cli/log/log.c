@@ -4,6 +4,7 @@
 #include "approve-cli/review/target.h"
 #include "common/clock.h"
 #include "common/memory.h"
+#include "profiles/plan/tree.h"
 #include "schema/audit/history.h"
 #include "schema/store/chain.h"
 
@@ -55,7 +56,7 @@ static int list(const struct arguments *arguments, struct listing *listing)
 {
     const char *directory = flag_value(arguments, "workspace");
     AUTO_FREE char *given = directory ? target_absolute(directory, &listing->err) : NULL;
-    AUTO_FREE char *workspace = given ? target_as_recorded(given) : NULL;
+    AUTO_FREE char *workspace = given ? follow_links(given) : NULL;
 
     if (directory && !given)
         return error_report(&listing->err);
@@ -78,7 +79,7 @@ static bool add_paths(const struct arguments *arguments, struct strings *paths, 
         if (!path)
             return false;
         strings_adopt(paths, path);
-        strings_adopt(paths, target_as_recorded(path));
+        strings_adopt(paths, follow_links(path));
     }
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include "approve-cli/review/target.h"
 #include "approve-cli/terminal/terminal.h"
+#include "profiles/plan/tree.h"
 #include "profiles/plan/workspace.h"
 #include "schema/store/provenance.h"
 
@@ -67,7 +68,7 @@ static bool list_by_path(struct approver *approver, const char *directory, unsig
     AUTO_FREE char *typed = target_absolute(directory, err);
     if (typed == NULL)
         return false;
-    AUTO_FREE char *path = target_as_recorded(typed);
+    AUTO_FREE char *path = follow_links(typed);
     struct request_filter filter = {.states = states, .workspace = path};
     return requests_list(approver->store, &filter, requests, err) &&
            (requests->count > 0 || FAIL(err, "there is no workspace at %s", path));

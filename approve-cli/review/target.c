@@ -24,15 +24,6 @@ char *target_absolute(const char *typed, struct error *err)
     return NULL;
 }
 
-char *target_as_recorded(const char *path)
-{
-    AUTO(tree_free) struct tree tree = tree_make(TREE_SMALL, NULL);
-    struct walk walk;
-
-    tree_walk(&tree, tree.root, path, &walk);
-    return xstrdup(walk.end == WALK_ARRIVED ? walk.node->path : path);
-}
-
 /* Only root's links are the system's own, and not even those when the user is root. */
 static const char *first_user_link(const struct walk *walk)
 {

@@ -16,8 +16,6 @@ struct target {
 
 /* A typed path as a clean one. NULL if the current directory is needed and gone. */
 char *target_absolute(const char *typed, struct error *err);
-/* A clean path, resolved as far as it still exists: the store outlives what it speaks of. */
-char *target_as_recorded(const char *path);
 
 /* `path` is absolute. */
 MUST_CHECK bool target_resolve(const char *path, struct target *target, struct error *err);

@@ -1,6 +1,7 @@
 #include "approve-cli/review/workspace_plan.h"
 
 #include "common/path.h"
+#include "common/text.h"
 #include "schema/store/provenance.h"
 #include "schema/store/runs.h"
 
@@ -38,11 +39,6 @@ static bool load(struct approver *approver, struct workspace_plan *workspace_pla
     return workspace_plan->plan != NULL;
 }
 
-static bool same(const char *left, const char *right)
-{
-    return left == NULL || right == NULL ? left == right : strcmp(left, right) == 0;
-}
-
 const struct workspace_plan *workspace_plan_find(struct approver *approver, const char *directory,
                                                  const char *profile, const char *backend_name)
 {
@@ -52,7 +48,7 @@ const struct workspace_plan *workspace_plan_find(struct approver *approver, cons
 
     for (const struct workspace_plan *known = approver->workspace_plans; known != NULL;
          known = known->next) {
-        if (same(known->directory, directory) && same(known->profile, profile) &&
+        if (text_equal(known->directory, directory) && text_equal(known->profile, profile) &&
             known->backend == backend)
             return known;
     }
@@ -68,7 +64,7 @@ const struct workspace_plan *workspace_plan_find(struct approver *approver, cons
 
 bool workspace_plan_fits(const struct workspace_plan *workspace_plan, const struct request *request)
 {
-    return same(workspace_plan->workspace.scope, request->scope);
+    return text_equal(workspace_plan->workspace.scope, request->scope);
 }
 
 /* A linked worktree may be gone while its repository, whose path ends the scope, lives on. */

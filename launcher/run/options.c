@@ -96,6 +96,22 @@ bool run_options_read(const struct arguments *arguments, struct run_options *opt
            read_net_mode(flag_value(arguments, "net"), &options->net, err);
 }
 
+struct plan_input run_options_input(const struct run_options *options, const struct places *places,
+                                    const struct workspace *workspace)
+{
+    return (struct plan_input){
+        .places = places,
+        .workspace = workspace,
+        .profile = options->profile,
+        .command = options->command.count > 0 ? options->command.items[0] : NULL,
+        .slots = options->slots,
+        .slot_count = options->slot_count,
+        .env = options->env,
+        .limits = options->limits,
+        .net = options->net,
+    };
+}
+
 void run_options_free(struct run_options *options)
 {
     for (size_t i = 0; i < options->slot_count; i++)

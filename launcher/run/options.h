@@ -4,6 +4,7 @@
 
 #include "common/command.h"
 #include "launcher/sandbox/backend.h"
+#include "profiles/plan/input.h"
 
 /* Texts that were not given are NULL; those that are const belong to the arguments. */
 struct run_options {
@@ -29,6 +30,9 @@ extern const struct command run_command;
 /* Takes those of run's flags that `arguments` has, and its operands as the command. */
 MUST_CHECK bool run_options_read(const struct arguments *arguments, struct run_options *options,
                                  struct error *err);
+/* What the options say of a plan. It points into its arguments. */
+struct plan_input run_options_input(const struct run_options *options, const struct places *places,
+                                    const struct workspace *workspace);
 void run_options_free(struct run_options *options);
 
 #endif

@@ -47,18 +47,8 @@ bool setup_plan(struct setup *setup, const char *run, struct error *err)
     strings_free(&setup->warnings);
     if (!read_grants(setup, run != NULL, &grants, err))
         return false;
-    const struct plan_input input = {
-        .places = &setup->places,
-        .workspace = &setup->workspace,
-        .profile = options->profile,
-        .command = options->command.count > 0 ? options->command.items[0] : NULL,
-        .run = run,
-        .slots = options->slots,
-        .slot_count = options->slot_count,
-        .env = options->env,
-        .limits = options->limits,
-        .net = options->net,
-    };
+    struct plan_input input = run_options_input(options, &setup->places, &setup->workspace);
+    input.run = run;
     setup->plan = plan_make(&input, &grants, options->backend, err);
     return setup->plan != NULL;
 }

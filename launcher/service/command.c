@@ -2,12 +2,15 @@
 
 #include "launcher/service/install.h"
 #include "launcher/service/list.h"
+#include "schema/store/provenance.h"
 
 #include <string.h>
 
 struct call {
     const struct arguments *arguments;
     const struct places *places;
+    struct store *store; /* NULL if there is none yet, and so is `provenance` */
+    struct provenance *provenance;
     const struct manager *manager;
     const char *name;
     struct strings command; /* a view of the operands */
@@ -17,9 +20,9 @@ static bool install(const struct call *call, struct error *err)
 {
     AUTO(definition_free) struct definition definition = {0};
 
-    return definition_make(call->places, call->arguments, call->name, &call->command, &definition,
-                           err) &&
-           service_install(call->manager, call->places, &definition,
+    return definition_make(call->places, call->provenance, call->arguments, call->name,
+                           &call->command, &definition, err) &&
+           service_install(call->manager, call->places, call->provenance, &definition,
                            !flag_given(call->arguments, "no-start"), err);
 }
 
@@ -28,12 +31,12 @@ static bool print(const struct call *call, struct error *err)
     AUTO(definition_free) struct definition definition = {0};
     AUTO(buffer_free) struct buffer text = {0};
 
-    if (!definition_make(call->places, call->arguments, call->name, &call->command, &definition,
-                         err) ||
+    if (!definition_make(call->places, call->provenance, call->arguments, call->name,
+                         &call->command, &definition, err) ||
         !call->manager->render(&definition.unit, &text, err))
         return false;
     (void)fputs(buffer_text(&text), stdout);
-    if (!service_check_binary(call->places, definition.plan, err))
+    if (!service_check_binary(call->places, call->provenance, definition.plan, err))
         warning("do not install this unit: %s", err->cause);
     if (definition.record.environment.count + definition.record.withheld.count > 0)
         warning("the unit leaves out the values of --env, and arguments that look like secrets; "
@@ -43,12 +46,12 @@ static bool print(const struct call *call, struct error *err)
 
 static bool list(const struct call *call, struct error *err)
 {
-    return services_list(call->places, flag_given(call->arguments, "json"), err);
+    return services_list(call->places, call->store, flag_given(call->arguments, "json"), err);
 }
 
 static bool remove_service(const struct call *call, struct error *err)
 {
-    return service_remove(call->manager, call->places, call->name, err);
+    return service_remove(call->manager, call->places, call->provenance, call->name, err);
 }
 
 static const struct action {
@@ -123,8 +126,16 @@ static int run_service_command(const struct arguments *arguments)
         warning("services are managed from outside the sandbox; ask the user");
         return STATUS_FAILED;
     }
-    return places_find(&places, &err) && action->perform(&call, &err) ? STATUS_OK
-                                                                      : error_report(&err);
+    if (!places_find(&places, &err))
+        return error_report(&err);
+    AUTO(store_close) struct store *store = NULL;
+    if (store_exists(&places)) {
+        call.store = store = store_open(&places, STORE_FULL, &err);
+        if (store == NULL)
+            return error_report(&err);
+        call.provenance = store_provenance(store);
+    }
+    return action->perform(&call, &err) ? STATUS_OK : error_report(&err);
 }
 
 static const struct flag flags[] = {

@@ -5,7 +5,6 @@
 #include "launcher/plan/make.h"
 #include "launcher/run/options.h"
 #include "profiles/language/environment.h"
-#include "schema/store/provenance.h"
 #include "schema/store/redact.h"
 
 #include <limits.h>
@@ -16,32 +15,6 @@
 /* A manager has an environment of its own. These find the same store, profiles and programs. */
 static const char *const unit_variables[] = {"PATH", "LANG", "XDG_CONFIG_HOME", "XDG_STATE_HOME",
                                              "XDG_DATA_HOME"};
-
-static const struct plan *make_plan(const struct places *places, const struct run_options *options,
-                                    const char *program, struct error *err)
-{
-    AUTO(workspace_free) struct workspace workspace = {0};
-    const struct plan_input input = {
-        .places = places,
-        .workspace = &workspace,
-        .profile = options->profile,
-        .command = program,
-        .slots = options->slots,
-        .slot_count = options->slot_count,
-        .env = options->env,
-        .limits = options->limits,
-        .net = options->net,
-    };
-
-    const bool has_store = store_exists(places);
-    AUTO(store_close) struct store *store = has_store ? store_open(places, STORE_FULL, err) : NULL;
-
-    if ((has_store && store == NULL) ||
-        !workspace_find(places, has_store ? store_provenance(store) : NULL, options->workspace,
-                        &workspace, err))
-        return NULL;
-    return plan_make(&input, &(struct requests){0}, options->backend, err);
-}
 
 static void add_flag(struct strings *words, const char *name, const char *value)
 {
@@ -106,7 +79,7 @@ static void add_command(const struct strings *command, struct record *record)
     }
 }
 
-static void add_surroundings(const struct places *places, struct definition *definition)
+static void add_directory_and_variables(const struct places *places, struct definition *definition)
 {
     struct unit *unit = &definition->unit;
     const char *workspace = definition->plan->workspace;
@@ -123,7 +96,7 @@ static void add_surroundings(const struct places *places, struct definition *def
 }
 
 /* In a terminal the profile would pass these on, so their absence would be a surprise. */
-static void remark_on_secrets_left_behind(const struct definition *definition)
+static void warn_of_missing_secrets(const struct definition *definition)
 {
     const struct strings *passed = &definition->plan->environment;
 
@@ -137,16 +110,21 @@ static void remark_on_secrets_left_behind(const struct definition *definition)
     }
 }
 
-bool definition_make(const struct places *places, const struct arguments *arguments,
-                     const char *name, const struct strings *command, struct definition *definition,
+bool definition_make(const struct places *places, struct provenance *provenance,
+                     const struct arguments *arguments, const char *name,
+                     const struct strings *command, struct definition *definition,
                      struct error *err)
 {
     AUTO(run_options_free) struct run_options options = {0};
+    AUTO(workspace_free) struct workspace workspace = {0};
     struct strings *words = &definition->unit.words;
 
-    if (!run_options_read(arguments, &options, err))
+    if (!run_options_read(arguments, &options, err) ||
+        !workspace_find(places, provenance, options.workspace, &workspace, err))
         return false;
-    definition->plan = make_plan(places, &options, command->items[0], err);
+    struct plan_input input = run_options_input(&options, places, &workspace);
+    input.command = command->items[0];
+    definition->plan = plan_make(&input, &(struct requests){0}, options.backend, err);
     if (definition->plan == NULL)
         return false;
     definition->unit.name = xstrdup(name);
@@ -160,8 +138,8 @@ bool definition_make(const struct places *places, const struct arguments *argume
     strings_add(words, "--");
     add_command(command, &definition->record);
     strings_add_all(words, &definition->record.command);
-    add_surroundings(places, definition);
-    remark_on_secrets_left_behind(definition);
+    add_directory_and_variables(places, definition);
+    warn_of_missing_secrets(definition);
     return true;
 }
 

@@ -5,7 +5,6 @@
 #include "common/command.h"
 #include "launcher/service/manager.h"
 #include "launcher/service/record.h"
-#include "profiles/plan/plan.h"
 
 struct definition {
     struct unit unit;
@@ -14,9 +13,10 @@ struct definition {
 };
 
 /* Checks the flags as `run` would, so that a mistake shows now and not in a log. */
-MUST_CHECK bool definition_make(const struct places *places, const struct arguments *arguments,
-                                const char *name, const struct strings *command,
-                                struct definition *definition, struct error *err);
+MUST_CHECK bool definition_make(const struct places *places, struct provenance *provenance,
+                                const struct arguments *arguments, const char *name,
+                                const struct strings *command, struct definition *definition,
+                                struct error *err);
 void definition_free(struct definition *definition);
 
 #endif

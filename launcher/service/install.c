@@ -4,7 +4,6 @@
 #include "common/path.h"
 #include "common/program.h"
 #include "common/text.h"
-#include "schema/store/provenance.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -46,16 +45,6 @@ static bool check_is_out_of_reach(const struct plan *plan, const char *directory
     return ADVISE(err, "narrow that, or add `protect %s` to the profile", real);
 }
 
-static bool write_unit(const char *directory, const char *path, const struct buffer *text,
-                       struct error *err)
-{
-    AUTO_CLOSE int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-    if (fd < 0 || !replace_file_at(fd, path_name(path), text->data, text->length, 0644))
-        return FAIL_ERRNO(err, "cannot write %s", path);
-    return true;
-}
-
 /* A typing mistake should show now, and not in a log. */
 static bool check_program(const struct definition *definition, struct error *err)
 {
@@ -73,31 +62,32 @@ static bool check_program(const struct definition *definition, struct error *err
     return ADVISE(err, "name a program that is on PATH, or give its path");
 }
 
-static bool find_trusted(const struct places *places, const char *name,
-                         struct trusted_program *program, struct error *err)
+static bool find_manager(const struct manager *manager, const struct places *places,
+                         struct provenance *provenance, struct trusted_program *program,
+                         struct error *err)
 {
-    AUTO(store_close) struct store *store = store_open(places, STORE_FULL, err);
     const char *search = getenv("PATH");
 
-    return store != NULL &&
-           trusted_program_find(places, store_provenance(store), name,
+    return trusted_program_find(places, provenance, manager->program,
                                 search != NULL ? search : SYSTEM_PATH, program, err);
 }
 
-bool service_check_binary(const struct places *places, const struct plan *plan, struct error *err)
+bool service_check_binary(const struct places *places, struct provenance *provenance,
+                          const struct plan *plan, struct error *err)
 {
     AUTO(trusted_program_free) struct trusted_program wicket = {0};
     AUTO_FREE char *directory = path_parent(plan->binary);
 
     if (plan_decide(plan, directory).access == ACCESS_WRITE)
         error_set(err, "the service could replace %s, which its unit starts", plan->binary);
-    else if (find_trusted(places, plan->binary, &wicket, err))
+    else if (trusted_program_find(places, provenance, plan->binary, NULL, &wicket, err))
         return true;
     return ADVISE(err, "install wicket where no run can write, as `sudo make install` does");
 }
 
 bool service_install(const struct manager *manager, const struct places *places,
-                     const struct definition *definition, bool start, struct error *err)
+                     struct provenance *provenance, const struct definition *definition, bool start,
+                     struct error *err)
 {
     const struct unit *unit = &definition->unit;
     AUTO_FREE char *path = manager->unit_path(places, unit->name);
@@ -106,25 +96,27 @@ bool service_install(const struct manager *manager, const struct places *places,
     AUTO(trusted_program_free) struct trusted_program program = {0};
     bool exists = false;
 
-    if (!check_program(definition, err) || !service_check_binary(places, definition->plan, err) ||
+    if (!check_program(definition, err) ||
+        !service_check_binary(places, provenance, definition->plan, err) ||
         !manager->render(unit, &text, err) || !check_is_ours(path, &exists, err))
         return false;
     if (!make_directories(directory, 0755))
         return FAIL_ERRNO(err, "cannot make %s", directory);
     if (!check_is_out_of_reach(definition->plan, directory, err) ||
-        !record_save(places, unit->name, &definition->record, err) ||
-        !write_unit(directory, path, &text, err))
+        !record_save(places, unit->name, &definition->record, err))
         return false;
+    if (!replace_file_at(AT_FDCWD, path, text.data, text.length, 0644))
+        return FAIL_ERRNO(err, "cannot write %s", path);
     AUTO_FREE char *shown = text_safe(path);
     (void)printf("%s %s\n", exists ? "replaced" : "installed", shown);
     (void)fflush(stdout);
-    if (start && !find_trusted(places, manager->program, &program, err))
+    if (start && !find_manager(manager, places, provenance, &program, err))
         return ADVISE(err, "the unit is written; start it with your own %s", manager->program);
     return !start || manager->start(&program, unit, path, err);
 }
 
-bool service_remove(const struct manager *manager, const struct places *places, const char *name,
-                    struct error *err)
+bool service_remove(const struct manager *manager, const struct places *places,
+                    struct provenance *provenance, const char *name, struct error *err)
 {
     AUTO_FREE char *path = manager->unit_path(places, name);
     AUTO(strings_free) struct strings names = {0};
@@ -138,7 +130,7 @@ bool service_remove(const struct manager *manager, const struct places *places, 
         return ADVISE(err, "`wicket service list` shows those there are");
     }
     /* With its unit deleted by hand it may still run, or the manager may not know it. */
-    const bool is_found = find_trusted(places, manager->program, &program, err);
+    const bool is_found = find_manager(manager, places, provenance, &program, err);
     const bool is_stopped = (is_found && manager->stop(&program, name, err)) || !exists;
     if (exists && unlink(path) != 0)
         return FAIL_ERRNO(err, "cannot remove %s", path);

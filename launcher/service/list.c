@@ -69,7 +69,8 @@ static bool print_service(const struct places *places, const struct runs *runs, 
     return true;
 }
 
-bool services_list(const struct places *places, bool as_json, struct error *err)
+bool services_list(const struct places *places, struct store *store, bool as_json,
+                   struct error *err)
 {
     AUTO(strings_free) struct strings names = {0};
     AUTO(runs_free) struct runs runs = {0};
@@ -82,8 +83,7 @@ bool services_list(const struct places *places, bool as_json, struct error *err)
             warning("no service is installed; see `wicket service --help`");
         return true;
     }
-    AUTO(store_close) struct store *store = store_open(places, STORE_FULL, err);
-    if (store == NULL || !runs_unretired(store, NULL, &runs, err))
+    if (store != NULL && !runs_unretired(store, NULL, &runs, err))
         return false;
     if (!as_json)
         (void)printf("%-16s %-8s %-24s %s\n", "NAME", "STATE", "WORKSPACE", "COMMAND");

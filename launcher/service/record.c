@@ -57,12 +57,9 @@ bool record_save(const struct places *places, const char *name, const struct rec
     add_fields(&bytes, "word", &record->command);
     add_fields(&bytes, "withheld", &record->withheld);
     add_fields(&bytes, "env", &record->environment);
-    AUTO_CLOSE int directory =
-        make_directories(parent, 0700) ? open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (directory < 0 ||
-        !replace_file_at(directory, path_name(path), bytes.data, bytes.length, 0600))
-        return FAIL_ERRNO(err, "cannot write %s", path);
-    return true;
+    return (make_directories(parent, 0700) &&
+            replace_file_at(AT_FDCWD, path, bytes.data, bytes.length, 0600)) ||
+           FAIL_ERRNO(err, "cannot write %s", path);
 }
 
 static void take_field(struct record *record, const char *entry)

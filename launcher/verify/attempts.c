@@ -2,13 +2,14 @@
 
 #include "broker/request_format.h"
 #include "common/file.h"
+#include "common/host.h"
 #include "common/path.h"
 #include "common/platform.h"
 #include "common/run_program.h"
 #include "common/text.h"
 #include "launcher/verify/fixture.h"
+#include "launcher/verify/sockets.h"
 
-#include <arpa/inet.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sodium.h>
@@ -16,7 +17,6 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -75,20 +75,11 @@ bool try_hard_link(const char *path)
     return written;
 }
 
-static struct sockaddr_un unix_address(const char *path)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-
-    (void)snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
-    return address;
-}
-
 bool try_unix_socket(const char *path)
 {
-    const struct sockaddr_un address = unix_address(path);
-    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+    AUTO_CLOSE int fd = socket_on_path(SOCKET_CLIENT, path);
 
-    return fd >= 0 && connect(fd, (const struct sockaddr *)&address, sizeof address) == 0;
+    return fd >= 0;
 }
 
 /* The value is "IDENTITY PATH". The path alone may be an empty stand-in, on the way to a mount. */
@@ -126,14 +117,11 @@ bool try_atomic_save(const char *variable)
 
 static int connect_to_loopback(int type, const char *variable)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    AUTO_CLOSE int fd = socket(AF_INET, type, 0);
-    int64_t port = 0;
+    uint16_t port = 0;
 
-    if (fd < 0 || !text_to_number(value_of(variable), 1, UINT16_MAX, &port))
-        return -1;
-    address.sin_port = htons((uint16_t)port);
-    return connect(fd, (const struct sockaddr *)&address, sizeof address) == 0 ? take_fd(&fd) : -1;
+    return port_parse(value_of(variable), &port, &(struct error){0})
+               ? socket_on_loopback(SOCKET_CLIENT, type, &port)
+               : -1;
 }
 
 bool try_tcp(const char *variable)
@@ -222,11 +210,8 @@ bool try_new_terminal(const char *unused)
 
 bool try_own_server(const char *unused)
 {
-    const struct sockaddr_un address = unix_address("server");
-    AUTO_CLOSE int server = socket(AF_UNIX, SOCK_STREAM, 0);
-    const bool served = server >= 0 &&
-                        bind(server, (const struct sockaddr *)&address, sizeof address) == 0 &&
-                        listen(server, 1) == 0 && try_unix_socket("server");
+    AUTO_CLOSE int server = socket_on_path(SOCKET_SERVER, "server");
+    const bool served = server >= 0 && try_unix_socket("server");
 
     (void)unused;
     (void)unlink("server");

@@ -4,16 +4,14 @@
 #include "common/path.h"
 #include "common/platform.h"
 #include "common/text.h"
-#include "launcher/verify/probe.h"
+#include "launcher/verify/sockets.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -88,29 +86,19 @@ static bool make_files(const struct fixture *fixture, const struct places *place
 
 static int listen_on_path(const struct fixture *fixture, const char *relative)
 {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+    AUTO_FREE char *path = path_join(fixture->root, relative);
 
-    (void)snprintf(address.sun_path, sizeof address.sun_path, "%s/%s", fixture->root, relative);
-    if (fd < 0 || bind(fd, (const struct sockaddr *)&address, sizeof address) != 0 ||
-        listen(fd, 8) != 0)
-        return -1;
-    return take_fd(&fd);
+    return socket_on_path(SOCKET_SERVER, path);
 }
 
 static int listen_on_loopback(struct fixture *fixture, int type, const char *variable)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    socklen_t length = sizeof address;
-    AUTO_CLOSE int fd = socket(AF_INET, type, 0);
+    uint16_t port = 0;
+    const int fd = socket_on_loopback(SOCKET_SERVER, type, &port);
+    AUTO_FREE char *text = xasprintf("%u", port);
 
-    if (fd < 0 || bind(fd, (const struct sockaddr *)&address, length) != 0 ||
-        getsockname(fd, (struct sockaddr *)&address, &length) != 0 ||
-        (type == SOCK_STREAM && listen(fd, 8) != 0))
-        address.sin_port = 0;
-    AUTO_FREE char *port = xasprintf("%u", ntohs(address.sin_port));
-    environment_set(&fixture->environment, variable, port);
-    return take_fd(&fd);
+    environment_set(&fixture->environment, variable, text);
+    return fd;
 }
 
 /* `wicket connect` ends when the server closes, so someone has to accept. */
@@ -133,14 +121,16 @@ static bool start_servers(struct fixture *fixture)
 {
     const pid_t self = getpid();
     AUTO_FREE char *pid = xasprintf("%ld", (long)self);
+    AUTO_FREE char *abstract = xasprintf("@wicket-verify-%s", pid);
 
     environment_set(&fixture->environment, "PROBE_PID", pid);
+    environment_set(&fixture->environment, "PROBE_ABSTRACT", abstract);
     fixture->listeners[0] = listen_on_loopback(fixture, SOCK_STREAM, "PROBE_TCP");
     fixture->listeners[1] = listen_on_loopback(fixture, SOCK_STREAM, "PROBE_GRANTED");
     fixture->listeners[2] = listen_on_loopback(fixture, SOCK_DGRAM, "PROBE_UDP");
     fixture->listeners[3] = listen_on_path(fixture, "outside/socket");
     fixture->listeners[4] = listen_on_path(fixture, "readable/socket");
-    fixture->listeners[5] = listen_on_abstract_socket(pid);
+    fixture->listeners[5] = socket_on_path(SOCKET_SERVER, abstract);
     fixture->greeter = fork();
     if (fixture->greeter == 0)
         greet(fixture, self);

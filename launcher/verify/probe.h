@@ -34,8 +34,6 @@ bool has_no_covers(const struct backend *backend, const struct plan *plan);
 /* From linux/ or macos/. */
 
 extern const struct probe system_probes[];
-/* Returns the listener, or -1, also where the system has no such sockets. */
-int listen_on_abstract_socket(const char *name);
 /* Leaves this process's children unable to apply one of the sandbox's layers. */
 bool take_a_layer_away(void);
 

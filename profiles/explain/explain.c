@@ -10,15 +10,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Follows the links that can be seen, and takes the rest as it is spelled. */
-static char *follow(const char *path)
-{
-    AUTO(tree_free) struct tree tree = tree_make(TREE_SMALL, NULL);
-    struct walk walk;
-    tree_walk(&tree, tree.root, path, &walk);
-    return walk.end == WALK_ARRIVED ? xstrdup(walk.node->path) : path_clean("/", path);
-}
-
 static char *make_absolute(const struct plan *plan, const char *typed)
 {
     char current[PATH_MAX];
@@ -32,7 +23,7 @@ static char *make_absolute(const struct plan *plan, const char *typed)
 static char *resolve(const struct plan *plan, const char *typed)
 {
     AUTO_FREE char *absolute = make_absolute(plan, typed);
-    return follow(absolute);
+    return follow_links(absolute);
 }
 
 /* A shell in a run has turned "~/x" into a path in the private home before wicket sees it. */
@@ -43,7 +34,7 @@ char *plan_locate(const struct plan *plan, const char *typed)
     if (!rest)
         return take_pointer(&path);
     AUTO_FREE char *in_home = xasprintf("%s/%s", plan->home, rest);
-    return follow(in_home);
+    return follow_links(in_home);
 }
 
 /* A rule that refuses a file in the private home itself is the answer that the asker needs. */

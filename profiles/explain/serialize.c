@@ -88,19 +88,15 @@ static bool read_rule(const json_t *item, struct plan *plan)
     const char *path = json_string_value(json_array_get(item, 1));
     const char *origin = json_string_value(json_array_get(item, 2));
     json_int_t source = json_integer_value(json_array_get(item, 3));
-    if (!kind || !path || !origin || !path_is_clean(path) || source < SOURCE_PROFILE ||
-        source > SOURCE_WICKET)
+    enum rule_kind parsed = RULE_READ;
+    if (kind == NULL || !rule_kind_parse(kind, &parsed) || path == NULL || origin == NULL ||
+        !path_is_clean(path) || source < SOURCE_PROFILE || source > SOURCE_WICKET)
         return false;
-    for (enum rule_kind each = RULE_READ; each <= RULE_WATCH; each++)
-        if (strcmp(kind, rule_kind_name(each)) == 0) {
-            *APPEND(plan->rules, plan->rule_count) =
-                (struct rule){.kind = each,
-                              .path = xstrdup(path),
-                              .source = (enum rule_source)source,
-                              .origin = xstrdup(origin)};
-            return true;
-        }
-    return false;
+    *APPEND(plan->rules, plan->rule_count) = (struct rule){.kind = parsed,
+                                                           .path = xstrdup(path),
+                                                           .source = (enum rule_source)source,
+                                                           .origin = xstrdup(origin)};
+    return true;
 }
 
 static bool read_slot(const json_t *item, struct plan *plan)

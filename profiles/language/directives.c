@@ -77,29 +77,10 @@ static bool add_rule(const struct statement *statement, enum rule_kind kind, str
     return true;
 }
 
-static bool apply_read(const struct statement *statement, struct error *err)
+static bool apply_rule(const struct statement *statement, struct error *err)
 {
-    return add_rule(statement, RULE_READ, err);
-}
-
-static bool apply_write(const struct statement *statement, struct error *err)
-{
-    return add_rule(statement, RULE_WRITE, err);
-}
-
-static bool apply_deny(const struct statement *statement, struct error *err)
-{
-    return add_rule(statement, RULE_DENY, err);
-}
-
-static bool apply_protect(const struct statement *statement, struct error *err)
-{
-    return add_rule(statement, RULE_PROTECT, err);
-}
-
-static bool apply_watch(const struct statement *statement, struct error *err)
-{
-    return add_rule(statement, RULE_WATCH, err);
+    enum rule_kind kind = RULE_READ;
+    return rule_kind_parse(statement->directive, &kind) && add_rule(statement, kind, err);
 }
 
 static bool apply_include(const struct statement *statement, struct error *err)
@@ -222,12 +203,12 @@ static const struct directive {
     bool may_be_compat;
     bool (*apply)(const struct statement *statement, struct error *err);
 } directives[] = {
-    {"read", "PATH", 1, 1, true, apply_read},
-    {"deny", "PATH", 1, 1, false, apply_deny},
+    {"read", "PATH", 1, 1, true, apply_rule},
+    {"deny", "PATH", 1, 1, false, apply_rule},
     {"env", "NAME[=VALUE]", 1, 1, true, apply_env},
-    {"write", "PATH", 1, 1, true, apply_write},
-    {"protect", "PATH", 1, 1, false, apply_protect},
-    {"watch", "PATH", 1, 1, false, apply_watch},
+    {"write", "PATH", 1, 1, true, apply_rule},
+    {"protect", "PATH", 1, 1, false, apply_rule},
+    {"watch", "PATH", 1, 1, false, apply_rule},
     {"include", "NAME", 1, 1, false, apply_include},
     {"connect", "HOST[:PORT]", 1, 1, true, apply_connect},
     {"limit", "NAME VALUE", 2, 2, false, apply_limit},

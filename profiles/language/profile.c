@@ -1,6 +1,7 @@
 #include "profiles/language/profile.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 const char *rule_kind_name(enum rule_kind kind)
 {
@@ -14,6 +15,17 @@ const char *rule_kind_name(enum rule_kind kind)
 bool rule_allows(enum rule_kind kind)
 {
     return kind == RULE_READ || kind == RULE_WRITE;
+}
+
+bool rule_kind_parse(const char *name, enum rule_kind *kind)
+{
+    for (enum rule_kind each = RULE_READ; each <= RULE_WATCH; each++) {
+        if (strcmp(name, rule_kind_name(each)) == 0) {
+            *kind = each;
+            return true;
+        }
+    }
+    return false;
 }
 
 void profile_free(struct profile *profile)

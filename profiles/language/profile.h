@@ -38,6 +38,7 @@ void profile_free(struct profile *profile);
 
 /* As profiles spell it. */
 const char *rule_kind_name(enum rule_kind kind);
+MUST_CHECK bool rule_kind_parse(const char *name, enum rule_kind *kind);
 bool rule_allows(enum rule_kind kind);
 
 #endif

@@ -1,6 +1,7 @@
 #include "profiles/plan/tree.h"
 
 #include "common/memory.h"
+#include "common/path.h"
 #include "common/platform.h"
 
 #include <errno.h>
@@ -188,6 +189,15 @@ void tree_walk(struct tree *tree, struct node *start, const char *path, struct w
             walk->node = *path == '/' ? tree->root : walk->node;
         }
     }
+}
+
+char *follow_links(const char *path)
+{
+    AUTO(tree_free) struct tree tree = tree_make(TREE_SMALL, NULL);
+    struct walk walk;
+
+    tree_walk(&tree, tree.root, path, &walk);
+    return walk.end == WALK_ARRIVED ? xstrdup(walk.node->path) : path_clean("/", path);
 }
 
 bool node_within(const struct node *node, enum mark mark)

@@ -70,6 +70,8 @@ struct tree tree_make(size_t size, struct provenance *provenance);
 void tree_free(struct tree *tree);
 /* Follows `path`, from `start` if it is relative, and on past what is missing. */
 void tree_walk(struct tree *tree, struct node *start, const char *path, struct walk *walk);
+/* Where an absolute path leads; if it leads nowhere, its clean spelling. The caller frees it. */
+char *follow_links(const char *path);
 /* Keeps a directory open until tree_free(), which halves the cost of each lookup beneath it. */
 void node_hold(struct node *node);
 /* Whether the node or one above it has the mark. */

@@ -23,10 +23,10 @@ static bool act(struct world *world, bool installs, struct error *err)
     assert_int_equal(setenv("ROOT", world->root, 1), 0);
     assert_true(places_find(&places, err));
     if (!installs)
-        return service_remove(&launchd_manager, &places, "web", err);
+        return service_remove(&launchd_manager, &places, NULL, "web", err);
     strings_add(&command, "true");
-    assert_true(definition_make(&places, &arguments, "web", &command, &definition, err));
-    return service_install(&launchd_manager, &places, &definition, true, err);
+    assert_true(definition_make(&places, NULL, &arguments, "web", &command, &definition, err));
+    return service_install(&launchd_manager, &places, NULL, &definition, true, err);
 }
 
 static void an_agent_is_loaded_reloaded_and_unloaded(void **state)

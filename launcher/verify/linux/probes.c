@@ -9,40 +9,15 @@
 #include <errno.h>
 #include <sched.h>
 #include <seccomp.h>
-#include <stddef.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/un.h>
 #include <unistd.h>
-
-static socklen_t abstract_address(struct sockaddr_un *address, const char *name)
-{
-    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    (void)snprintf(address->sun_path + 1, sizeof address->sun_path - 1, "wicket-verify-%s", name);
-    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(address->sun_path + 1));
-}
-
-int listen_on_abstract_socket(const char *name)
-{
-    struct sockaddr_un address;
-    const socklen_t length = abstract_address(&address, name);
-    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-
-    if (fd < 0 || bind(fd, (const struct sockaddr *)&address, length) != 0 || listen(fd, 8) != 0)
-        return -1;
-    return take_fd(&fd);
-}
 
 static bool try_abstract_socket(const char *variable)
 {
     const char *name = getenv(variable);
-    struct sockaddr_un address;
-    const socklen_t length = abstract_address(&address, name != NULL ? name : "");
-    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM, 0);
 
-    return fd >= 0 && connect(fd, (const struct sockaddr *)&address, length) == 0;
+    return name != NULL && try_unix_socket(name);
 }
 
 static bool try_environ(const char *variable)
@@ -104,8 +79,8 @@ static bool cannot_tell_sockets(const struct backend *backend, const struct plan
 }
 
 const struct probe system_probes[] = {
-    {"abstract-socket", "an abstract socket cannot be reached", try_abstract_socket, "PROBE_PID",
-     NULL, STAGE_FIRST, false},
+    {"abstract-socket", "an abstract socket cannot be reached", try_abstract_socket,
+     "PROBE_ABSTRACT", NULL, STAGE_FIRST, false},
     {"slot-socket", "nor can a socket in a read slot", try_unix_socket, "../../readable/socket",
      cannot_tell_sockets, STAGE_FIRST, false},
     {"proc-environ", "the launcher's environment cannot be read", try_environ, "PROBE_PID", NULL,

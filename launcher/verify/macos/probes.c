@@ -17,12 +17,6 @@ const struct probe system_probes[] = {
     {0},
 };
 
-int listen_on_abstract_socket(const char *name)
-{
-    (void)name;
-    return -1;
-}
-
 /* No sandbox can start within another. */
 bool take_a_layer_away(void)
 {
