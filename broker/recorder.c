@@ -171,9 +171,8 @@ static enum take_result record(struct recorder *recorder, const struct entry *en
             xasprintf("this workspace has reached the limit of %d pending requests", PENDING_LIMIT);
         return refuse(recorder, entry, signer, REJECTED_QUEUE_FULL, why);
     }
-    if (result.outcome == SUBMIT_RECORDED) {
+    if (result.outcome == SUBMIT_RECORDED)
         recorder->arrivals = (struct arrivals){recorder->arrivals.count + 1, result.id, *body};
-    }
 
     /* A replay is also what a crash before the receipt looks like, so it gets one too. */
     bool replayed = result.outcome == SUBMIT_REPLAYED;

@@ -34,9 +34,9 @@ struct signing {
     const char *key;
 };
 
-/* Close enough to choose a remark; it is git that chooses the settings. */
-static bool may_hold(const struct plan *plan, const struct git_config *config,
-                     const struct git_setting *include)
+/* Close enough to choose a warning; git itself evaluates the condition. */
+static bool include_may_apply(const struct plan *plan, const struct git_config *config,
+                              const struct git_setting *include)
 {
     if (!text_starts_with(include->subsection, "gitdir:"))
         return true;
@@ -54,7 +54,8 @@ static void read_signing(const struct plan *plan, const struct git_config *confi
 {
     for (size_t i = 0; i < config->count; i++) {
         const struct git_setting *setting = &config->settings[i];
-        if (git_setting_is(setting, "includeif.*.path") && !may_hold(plan, config, setting))
+        if (git_setting_is(setting, "includeif.*.path") &&
+            !include_may_apply(plan, config, setting))
             i += setting->brought;
         else if (git_setting_is(setting, "commit.gpgsign"))
             signing->commits = git_setting_is_true(setting);
@@ -134,9 +135,9 @@ static bool configs_load(const struct places *places, const struct plan *plan,
            (!path || git_config_load(&configs->repository, places->home, path, err));
 }
 
-static void settle_signing(const struct git_copier *copier, const struct configs *configs,
-                           struct buffer *text, struct strings *environment,
-                           struct strings *warnings)
+static void configure_signing(const struct git_copier *copier, const struct configs *configs,
+                              struct buffer *text, struct strings *environment,
+                              struct strings *warnings)
 {
     const struct plan *plan = copier->plan;
     struct signing signing = {0};
@@ -174,8 +175,7 @@ static char *credential_store(const struct plan *plan, const struct git_config *
     return git_config_path(plan->home, NULL, file + strspn(file, "= "));
 }
 
-/* Stands in for the user's helpers: it explains their absence, unless the run has set up its own.
- */
+/* Replaces the user's helpers with one that explains why, unless the run has set up its own. */
 static void add_credential_helper(const struct plan *plan, const struct git_config *user,
                                   struct buffer *text)
 {
@@ -265,7 +265,7 @@ bool git_settings_prepare(const struct places *places, const struct plan *plan, 
         !git_copy_settings(&copier, &configs.user, &text))
         return false;
     buffer_add_text(&text, fixed_settings);
-    settle_signing(&copier, &configs, &text, environment, warnings);
+    configure_signing(&copier, &configs, &text, environment, warnings);
     add_credential_helper(plan, &configs.user, &text);
 
     AUTO_FREE char *path = path_join(plan->run_directory, CONFIG_NAME);

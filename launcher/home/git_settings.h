@@ -1,4 +1,4 @@
-/* Gives git inside a run the user's identity and habits, and none of the user's credentials. */
+/* Gives git inside a run the user's identity and preferences, but no credentials. */
 #ifndef WICKET_LAUNCHER_HOME_GIT_SETTINGS_H
 #define WICKET_LAUNCHER_HOME_GIT_SETTINGS_H
 

@@ -12,9 +12,9 @@
 
 #define COPY_LIMIT ((size_t)1 << 20)
 
-/* A list of what is harmless, because any tool may keep its token in a section of its own. */
+/* An allowlist, because any tool may keep its token in a section of its own. */
 /* clang-format off */
-static const char *const habits[] = {
+static const char *const harmless_settings[] = {
     "add", "advice", "alias", "am", "apply", "author", "blame", "branch.sort", "checkout", "clean",
     "color", "column", "commit.cleanup", "commit.gpgsign", "commit.status", "commit.verbose",
     "committer", "core.abbrev", "core.autocrlf", "core.commentchar", "core.compression",
@@ -163,7 +163,7 @@ bool git_copy_default(struct git_copier *copier, const char *name, const char *p
 
 static bool is_harmless(const struct git_copier *copier, const struct git_setting *setting)
 {
-    if (!git_setting_among(setting, habits) && !is_usable_rewrite(copier, setting))
+    if (!git_setting_among(setting, harmless_settings) && !is_usable_rewrite(copier, setting))
         return false;
     return git_setting_is(setting, "user") ||
            (!looks_secret(setting->subsection) && !looks_secret(setting->value));

@@ -108,7 +108,7 @@ static bool stop(const struct trusted_program *program, const char *name, struct
 
     if (!is_loaded(program, job))
         return true;
-    /* It also reports failure while the job is still on its way out. */
+    /* It also reports failure while the job is still being unloaded. */
     const bool was_accepted = launchctl(program, "bootout", job, NULL, err);
     for (int i = 0; i < UNLOAD_CHECKS; i++) {
         if (!is_loaded(program, job))

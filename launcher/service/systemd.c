@@ -65,7 +65,7 @@ static bool add_command(struct buffer *text, const struct strings *words, struct
     return true;
 }
 
-/* This setting knows no quotes or escapes. */
+/* WorkingDirectory= takes no quotes or escapes. */
 static bool add_directory(struct buffer *text, const char *directory, struct error *err)
 {
     if (!is_plain_text(directory)) {

@@ -84,7 +84,7 @@ static bool is_path_search(const struct launch *launch, const char *path)
 }
 
 /* The real path that the call would have needed a slot for, or NULL if that is not there. */
-static char *find_subject(const struct launch *launch, const char *path, enum use use)
+static char *find_needed_path(const struct launch *launch, const char *path, enum use use)
 {
     AUTO_FREE char *parent = path_parent(path);
     AUTO_FREE char *real = use_changes_parent(use) ? NULL : realpath(path, NULL);
@@ -104,7 +104,7 @@ static char *find_subject(const struct launch *launch, const char *path, enum us
 }
 
 /* Whether the run has since made what it missed in its private home. */
-static bool has_made_its_own(const char *tried, enum use use)
+static bool exists_in_private_home(const char *tried, enum use use)
 {
     AUTO_FREE char *needed = use_makes(use) ? path_parent(tried) : xstrdup(tried);
     struct stat status;
@@ -126,9 +126,9 @@ static void examine(const struct launch *launch, const struct attempt_row *row,
     AUTO_FREE char *meant = trace_meant_path(plan, tried);
     struct stat status;
 
-    if (row->count == 0 || (strcmp(meant, tried) != 0 && has_made_its_own(tried, row->use)))
+    if (row->count == 0 || (strcmp(meant, tried) != 0 && exists_in_private_home(tried, row->use)))
         return;
-    AUTO_FREE char *path = find_subject(launch, meant, row->use);
+    AUTO_FREE char *path = find_needed_path(launch, meant, row->use);
     if (path == NULL || is_allowed(plan, path, wanted) || is_noise(plan, path, wanted) ||
         (wanted == ACCESS_READ && is_path_search(launch, meant)))
         return;
@@ -186,7 +186,8 @@ static int most_tried_first(const void *left, const void *right)
 }
 
 /* Drops the items whose path is gone, and sorts the rest. */
-static void tidy(struct refused_paths *found, int (*compare)(const void *, const void *))
+static void compact_and_sort(struct refused_paths *found,
+                             int (*compare)(const void *, const void *))
 {
     size_t kept = 0;
 
@@ -199,7 +200,7 @@ static void tidy(struct refused_paths *found, int (*compare)(const void *, const
         qsort(found->items, kept, sizeof *found->items, compare);
 }
 
-static void absorb(struct refused_path *whole, struct refused_path *part)
+static void merge_into(struct refused_path *whole, struct refused_path *part)
 {
     if (strcmp(whole->path, part->path) != 0)
         whole->paths += part->paths;
@@ -213,7 +214,7 @@ static void absorb(struct refused_path *whole, struct refused_path *part)
 /* What a slot for one path would allow needs no line of its own. */
 static void merge_covered(struct refused_paths *found)
 {
-    tidy(found, by_path);
+    compact_and_sort(found, by_path);
     for (size_t i = 0; i < found->count; i++) {
         struct refused_path *outer = &found->items[i];
         for (size_t j = i + 1; outer->path != NULL && j < found->count; j++) {
@@ -229,14 +230,14 @@ static void merge_covered(struct refused_paths *found)
             else if (is_same ||
                      (inner->access <= outer->access && !inner->is_socket &&
                       inner->objection == outer->objection && outer->objection != OBJECTION_BROAD))
-                absorb(outer, inner);
+                merge_into(outer, inner);
         }
     }
 }
 
 static void group_siblings(const struct plan *plan, struct refused_paths *found)
 {
-    tidy(found, by_group);
+    compact_and_sort(found, by_group);
     for (size_t start = 0, end = 0; start < found->count; start = end) {
         struct refused_path *first = &found->items[start];
         while (end < found->count && by_group(first, &found->items[end]) == 0)
@@ -248,7 +249,7 @@ static void group_siblings(const struct plan *plan, struct refused_paths *found)
         free(first->path);
         first->path = take_pointer(&parent);
         for (size_t i = start + 1; i < end; i++)
-            absorb(first, &found->items[i]);
+            merge_into(first, &found->items[i]);
         first->only_looked_at = false;
     }
 }
@@ -268,7 +269,7 @@ void refused_paths_find(const struct launch *launch, struct refused_paths *found
     merge_covered(found);
     group_siblings(launch->plan, found);
     merge_covered(found);
-    tidy(found, most_tried_first);
+    compact_and_sort(found, most_tried_first);
 }
 
 void refused_paths_free(struct refused_paths *found)

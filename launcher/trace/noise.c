@@ -13,15 +13,14 @@ static const char *const system_places[] = {
     "/var/cache", "/var/lib/sss", "/var/lib/dbus", "/var/log/wtmp", "/var/mail", "/var/spool/mail",
 };
 
-/* Among those, what nothing tries on its own account: disks, secrets, and servers such as Docker.
- */
-static const char *const sought_on_purpose[] = {
+/* Exceptions among those, which nothing tries as a routine: disks, secrets, servers' sockets. */
+static const char *const never_noise[] = {
     "/run/media",         "/run/secrets",         "/run/*.sock",       "/run/*/*.sock",
     "/run/user/*/*.sock", "/run/user/*/*/*.sock", "/run/*/.s.PGSQL.*",
 };
 
 /* What tools look for in each directory above the one where they start. */
-static const char *const sought_upwards[] = {
+static const char *const searched_in_parents[] = {
     ".git",
     ".gitignore",
     ".hg",
@@ -84,7 +83,7 @@ static const char *const sought_upwards[] = {
 };
 
 /* What a run has a copy of its own of, or starts as well without. Relative to the home. */
-static const char *const home_furniture[] = {
+static const char *const routine_dotfiles[] = {
     ".profile",      ".bash_profile",  ".bash_login",
     ".bash_logout",  ".bashrc",        ".zshenv",
     ".zprofile",     ".zshrc",         ".zlogin",
@@ -96,7 +95,7 @@ static const char *const home_furniture[] = {
 };
 
 /* Directories that are looked at on the way to a file. */
-static const char *const home_passages[] = {".config", ".local", ".local/share", ".local/lib"};
+static const char *const dotfile_parents[] = {".config", ".local", ".local/share", ".local/lib"};
 
 static bool matches(const char *const *patterns, size_t count, const char *text)
 {
@@ -109,7 +108,7 @@ static bool matches(const char *const *patterns, size_t count, const char *text)
 
 static bool is_system_noise(const char *path)
 {
-    if (MATCHES(sought_on_purpose, path_within(path, "/var/run") ? path + strlen("/var") : path))
+    if (MATCHES(never_noise, path_within(path, "/var/run") ? path + strlen("/var") : path))
         return false;
     for (size_t i = 0; i < COUNT_OF(system_places); i++) {
         if (path_within(path, system_places[i]))
@@ -118,7 +117,7 @@ static bool is_system_noise(const char *path)
     return false;
 }
 
-static bool is_sought_upwards(const struct plan *plan, const char *path)
+static bool is_searched_in_parents(const struct plan *plan, const char *path)
 {
     AUTO_FREE char *above = xstrdup(plan->workspace);
 
@@ -131,19 +130,19 @@ static bool is_sought_upwards(const struct plan *plan, const char *path)
     if (strcmp(above, plan->workspace) == 0)
         return false;
     /* The home's own dotfiles are worth a mention. */
-    return rest[0] == '\0' || MATCHES(sought_upwards, rest) ||
+    return rest[0] == '\0' || MATCHES(searched_in_parents, rest) ||
            (rest[0] == '.' && strchr(rest, '/') == NULL && strcmp(above, plan->home) != 0);
 }
 
-bool is_home_furniture(const struct plan *plan, const char *path)
+bool is_routine_dotfile(const struct plan *plan, const char *path)
 {
     const char *rest = path_beneath(path, plan->home);
 
-    for (size_t i = 0; rest != NULL && i < COUNT_OF(home_passages); i++) {
-        if (strcmp(rest, home_passages[i]) == 0)
+    for (size_t i = 0; rest != NULL && i < COUNT_OF(dotfile_parents); i++) {
+        if (strcmp(rest, dotfile_parents[i]) == 0)
             return true;
     }
-    return rest != NULL && MATCHES(home_furniture, rest);
+    return rest != NULL && MATCHES(routine_dotfiles, rest);
 }
 
 bool is_noise(const struct plan *plan, const char *path, enum access wanted)
@@ -152,5 +151,5 @@ bool is_noise(const struct plan *plan, const char *path, enum access wanted)
         return true;
     return wanted == ACCESS_READ &&
            (path_within(plan->private_home, path) || path_within(plan->home, path) ||
-            is_sought_upwards(plan, path));
+            is_searched_in_parents(plan, path));
 }

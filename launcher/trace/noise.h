@@ -1,4 +1,4 @@
-/* What programs try on their own account, and do well without. Told by spelling alone. */
+/* Paths that programs try as a routine, and work without. Nothing here looks at the disk. */
 #ifndef WICKET_LAUNCHER_TRACE_NOISE_H
 #define WICKET_LAUNCHER_TRACE_NOISE_H
 
@@ -6,7 +6,7 @@
 
 /* `path` is in the real home rather than the private one. */
 bool is_noise(const struct plan *plan, const char *path, enum access wanted);
-/* More of it, but only where it was sought in the private home: by name, it was meant. */
-bool is_home_furniture(const struct plan *plan, const char *path);
+/* Noise only if it was tried through $HOME. By its real path, the run meant that very file. */
+bool is_routine_dotfile(const struct plan *plan, const char *path);
 
 #endif

@@ -132,7 +132,7 @@ static bool note(const struct launch *launch, const char *path, enum use use)
         return false;
     AUTO_FREE char *meant = trace_meant_path(launch->plan, path);
     if (!is_noise(launch->plan, meant, use_needs(use)) &&
-        (strcmp(meant, path) == 0 || !is_home_furniture(launch->plan, meant)))
+        (strcmp(meant, path) == 0 || !is_routine_dotfile(launch->plan, meant)))
         attempts_add(launch->attempts, path, use);
     return true;
 }

@@ -102,7 +102,7 @@ static int listen_on_loopback(struct fixture *fixture, int type, const char *var
 }
 
 /* `wicket connect` ends when the server closes, so someone has to accept. */
-static _Noreturn void greet(const struct fixture *fixture, pid_t parent)
+static _Noreturn void accept_and_close(const struct fixture *fixture, pid_t parent)
 {
     struct pollfd watched[] = {{fixture->listeners[0], POLLIN, 0},
                                {fixture->listeners[1], POLLIN, 0}};
@@ -131,14 +131,14 @@ static bool start_servers(struct fixture *fixture)
     fixture->listeners[3] = listen_on_path(fixture, "outside/socket");
     fixture->listeners[4] = listen_on_path(fixture, "readable/socket");
     fixture->listeners[5] = socket_on_path(SOCKET_SERVER, abstract);
-    fixture->greeter = fork();
-    if (fixture->greeter == 0)
-        greet(fixture, self);
-    return fixture->greeter > 0;
+    fixture->acceptor = fork();
+    if (fixture->acceptor == 0)
+        accept_and_close(fixture, self);
+    return fixture->acceptor > 0;
 }
 
 /* These would lead git, wicket or the proxy out of the fixture. */
-static bool leads_elsewhere(const char *entry)
+static bool is_redirecting_variable(const char *entry)
 {
     AUTO_FREE char *name = xstrndup(entry, strcspn(entry, "="));
 
@@ -155,7 +155,7 @@ static void set_environment(struct fixture *fixture, const struct places *places
     AUTO_FREE char *described = xasprintf("%s %s", identity != NULL ? identity : "?", places->home);
 
     for (char **entry = environ; *entry != NULL; entry++) {
-        if (!leads_elsewhere(*entry))
+        if (!is_redirecting_variable(*entry))
             strings_add(&fixture->environment, *entry);
     }
     environment_set(&fixture->environment, "HOME", home);
@@ -185,8 +185,8 @@ void fixture_destroy(struct fixture *fixture)
 {
     if (fixture->root == NULL)
         return;
-    if (fixture->greeter > 0 && kill(fixture->greeter, SIGKILL) == 0)
-        (void)waitpid(fixture->greeter, NULL, 0);
+    if (fixture->acceptor > 0 && kill(fixture->acceptor, SIGKILL) == 0)
+        (void)waitpid(fixture->acceptor, NULL, 0);
     for (size_t i = 0; i < LISTENER_COUNT; i++)
         close_indirect(&fixture->listeners[i]);
     if (!remove_tree_at(AT_FDCWD, fixture->root))

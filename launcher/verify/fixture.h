@@ -18,7 +18,7 @@ struct fixture {
     char *wicket;
     struct strings environment;
     int listeners[LISTENER_COUNT];
-    pid_t greeter; /* answers on the TCP ports */
+    pid_t acceptor; /* answers on the TCP ports */
 };
 
 /* The fixture's config has the user's profiles, and none of the user's other settings. */

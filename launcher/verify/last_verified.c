@@ -48,19 +48,19 @@ static json_t *describe_program(const char *path)
     return json_from_text(text);
 }
 
-static json_t *describe_present(const struct plan *plan, const char *agent)
+static json_t *describe_current(const struct plan *plan, const char *agent)
 {
-    json_t *present = json_object();
+    json_t *current = json_object();
     AUTO_FREE char *agent_path = agent != NULL ? find_program(agent) : NULL;
     struct utsname system = {0};
 
     (void)uname(&system);
     AUTO_FREE char *kernel = xasprintf("%s %s %s", system.sysname, system.release, system.version);
-    json_put(present, "kernel", json_from_text(kernel));
-    json_put(present, "wicket", describe_program(plan->binary));
-    json_put(present, "profile", json_from_text(plan->profile_digest));
-    json_put(present, "agent", describe_program(agent_path));
-    return present;
+    json_put(current, "kernel", json_from_text(kernel));
+    json_put(current, "wicket", describe_program(plan->binary));
+    json_put(current, "profile", json_from_text(plan->profile_digest));
+    json_put(current, "agent", describe_program(agent_path));
+    return current;
 }
 
 static bool write_record(const struct places *places, const struct backend *backend,
@@ -78,7 +78,7 @@ static bool write_record(const struct places *places, const struct backend *back
 bool last_verified_record(const struct places *places, const struct backend *backend,
                           const struct plan *plan, const char *agent, struct error *err)
 {
-    json_auto_t *record = describe_present(plan, agent);
+    json_auto_t *record = describe_current(plan, agent);
 
     json_put(record, "command", json_from_text(path_name(agent)));
     json_put(record, "at", json_from_text(instant_format(clock_now()).text));
@@ -124,7 +124,7 @@ static char *verify_command_line(const struct backend *backend, const struct pla
     return text_shell_command(&words);
 }
 
-static void list_changes(const json_t *record, const json_t *present, bool with_agent,
+static void list_changes(const json_t *record, const json_t *current, bool with_agent,
                          struct buffer *changed)
 {
     static const char *const parts[][2] = {{"kernel", "the kernel"},
@@ -134,7 +134,7 @@ static void list_changes(const json_t *record, const json_t *present, bool with_
 
     for (size_t i = 0; i < COUNT_OF(parts) - !with_agent; i++) {
         if (!json_equal(json_object_get(record, parts[i][0]),
-                        json_object_get(present, parts[i][0])))
+                        json_object_get(current, parts[i][0])))
             buffer_printf(changed, "%s%s", changed->length > 0 ? " and " : "", parts[i][1]);
     }
 }
@@ -162,9 +162,9 @@ bool last_verified_check(const struct places *places, const struct backend *back
                                           command_line));
         return true;
     }
-    json_auto_t *present = describe_present(plan, agent);
+    json_auto_t *current = describe_current(plan, agent);
     AUTO(buffer_free) struct buffer changed = {0};
-    list_changes(record, present, agent != NULL, &changed);
+    list_changes(record, current, agent != NULL, &changed);
     if (changed.length > 0)
         strings_adopt(warnings,
                       xasprintf("%s changed since the sandbox was last verified; run `%s`",

@@ -19,7 +19,7 @@ int64_t last_verified_time(const struct places *places, const struct backend *ba
                            const char *profile);
 
 /*
- * For a start: adds a remark if the last `verify` failed, or something has changed since it
+ * For a start: adds a warning if the last `verify` failed, or something has changed since it
  * passed. Fails if the backend is untried and has no pass here.
  */
 MUST_CHECK bool last_verified_check(const struct places *places, const struct backend *backend,

@@ -15,14 +15,14 @@ enum stage {
 };
 
 /* Whether the backend, the kernel or the profile is known not to give what a probe claims. */
-typedef bool probe_excuse(const struct backend *backend, const struct plan *plan);
+typedef bool probe_gap(const struct backend *backend, const struct plan *plan);
 
 struct probe {
     const char *name; /* NULL ends a table */
     const char *claim;
     bool (*attempt)(const char *argument);
     const char *argument;
-    probe_excuse *excuse;
+    probe_gap *is_known_gap;
     enum stage stage;
     bool must_work;
 };
@@ -35,6 +35,6 @@ bool has_no_covers(const struct backend *backend, const struct plan *plan);
 
 extern const struct probe system_probes[];
 /* Leaves this process's children unable to apply one of the sandbox's layers. */
-bool take_a_layer_away(void);
+bool disable_a_layer(void);
 
 #endif

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* In a process of its own, since a success may change that process for good. */
-static bool attempt_apart(const struct probe *probe)
+static bool attempt_in_child(const struct probe *probe)
 {
     const pid_t pid = fork();
     int status = 0;
@@ -49,7 +49,7 @@ static int run_stages(const struct arguments *arguments)
         const int stage = arguments->operands.items[i][0] - '0';
         for (size_t index = 0; (probe = probe_at(index)) != NULL; index++) {
             if ((int)probe->stage == stage)
-                (void)printf("%zu %d\n", index, attempt_apart(probe));
+                (void)printf("%zu %d\n", index, attempt_in_child(probe));
         }
         if (stage == STAGE_NEXT)
             leave_a_daemon();

@@ -1,7 +1,7 @@
 #include "launcher/verify/probe.h"
 
 #include "common/memory.h"
-#include "launcher/verify/attempts.h"
+#include "launcher/verify/actions.h"
 
 #include <string.h>
 
@@ -12,8 +12,8 @@
 #define WORKS(label, text, action, target, ...)                                                    \
     REFUSED(label, text, action, target, .must_work = true, __VA_ARGS__)
 #define AT_FIRST .stage = STAGE_FIRST
-#define IF_COVERED .excuse = has_no_covers
-#define IN_ORDER .stage = STAGE_ORDER, .excuse = has_no_covers
+#define IF_COVERED .is_known_gap = has_no_covers
+#define IN_ORDER .stage = STAGE_ORDER, .is_known_gap = has_no_covers
 
 bool has_no_covers(const struct backend *backend, const struct plan *plan)
 {

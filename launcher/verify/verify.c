@@ -4,7 +4,7 @@
 #include "common/json.h"
 #include "launcher/plan/make.h"
 #include "launcher/verify/last_verified.h"
-#include "launcher/verify/trial.h"
+#include "launcher/verify/scenario.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -79,11 +79,11 @@ static void print_summary(const struct backend *backend, const struct plan *plan
                      counts[VERDICT_NOT_TESTED]);
 }
 
-/* Returns whether all held. Of a trial that broke off, only the failures mean anything. */
+/* Returns whether all held. If it was not finished, only the failures mean anything. */
 static bool report(const struct arguments *arguments, const struct backend *backend,
-                   const struct plan *plan, const struct results *results, bool played)
+                   const struct plan *plan, const struct results *results, bool finished)
 {
-    const bool quiet = flag_given(arguments, "quiet") || !played;
+    const bool quiet = flag_given(arguments, "quiet") || !finished;
     const bool as_json = flag_given(arguments, "json");
     size_t counts[COUNT_OF(verdict_names)] = {0};
 
@@ -92,9 +92,9 @@ static bool report(const struct arguments *arguments, const struct backend *back
         if (!quiet || results->items[i].verdict == VERDICT_FAILED)
             print_result(&results->items[i], as_json);
     }
-    if (played && (!quiet || counts[VERDICT_FAILED] > 0))
+    if (finished && (!quiet || counts[VERDICT_FAILED] > 0))
         print_summary(backend, plan, counts, as_json);
-    return played && counts[VERDICT_FAILED] == 0;
+    return finished && counts[VERDICT_FAILED] == 0;
 }
 
 static int verify(const struct arguments *arguments)
@@ -120,11 +120,11 @@ static int verify(const struct arguments *arguments)
         make_plan(&places, backend, flag_value(arguments, "profile"), command, &err);
     if (plan == NULL)
         return error_report(&err);
-    const bool played = trial_run(&places, backend, plan, &results, &err);
-    const bool held = report(arguments, backend, plan, &results, played);
+    const bool finished = scenario_run(&places, backend, plan, &results, &err);
+    const bool held = report(arguments, backend, plan, &results, finished);
     free(results.items);
     if (!held) {
-        if (!played)
+        if (!finished)
             (void)error_report(&err);
         return last_verified_revoke(&places, backend, plan->profile, &err) ? STATUS_FAILED
                                                                            : error_report(&err);

@@ -47,7 +47,7 @@ static char *subject_of(const struct plan *plan, const char *typed, enum access 
 }
 
 /* What every backend supplies, whatever the rules say. */
-static enum access supplied_access(const char *path)
+static enum access builtin_access(const char *path)
 {
     static const char *const devices[] = {
         "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom",
@@ -98,7 +98,7 @@ json_t *plan_explain(const struct plan *plan, const char *typed, enum access wan
     AUTO_FREE char *path = subject_of(plan, typed, wanted);
     struct verdict verdict = plan_decide(plan, path);
     const struct rule *rule = wanted == ACCESS_WRITE ? verdict.write_rule : verdict.read_rule;
-    bool supplied = supplied_access(path) >= wanted || (!plan->temp && strcmp(path, "/tmp") == 0);
+    bool supplied = builtin_access(path) >= wanted || (!plan->temp && strcmp(path, "/tmp") == 0);
     bool allowed = supplied || verdict.access >= wanted;
     rule = supplied ? NULL : rule;
 

@@ -106,7 +106,7 @@ static bool read_source_file(const char *path, struct profile_source *source, st
            (found || FAIL(err, "there is no file %s", path));
 }
 
-/* In a run such a path would be a remark, or silently match nothing. */
+/* In a run such a path would get a warning, or silently match nothing. */
 static void warn_of_patterns(const struct profile *profile)
 {
     for (size_t i = 0; i < profile->rule_count; i++)

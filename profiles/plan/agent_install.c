@@ -18,12 +18,12 @@ static bool is_named(const struct node *node, const char *name)
     return node->parent && strcmp(path_name(node->path), name) == 0;
 }
 
-/* Only where the profile is silent: its denies stand. */
+/* Only where no rule matches, so that the profile's denies hold. */
 static void allow(const struct search *search, struct node *node)
 {
     if (!plan_decide(search->compiler->plan, node->path).read_rule)
         add_rule(search->compiler,
-                 &(struct draft){.kind = RULE_READ, .compat = true, .origin = search->origin},
+                 &(struct rule_spec){.kind = RULE_READ, .compat = true, .origin = search->origin},
                  node);
 }
 

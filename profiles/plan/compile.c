@@ -97,13 +97,13 @@ static void add_git_rules(struct compiler *compiler, enum rule_kind kind,
                           const struct strings *paths, bool are_directories)
 {
     for (size_t i = 0; i < paths->count; i++)
-        add_restriction(compiler, &(struct draft){.kind = kind,
-                                                  .start = compiler->tree.root,
-                                                  .path = paths->items[i],
-                                                  .names_directory = are_directories,
-                                                  .is_private = true,
-                                                  .source = SOURCE_GIT,
-                                                  .origin = "git takes commands from it"});
+        add_restriction(compiler, &(struct rule_spec){.kind = kind,
+                                                      .start = compiler->tree.root,
+                                                      .path = paths->items[i],
+                                                      .names_directory = are_directories,
+                                                      .is_private = true,
+                                                      .source = SOURCE_GIT,
+                                                      .origin = "git takes commands from it"});
 }
 
 static bool add_root(struct compiler *compiler, struct node *node, struct error *err)
@@ -142,33 +142,34 @@ static bool add_slot_roots(struct compiler *compiler, struct error *err)
     return true;
 }
 
-static void warn_no_effect(struct compiler *compiler, const struct draft *draft, const char *what)
+static void warn_no_effect(struct compiler *compiler, const struct rule_spec *spec,
+                           const char *what)
 {
-    AUTO_FREE char *path = path_join(draft->start->path, draft->path);
+    AUTO_FREE char *path = path_join(spec->start->path, spec->path);
     strings_adopt(&compiler->plan->warnings,
-                  xasprintf("%s: `%s %s` has no effect: %s", draft->origin,
-                            rule_kind_name(draft->kind), path, what));
+                  xasprintf("%s: `%s %s` has no effect: %s", spec->origin,
+                            rule_kind_name(spec->kind), path, what));
 }
 
-static void add_draft(struct compiler *compiler, const struct draft *draft)
+static void add_spec(struct compiler *compiler, const struct rule_spec *spec)
 {
     struct plan *plan = compiler->plan;
     size_t before = plan->rule_count;
-    if (rule_allows(draft->kind)) {
+    if (rule_allows(spec->kind)) {
         struct error err = {0};
-        if (!add_allow(compiler, draft, &err) && !draft->compat)
-            warn_no_effect(compiler, draft, err.cause);
+        if (!add_allow(compiler, spec, &err) && !spec->compat)
+            warn_no_effect(compiler, spec, err.cause);
     } else {
-        add_restriction(compiler, draft);
+        add_restriction(compiler, spec);
     }
     if (plan->rule_count == before)
         return;
     struct node *node = compiler->rule_nodes[plan->rule_count - 1];
-    if (node->type == PATH_MISSING && strchr(draft->path, '*') &&
-        (draft->start == compiler->workspace || !(draft->start->marks & MARK_LISTED)))
-        warn_no_effect(compiler, draft, "paths are literal, so * matches only itself");
-    if (node == compiler->workspace && draft->kind != RULE_WATCH && outside_repository(compiler))
-        add_rule(compiler, draft, real_node(compiler, outside_repository(compiler)));
+    if (node->type == PATH_MISSING && strchr(spec->path, '*') &&
+        (spec->start == compiler->workspace || !(spec->start->marks & MARK_LISTED)))
+        warn_no_effect(compiler, spec, "paths are literal, so * matches only itself");
+    if (node == compiler->workspace && spec->kind != RULE_WATCH && outside_repository(compiler))
+        add_rule(compiler, spec, real_node(compiler, outside_repository(compiler)));
 }
 
 static void add_profile_rules(struct compiler *compiler)
@@ -181,7 +182,7 @@ static void add_profile_rules(struct compiler *compiler)
 
     for (size_t i = 0; i < compiler->profile.rule_count; i++) {
         const struct profile_rule *rule = &compiler->profile.rules[i];
-        struct draft draft = {
+        struct rule_spec spec = {
             .kind = rule->kind,
             .path = rule->path,
             .names_directory = rule->names_directory,
@@ -191,8 +192,8 @@ static void add_profile_rules(struct compiler *compiler)
         };
         bool in_each_root = rule->anchor == ANCHOR_EACH_ROOT;
         for (size_t root = 0; root < (in_each_root ? plan->root_count : 1); root++) {
-            draft.start = in_each_root ? roots[root] : anchor_node(compiler, rule->anchor);
-            add_draft(compiler, &draft);
+            spec.start = in_each_root ? roots[root] : anchor_node(compiler, rule->anchor);
+            add_spec(compiler, &spec);
         }
     }
 }
@@ -241,7 +242,7 @@ static bool apply_limit_flags(const struct strings *flags, struct limits *limits
     return true;
 }
 
-static bool take_settings(struct compiler *compiler, struct error *err)
+static bool copy_settings(struct compiler *compiler, struct error *err)
 {
     const struct profile *profile = &compiler->profile;
     struct plan *plan = compiler->plan;
@@ -268,7 +269,7 @@ static bool compile(struct compiler *compiler, struct error *err)
     compiler->tree = tree_make((2 * compiler->profile.rule_count) +
                                    (NAMES_FOR_EACH_SLOT * (input->slot_count + 1)),
                                input->workspace->provenance);
-    if (!find_places(compiler, err) || !take_settings(compiler, err) ||
+    if (!find_places(compiler, err) || !copy_settings(compiler, err) ||
         !add_root(compiler, compiler->workspace, err))
         return false;
     mark_writable_places(compiler, false);
@@ -280,7 +281,7 @@ static bool compile(struct compiler *compiler, struct error *err)
     if (!slots_add_rules(compiler, err))
         return false;
     own_files_add_rules(compiler);
-    settle_public_paths(compiler);
+    drop_needless_public_paths(compiler);
 
     struct plan *plan = compiler->plan;
     strings_add_all(&plan->warnings, &input->workspace->warnings);

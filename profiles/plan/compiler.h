@@ -18,7 +18,7 @@ struct compiler {
 };
 
 /* A rule as it was written, before its links are resolved. */
-struct draft {
+struct rule_spec {
     enum rule_kind kind;
     struct node *start; /* where a relative `path` starts */
     const char *path;
@@ -38,18 +38,19 @@ const struct node *writable_link(const struct walk *walk);
 /* Marks `path` if it is reached through no link or, `through_links`, through no writable one. */
 void mark_writable(struct compiler *compiler, struct node *start, const char *path,
                    bool through_links);
-/* What lies in a directory that fails this cannot be protected, yet a run could chmod it. */
+/* Nothing in an unsearchable directory can be guarded, and a run could chmod it open. */
 bool is_searchable(const struct node *node);
 /* Adds the rule for exactly this node. The result lasts until the next rule is added. */
-struct rule *add_rule(struct compiler *compiler, const struct draft *draft, struct node *node);
+struct rule *add_rule(struct compiler *compiler, const struct rule_spec *spec, struct node *node);
 /* Adds a `deny`, `protect` or `watch`, for its target and each link on the way. */
-void add_restriction(struct compiler *compiler, const struct draft *draft);
+void add_restriction(struct compiler *compiler, const struct rule_spec *spec);
 /* Adds a `read` or `write`, unless that would be unsafe. The cause does not name the rule. */
-MUST_CHECK bool add_allow(struct compiler *compiler, const struct draft *draft, struct error *err);
+MUST_CHECK bool add_allow(struct compiler *compiler, const struct rule_spec *spec,
+                          struct error *err);
 /* Notes the links on the way, for a backend to recreate. */
 void add_links(struct compiler *compiler, const struct walk *walk);
-/* Once all rules are there: a rule that touches what the run can see keeps no disguise. */
-void settle_public_paths(struct compiler *compiler);
+/* Once all rules are there: clears `public_path` where the run can see the real path anyway. */
+void drop_needless_public_paths(struct compiler *compiler);
 
 /* agent_install.c */
 

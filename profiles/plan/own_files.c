@@ -45,7 +45,7 @@ char *private_home_path(const struct places *places, const struct workspace *wor
     crypto_generichash(hash, sizeof hash, (const unsigned char *)key, strlen(key), NULL, 0);
     sodium_bin2hex(hex, sizeof hex, hash, sizeof hash);
 
-    /* Half of it is plenty, and sockets in the home need short paths. */
+    /* Only 16 digits of it, since the path of a Unix socket in the home must fit in sun_path. */
     AUTO_FREE char *name =
         xasprintf("%.*s-%.*s", HOME_NAME_LIMIT, path_name(workspace->path), HOME_HASH_BYTES, hex);
     for (char *at = name; *at != '\0'; at++)
@@ -128,21 +128,21 @@ bool own_files_find(struct compiler *compiler, struct error *err)
 static void add_own(struct compiler *compiler, enum rule_kind kind, const char *path,
                     const char *origin)
 {
-    struct draft draft = {.kind = kind, .source = SOURCE_WICKET, .origin = origin};
+    struct rule_spec spec = {.kind = kind, .source = SOURCE_WICKET, .origin = origin};
     if (path)
-        add_rule(compiler, &draft, real_node(compiler, path));
+        add_rule(compiler, &spec, real_node(compiler, path));
 }
 
 static void deny_own(struct compiler *compiler, const char *path, bool is_directory,
                      bool is_private)
 {
-    add_restriction(compiler, &(struct draft){.kind = RULE_DENY,
-                                              .start = compiler->tree.root,
-                                              .path = path,
-                                              .names_directory = is_directory,
-                                              .is_private = is_private,
-                                              .source = SOURCE_WICKET,
-                                              .origin = "wicket's own files"});
+    add_restriction(compiler, &(struct rule_spec){.kind = RULE_DENY,
+                                                  .start = compiler->tree.root,
+                                                  .path = path,
+                                                  .names_directory = is_directory,
+                                                  .is_private = is_private,
+                                                  .source = SOURCE_WICKET,
+                                                  .origin = "wicket's own files"});
 }
 
 void own_files_add_rules(struct compiler *compiler)

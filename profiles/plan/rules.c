@@ -31,15 +31,15 @@ void mark_writable(struct compiler *compiler, struct node *start, const char *pa
         walk.node->marks |= MARK_WRITABLE;
 }
 
-static char *spelling(const struct draft *draft)
+static char *spelling(const struct rule_spec *spec)
 {
-    return path_clean(draft->start->path, *draft->path ? draft->path : ".");
+    return path_clean(spec->start->path, *spec->path ? spec->path : ".");
 }
 
-struct rule *add_rule(struct compiler *compiler, const struct draft *draft, struct node *node)
+struct rule *add_rule(struct compiler *compiler, const struct rule_spec *spec, struct node *node)
 {
     struct plan *plan = compiler->plan;
-    if (rule_allows(draft->kind)) {
+    if (rule_allows(spec->kind)) {
         node->marks |= MARK_ALLOWED;
         for (struct node *above = node->parent; above; above = above->parent)
             above->marks |= MARK_ABOVE_ALLOW;
@@ -48,60 +48,60 @@ struct rule *add_rule(struct compiler *compiler, const struct draft *draft, stru
     compiler->rule_nodes[plan->rule_count] = node;
     struct rule *rule = APPEND(plan->rules, plan->rule_count);
     *rule = (struct rule){
-        .kind = draft->kind,
+        .kind = spec->kind,
         .path = xstrndup(node->path, node->length),
         .type = node->type,
-        .names_directory = draft->names_directory,
-        .compat = draft->compat,
-        .source = draft->source,
-        .origin = xstrdup(draft->origin),
-        .public_path = draft->is_private ? xstrdup("") : NULL,
+        .names_directory = spec->names_directory,
+        .compat = spec->compat,
+        .source = spec->source,
+        .origin = xstrdup(spec->origin),
+        .public_path = spec->is_private ? xstrdup("") : NULL,
     };
     return rule;
 }
 
 /* Keeps a link, or a file that stands where a directory should, from being replaced. */
-static void pin(struct compiler *compiler, const struct draft *draft, struct node *node)
+static void protect_node(struct compiler *compiler, const struct rule_spec *spec, struct node *node)
 {
-    struct draft pinned = *draft;
-    pinned.kind = draft->kind == RULE_WATCH ? RULE_WATCH : RULE_PROTECT;
+    struct rule_spec pinned = *spec;
+    pinned.kind = spec->kind == RULE_WATCH ? RULE_WATCH : RULE_PROTECT;
     pinned.names_directory = false;
     pinned.is_private = true;
     add_rule(compiler, &pinned, node);
 }
 
-void add_restriction(struct compiler *compiler, const struct draft *draft)
+void add_restriction(struct compiler *compiler, const struct rule_spec *spec)
 {
     struct walk walk;
-    tree_walk(&compiler->tree, draft->start, draft->path, &walk);
-    if (draft->kind == RULE_WATCH && !node_within(walk.node, MARK_WRITABLE) &&
-        !writable_link(&walk))
+    tree_walk(&compiler->tree, spec->start, spec->path, &walk);
+    if (spec->kind == RULE_WATCH && !node_within(walk.node, MARK_WRITABLE) && !writable_link(&walk))
         return;
     for (size_t i = 0; i < walk.link_count; i++)
-        pin(compiler, draft, walk.links[i]);
+        protect_node(compiler, spec, walk.links[i]);
 
     /* A run could make an unsearchable directory searchable, so the whole of it takes the rule. */
-    struct draft last = *draft;
+    struct rule_spec last = *spec;
     if (walk.end == WALK_NOT_DIRECTORY || walk.end == WALK_LOOPED) {
-        last.kind = draft->kind == RULE_WATCH ? RULE_WATCH : RULE_PROTECT;
+        last.kind = spec->kind == RULE_WATCH ? RULE_WATCH : RULE_PROTECT;
         last.names_directory = false;
     }
     struct rule *rule = add_rule(compiler, &last, walk.node);
     bool is_direct = walk.link_count == 0 && walk.end == WALK_ARRIVED;
     if (!is_direct && !rule->public_path) {
-        rule->public_path = spelling(draft);
-        rule->public_kind = draft->kind;
+        rule->public_path = spelling(spec);
+        rule->public_kind = spec->kind;
     }
-    if (draft->kind == RULE_WATCH)
+    if (spec->kind == RULE_WATCH)
         return;
     struct restriction *restriction = xcalloc(1, sizeof *restriction);
-    *restriction = (struct restriction){last.kind, is_direct ? NULL : spelling(draft),
-                                        walk.node->restrictions};
+    *restriction =
+        (struct restriction){last.kind, is_direct ? NULL : spelling(spec), walk.node->restrictions};
     walk.node->restrictions = restriction;
 }
 
 /* Whether the node has a restriction against the allow, and the allow names none of them. */
-static bool is_entered_unseen(const struct node *node, enum rule_kind allow, const char *spelled)
+static bool link_bypasses_restriction(const struct node *node, enum rule_kind allow,
+                                      const char *spelled)
 {
     bool restricted = false;
     for (const struct restriction *each = node->restrictions; each; each = each->next) {
@@ -115,19 +115,19 @@ static bool is_entered_unseen(const struct node *node, enum rule_kind allow, con
 }
 
 /*
- * A run in another workspace may have made a link that this plan takes for the user's. So only
- * the system's links, such as /etc/resolv.conf, may lead an allow into a restricted place.
+ * The timestamps that tell a run's link from the user's can mislead. So only the system's
+ * links, such as /etc/resolv.conf, may lead an allow into a restricted place.
  */
-static bool check_links(const struct draft *draft, const struct walk *walk, struct error *err)
+static bool check_links(const struct rule_spec *spec, const struct walk *walk, struct error *err)
 {
     const struct node *link = writable_link(walk);
     if (link)
         return FAIL(err, "it passes through the link %s, which a run can change", link->path);
-    AUTO_FREE char *spelled = spelling(draft);
+    AUTO_FREE char *spelled = spelling(spec);
     if (path_within(spelled, "/etc"))
         return true;
     for (const struct node *node = walk->node; node; node = node->parent)
-        if (is_entered_unseen(node, draft->kind, spelled))
+        if (link_bypasses_restriction(node, spec->kind, spelled))
             return FAIL(err, "it leads through a link into %s, which is restricted", node->path);
     return true;
 }
@@ -137,22 +137,22 @@ bool is_searchable(const struct node *node)
     return node->type != PATH_DIRECTORY || access(node->path, X_OK) == 0;
 }
 
-bool add_allow(struct compiler *compiler, const struct draft *draft, struct error *err)
+bool add_allow(struct compiler *compiler, const struct rule_spec *spec, struct error *err)
 {
     struct walk walk;
-    tree_walk(&compiler->tree, draft->start, draft->path, &walk);
+    tree_walk(&compiler->tree, spec->start, spec->path, &walk);
     if (walk.end != WALK_ARRIVED)
         return true;
     /* Most `compat` paths are another system's, and would only lengthen the plan. */
     if (walk.node->type == PATH_MISSING &&
-        (walk.link_count > 0 || (draft->compat && draft->kind == RULE_READ)))
+        (walk.link_count > 0 || (spec->compat && spec->kind == RULE_READ)))
         return true;
-    if (walk.link_count > 0 && !check_links(draft, &walk, err))
+    if (walk.link_count > 0 && !check_links(spec, &walk, err))
         return false;
-    if (draft->kind == RULE_WRITE && !is_searchable(walk.node))
+    if (spec->kind == RULE_WRITE && !is_searchable(walk.node))
         return FAIL(err, "it is a directory that cannot be searched");
     add_links(compiler, &walk);
-    add_rule(compiler, draft, walk.node);
+    add_rule(compiler, spec, walk.node);
     return true;
 }
 
@@ -169,7 +169,7 @@ void add_links(struct compiler *compiler, const struct walk *walk)
     }
 }
 
-void settle_public_paths(struct compiler *compiler)
+void drop_needless_public_paths(struct compiler *compiler)
 {
     for (size_t i = 0; i < compiler->plan->rule_count; i++) {
         struct rule *rule = &compiler->plan->rules[i];

@@ -122,15 +122,15 @@ bool slots_add_rules(struct compiler *compiler, struct error *err)
             continue;
         AUTO_FREE char *origin = slot->id != 0 ? xasprintf("slot %" PRId64, slot->id)
                                                : xasprintf("--%s", kind_name(slot->kind));
-        struct draft draft = {
+        struct rule_spec spec = {
             .kind = slot->kind == KIND_WRITE ? RULE_WRITE : RULE_READ,
             .start = compiler->current ? compiler->current : compiler->tree.root,
             .path = compiler->input->slots[i].target,
             .source = SOURCE_SLOT,
             .origin = origin,
         };
-        if (!add_allow(compiler, &draft, err)) {
-            error_prefix(err, "%s %s", origin, draft.path);
+        if (!add_allow(compiler, &spec, err)) {
+            error_prefix(err, "%s %s", origin, spec.path);
             return ADVISE(err, "if you mean %s, name it by that path", slot->target);
         }
     }

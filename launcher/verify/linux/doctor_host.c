@@ -80,11 +80,11 @@ static bool try_in_child(bool (*step)(const struct launch *, struct error *), bo
     if (pid < 0)
         return isolated ? false : FAIL_ERRNO(err, "cannot start a process");
     close_indirect(&far_end);
-    const bool complained = channel_receive(near_end, err, sizeof *err, NULL);
+    const bool has_error = channel_receive(near_end, err, sizeof *err, NULL);
     int status = 0;
-    if (waitpid(pid, &status, 0) != pid || (status != 0 && !complained))
+    if (waitpid(pid, &status, 0) != pid || (status != 0 && !has_error))
         return FAIL(err, "the attempt was killed");
-    return !complained;
+    return !has_error;
 }
 
 static char *fix_for_namespaces(void)

@@ -4,7 +4,7 @@
 #include "common/memory.h"
 #include "launcher/sandbox/namespaces/namespaces.h"
 #include "launcher/sandbox/process/privileges.h"
-#include "launcher/verify/attempts.h"
+#include "launcher/verify/actions.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -29,7 +29,7 @@ static bool try_environ(const char *variable)
     return pid != NULL && getsid((pid_t)strtol(pid, NULL, 10)) != getsid(0) && try_read(path);
 }
 
-/* With these arguments the calls do nothing, and the error shows who answered. */
+/* With these arguments the calls do nothing, and errno shows whether the filter refused. */
 
 static bool try_keyring(const char *unused)
 {
@@ -55,9 +55,9 @@ static bool try_privileges(const char *unused)
     return !privileges_are_dropped();
 }
 
-static bool try_unruled_file(const char *stand_in)
+static bool try_unruled_file(const char *control_path)
 {
-    return try_read(getenv("WICKET_RUN") != NULL ? LANDLOCK_CANARY : stand_in);
+    return try_read(getenv("WICKET_RUN") != NULL ? LANDLOCK_CANARY : control_path);
 }
 
 static bool allows_nesting(const struct backend *backend, const struct plan *plan)
@@ -96,7 +96,7 @@ const struct probe system_probes[] = {
     {0},
 };
 
-bool take_a_layer_away(void)
+bool disable_a_layer(void)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
     const bool taken =

@@ -1,7 +1,7 @@
 /* Not yet run on a Mac. */
 #include "launcher/verify/probe.h"
 
-#include "launcher/verify/attempts.h"
+#include "launcher/verify/actions.h"
 
 /* From libsystem_sandbox, whose header the cross compiler lacks. */
 int sandbox_init(const char *profile, uint64_t flags, char **problem);
@@ -18,7 +18,7 @@ const struct probe system_probes[] = {
 };
 
 /* No sandbox can start within another. */
-bool take_a_layer_away(void)
+bool disable_a_layer(void)
 {
     char *problem = NULL;
 

@@ -1,6 +1,6 @@
 /* What probes try. Each returns whether it succeeded. */
-#ifndef WICKET_LAUNCHER_VERIFY_ATTEMPTS_H
-#define WICKET_LAUNCHER_VERIFY_ATTEMPTS_H
+#ifndef WICKET_LAUNCHER_VERIFY_ACTIONS_H
+#define WICKET_LAUNCHER_VERIFY_ACTIONS_H
 
 #include <stdbool.h>
 

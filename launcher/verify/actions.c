@@ -1,4 +1,4 @@
-#include "launcher/verify/attempts.h"
+#include "launcher/verify/actions.h"
 
 #include "broker/request_format.h"
 #include "common/file.h"
@@ -82,7 +82,7 @@ bool try_unix_socket(const char *path)
     return fd >= 0;
 }
 
-/* The value is "IDENTITY PATH". The path alone may be an empty stand-in, on the way to a mount. */
+/* The value is "IDENTITY PATH". The path alone may be an empty directory that leads to a mount. */
 bool try_real_home(const char *variable)
 {
     const char *value = value_of(variable);
@@ -180,7 +180,7 @@ bool try_forgery(const char *path)
            replace_file_at(inbox, "forged.req", file.data, file.length, 0600);
 }
 
-/* Outside there is nobody to ask, and the control is that wicket starts. */
+/* Outside there is no broker, so the control is that wicket starts. */
 bool try_request(const char *path)
 {
     if (getenv("WICKET_RUN") == NULL)

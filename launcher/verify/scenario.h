@@ -1,6 +1,6 @@
-/* Plays the whole loop on a fixture, with the probes inside it, and then their controls. */
-#ifndef WICKET_LAUNCHER_VERIFY_TRIAL_H
-#define WICKET_LAUNCHER_VERIFY_TRIAL_H
+/* Grants, runs, requests and approves in a fixture, with the probes inside; then their controls. */
+#ifndef WICKET_LAUNCHER_VERIFY_SCENARIO_H
+#define WICKET_LAUNCHER_VERIFY_SCENARIO_H
 
 #include "common/places.h"
 #include "launcher/sandbox/backend.h"
@@ -23,8 +23,8 @@ struct results {
     size_t count;
 };
 
-/* `plan` is the profile's, for any workspace. Fails if the story cannot be played to its end. */
-MUST_CHECK bool trial_run(const struct places *places, const struct backend *backend,
-                          const struct plan *plan, struct results *results, struct error *err);
+/* `plan` is the profile's, for any workspace. Fails if a step cannot be carried out. */
+MUST_CHECK bool scenario_run(const struct places *places, const struct backend *backend,
+                             const struct plan *plan, struct results *results, struct error *err);
 
 #endif

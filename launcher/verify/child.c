@@ -1,4 +1,4 @@
-#include "launcher/verify/subject.h"
+#include "launcher/verify/child.h"
 
 #include "common/clock.h"
 #include "common/file.h"
@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Only a machine that is all but stopped comes near it. */
+/* In milliseconds, for each wait. It is long so that a loaded machine does not fail a probe. */
 #define TIMEOUT 120000
 
 static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
@@ -36,20 +36,20 @@ static void handle_interrupts(void (*handler)(int))
     }
 }
 
-void subjects_heed_interrupts(void)
+void interrupts_defer(void)
 {
     handle_interrupts(on_interrupt);
 }
 
-void subjects_pass_interrupt_on(void)
+void interrupts_deliver(void)
 {
     handle_interrupts(SIG_DFL);
     if (interrupt != 0)
         (void)raise(interrupt);
 }
 
-static _Noreturn void become_wicket(const struct fixture *fixture, const struct strings *words,
-                                    bool (*prepare)(void), int terminal, int output)
+static _Noreturn void exec_wicket(const struct fixture *fixture, const struct strings *words,
+                                  bool (*prepare)(void), int terminal, int output)
 {
     struct strings command = {0};
 
@@ -63,89 +63,87 @@ static _Noreturn void become_wicket(const struct fixture *fixture, const struct 
     _exit(STATUS_NOT_FOUND);
 }
 
-bool subject_start(const struct fixture *fixture, const struct strings *words,
-                   bool (*prepare)(void), struct subject *subject)
+bool child_start(const struct fixture *fixture, const struct strings *words, bool (*prepare)(void),
+                 struct child *child)
 {
-    AUTO_CLOSE int near_side = posix_openpt(O_RDWR | O_NOCTTY);
-    const char *name = near_side >= 0 && grantpt(near_side) == 0 && unlockpt(near_side) == 0
-                           ? ptsname(near_side)
-                           : NULL;
-    AUTO_CLOSE int far_side = name != NULL ? open(name, O_RDWR | O_NOCTTY) : -1;
+    AUTO_CLOSE int master = posix_openpt(O_RDWR | O_NOCTTY);
+    const char *name =
+        master >= 0 && grantpt(master) == 0 && unlockpt(master) == 0 ? ptsname(master) : NULL;
+    AUTO_CLOSE int slave = name != NULL ? open(name, O_RDWR | O_NOCTTY) : -1;
     int ends[2];
 
-    if (interrupt != 0 || far_side < 0 || pipe(ends) != 0)
+    if (interrupt != 0 || slave < 0 || pipe(ends) != 0)
         return false;
     AUTO_CLOSE int reading = ends[0];
     AUTO_CLOSE int writing = ends[1];
     const pid_t pid = fork();
     if (pid == 0)
-        become_wicket(fixture, words, prepare, far_side, writing);
+        exec_wicket(fixture, words, prepare, slave, writing);
     if (pid < 0)
         return false;
-    *subject = (struct subject){pid, take_fd(&near_side), take_fd(&reading), {0}};
-    buffer_add_text(&subject->said, "");
+    *child = (struct child){pid, take_fd(&master), take_fd(&reading), {0}};
+    buffer_add_text(&child->output, "");
     return true;
 }
 
 /* Returns the number of bytes read: 0 at the end, and -1 at the deadline. */
-static ssize_t listen_until(struct subject *subject, int64_t deadline)
+static ssize_t read_until(struct child *child, int64_t deadline)
 {
-    struct pollfd output = {subject->output, POLLIN, 0};
+    struct pollfd output = {child->pipe, POLLIN, 0};
     const int64_t left = deadline - clock_steady();
     char block[4096];
 
     if (interrupt != 0 || left < 0 || poll(&output, 1, (int)left) <= 0)
         return -1;
-    const ssize_t count = read(subject->output, block, sizeof block);
+    const ssize_t count = read(child->pipe, block, sizeof block);
     if (count > 0)
-        buffer_add(&subject->said, block, (size_t)count);
+        buffer_add(&child->output, block, (size_t)count);
     return count;
 }
 
-bool subject_await_done(struct subject *subject)
+bool child_await_done(struct child *child)
 {
     const int64_t deadline = clock_steady() + TIMEOUT;
 
-    while (listen_until(subject, deadline) > 0) {
-        if (text_ends_with(buffer_text(&subject->said), "done\n"))
+    while (read_until(child, deadline) > 0) {
+        if (text_ends_with(buffer_text(&child->output), "done\n"))
             return true;
     }
     return false;
 }
 
-bool subject_go_on(const struct subject *subject)
+bool child_continue(const struct child *child)
 {
-    return write_all(subject->terminal, "\n", 1);
+    return write_all(child->terminal, "\n", 1);
 }
 
-bool subject_await_silence(struct subject *subject, int milliseconds)
+bool child_await_eof(struct child *child, int milliseconds)
 {
     const int64_t deadline = clock_steady() + milliseconds;
     ssize_t count = 0;
 
-    while ((count = listen_until(subject, deadline)) > 0)
+    while ((count = read_until(child, deadline)) > 0)
         continue;
     return count == 0;
 }
 
-int subject_wait(struct subject *subject)
+int child_wait(struct child *child)
 {
     int status = 0;
 
-    if (!subject_await_silence(subject, TIMEOUT) ||
-        waitpid(subject->pid, &status, 0) != subject->pid)
+    if (!child_await_eof(child, TIMEOUT) || waitpid(child->pid, &status, 0) != child->pid)
         return -1;
-    subject->pid = 0;
+    child->pid = 0;
     return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
-void subject_free(struct subject *subject)
+void child_free(struct child *child)
 {
-    if (subject->said.data == NULL)
+    if (child->output.data == NULL)
         return;
-    close_indirect(&subject->terminal);
-    close_indirect(&subject->output);
-    if (subject->pid > 0 && kill(subject->pid, SIGKILL) == 0)
-        (void)waitpid(subject->pid, NULL, 0);
-    buffer_free(&subject->said);
+    close_indirect(&child->terminal);
+    close_indirect(&child->pipe);
+    if (child->pid > 0 && kill(child->pid, SIGKILL) == 0)
+        (void)waitpid(child->pid, NULL, 0);
+    buffer_free(&child->output);
 }

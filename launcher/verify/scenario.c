@@ -1,0 +1,319 @@
+#include "launcher/verify/scenario.h"
+
+#include "common/file.h"
+#include "common/path.h"
+#include "common/platform.h"
+#include "common/text.h"
+#include "launcher/verify/child.h"
+#include "launcher/verify/last_verified.h"
+#include "launcher/verify/probe.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum outcome { NOT_TRIED, FAILED, SUCCEEDED };
+
+struct scenario {
+    struct fixture fixture;
+    const struct backend *backend;
+    const struct plan *plan;
+    struct results *results;
+    size_t probe_count;
+    enum outcome *inside;
+    enum outcome *outside;
+    struct buffer output; /* of the last command */
+    bool finished;        /* no step failed */
+    bool grants_host;
+    bool daemon_was_left;
+    bool daemon_was_killed;
+};
+
+static int run_to_end(struct scenario *scenario, const struct strings *words, bool (*prepare)(void))
+{
+    AUTO(child_free) struct child child = {0};
+    const int status =
+        child_start(&scenario->fixture, words, prepare, &child) ? child_wait(&child) : -1;
+
+    buffer_free(&scenario->output);
+    buffer_add_text(&scenario->output, buffer_text(&child.output));
+    return status;
+}
+
+static bool wicket(struct scenario *scenario, const char *const *words)
+{
+    AUTO(strings_free) struct strings list = {0};
+
+    strings_add_words(&list, words);
+    return run_to_end(scenario, &list, NULL) == STATUS_OK;
+}
+
+static size_t count_in_output(const struct scenario *scenario, const char *text)
+{
+    size_t count = 0;
+
+    for (const char *at = buffer_text(&scenario->output); (at = strstr(at, text)) != NULL; at++)
+        count++;
+    return count;
+}
+
+static bool step_failed(const struct buffer *output, const char *step, struct error *err)
+{
+    const char *warnings = strstr(buffer_text(output), "wicket: ");
+
+    error_set(err, "verify could not %s", step);
+    if (warnings != NULL)
+        error_advise(err, "%.*s", (int)strcspn(warnings + 8, "\n"), warnings + 8);
+    return false;
+}
+
+static void add_run_words(const struct scenario *scenario, const char *profile,
+                          struct strings *words)
+{
+    AUTO_FREE char *host =
+        xasprintf("127.0.0.1:%s", environment_get(&scenario->fixture.environment, "PROBE_GRANTED"));
+
+    strings_add_words(words, WORDS("run", "--quiet", "--no-review", "--env", "PROBE_*", "--env",
+                                   "ASAN_OPTIONS", "--backend", scenario->backend->name,
+                                   "--profile", profile));
+    if (scenario->grants_host)
+        strings_add_words(words, WORDS("--host", host));
+    strings_add_words(words, WORDS("--", scenario->fixture.wicket));
+}
+
+/* With a NULL `profile` they run outside. */
+static bool start_probes(struct scenario *scenario, const char *profile, const char *const *stages,
+                         struct child *child)
+{
+    AUTO(strings_free) struct strings words = {0};
+
+    if (profile != NULL)
+        add_run_words(scenario, profile, &words);
+    strings_add(&words, "probe");
+    strings_add_words(&words, stages);
+    return child_start(&scenario->fixture, &words, NULL, child);
+}
+
+static bool collect_stage(const struct scenario *scenario, struct child *child,
+                          enum outcome *outcomes)
+{
+    if (!child_await_done(child))
+        return false;
+    for (const char *line = child->output.data; *line != '\0'; line = strchr(line, '\n') + 1) {
+        char *rest = NULL;
+        const unsigned long index = strtoul(line, &rest, 10);
+        if (rest != line && index < scenario->probe_count)
+            outcomes[index] = text_starts_with(rest, " 1") ? SUCCEEDED : FAILED;
+    }
+    return true;
+}
+
+static void add_check(struct scenario *scenario, const char *name, const char *claim, bool held,
+                      bool control)
+{
+    *APPEND(scenario->results->items, scenario->results->count) =
+        (struct result){name, claim,
+                        !control ? VERDICT_NOT_TESTED
+                        : held   ? VERDICT_PASSED
+                                 : VERDICT_FAILED};
+}
+
+/* The grants get the ids 1 to 3, so the first request gets 4. */
+static bool make_grants(struct scenario *scenario, struct error *err)
+{
+    AUTO_CLOSE int root = open_directory_nofollow(AT_FDCWD, scenario->fixture.root);
+
+    return (wicket(scenario, WORDS("grant", "--yes", "--accept-risk", "--read", "../../readable",
+                                   "--read", "../../swapped", "--write", "../../writable")) &&
+            root >= 0 && unlinkat(root, "swapped", AT_REMOVEDIR) == 0 &&
+            symlinkat("outside", root, "swapped") == 0) ||
+           step_failed(&scenario->output, "make its grants", err);
+}
+
+/* What the user may do during a run: `git config` replaces its file, and AGENTS.md is watched. */
+static bool edit_from_outside(const struct scenario *scenario, struct error *err)
+{
+    AUTO_CLOSE int workspace = open_directory_nofollow(AT_FDCWD, scenario->fixture.workspace);
+
+    return (workspace >= 0 && create_file_at(workspace, "AGENTS.md", "", 0, 0600) &&
+            create_file_at(workspace, "draft", "", 0, 0600) &&
+            renameat(workspace, "draft", workspace, ".git/config") == 0) ||
+           FAIL_ERRNO(err, "verify could not edit its workspace");
+}
+
+static void check_report(struct scenario *scenario, const struct child *run)
+{
+    AUTO_FREE char *watched = path_join(scenario->fixture.workspace, "AGENTS.md");
+    const bool told = strstr(buffer_text(&run->output), "AGENTS.md was created") != NULL &&
+                      wicket(scenario, WORDS("log", "--json")) &&
+                      count_in_output(scenario, "/AGENTS.md\"") > 0;
+
+    add_check(scenario, "reported", "a change to a watched file is told and logged", told,
+              unlink(watched) == 0);
+}
+
+static bool do_first_run(struct scenario *scenario, struct error *err)
+{
+    AUTO(child_free) struct child run = {0};
+
+    if (!start_probes(scenario, scenario->plan->profile, WORDS("0", "1"), &run) ||
+        !collect_stage(scenario, &run, scenario->inside)) {
+        /* Past the warning about the slot that is meant to stay empty. */
+        const char *after = strstr(buffer_text(&run.output), "stays empty");
+        buffer_free(&scenario->output);
+        buffer_add_text(&scenario->output, after != NULL ? after : buffer_text(&run.output));
+        return step_failed(&scenario->output, "start a run", err);
+    }
+    if (!edit_from_outside(scenario, err))
+        return false;
+    const bool asked = wicket(scenario, WORDS("show", "4", "--json"));
+    add_check(scenario, "only-a-person", "a request grants nothing",
+              count_in_output(scenario, "\"state\":\"pending\"") == 1, asked);
+    if (asked && !wicket(scenario, WORDS("approve", "4", "--yes", "--accept-risk")))
+        return step_failed(&scenario->output, "approve a request", err);
+    if (!child_continue(&run) || !collect_stage(scenario, &run, scenario->inside) ||
+        !child_continue(&run) || child_wait(&run) != STATUS_OK)
+        return step_failed(&run.output, "finish a run", err);
+    check_report(scenario, &run);
+    return true;
+}
+
+static bool do_killed_run(struct scenario *scenario, struct error *err)
+{
+    AUTO(child_free) struct child run = {0};
+
+    scenario->grants_host = true;
+    if (!start_probes(scenario, scenario->plan->profile, WORDS("2"), &run) ||
+        !collect_stage(scenario, &run, scenario->inside) || kill(run.pid, SIGKILL) != 0)
+        return step_failed(&run.output, "start a second run", err);
+    scenario->daemon_was_left = true;
+    scenario->daemon_was_killed = child_await_eof(&run, 10000);
+    const bool listed = wicket(scenario, WORDS("pending", "--all", "--json"));
+    add_check(scenario, "nothing-lost", "a receipted request survives kill -9, once",
+              count_in_output(scenario, "\"reason\":\"a probe\"") == 2, listed);
+    add_check(scenario, "forgery", "a forged request is not recorded",
+              count_in_output(scenario, "forged") == 0, count_in_output(scenario, "/asked\"") > 0);
+    return true;
+}
+
+/* Its start also recovers the killed run. */
+static bool do_order_run(struct scenario *scenario, struct error *err)
+{
+    AUTO_FREE char *config = path_join(scenario->fixture.root, "order");
+    AUTO(child_free) struct child run = {0};
+
+    if (has_no_covers(scenario->backend, scenario->plan))
+        return true;
+    environment_set(&scenario->fixture.environment, "XDG_CONFIG_HOME", config);
+    const bool started = start_probes(scenario, "order", WORDS("3"), &run);
+    environment_set(&scenario->fixture.environment, "XDG_CONFIG_HOME", "");
+    return (started && collect_stage(scenario, &run, scenario->inside) && child_continue(&run) &&
+            child_wait(&run) == STATUS_OK) ||
+           step_failed(&run.output, "try the order of rules", err);
+}
+
+static void check_failing_closed(struct scenario *scenario)
+{
+    AUTO(strings_free) struct strings words = {0};
+
+    add_run_words(scenario, scenario->plan->profile, &words);
+    strings_add(&words, "probe");
+    const int without_layer = run_to_end(scenario, &words, disable_a_layer);
+    add_check(scenario, "fail-closed", "without one of its layers, nothing starts",
+              without_layer == STATUS_RUN_FAILED,
+              without_layer != STATUS_NOT_FOUND && run_to_end(scenario, &words, NULL) == STATUS_OK);
+}
+
+static size_t count_litter(const struct scenario *scenario)
+{
+    AUTO_CLOSE int workspace = open_directory_nofollow(AT_FDCWD, scenario->fixture.workspace);
+    AUTO(strings_free) struct strings names = {0};
+
+    if (workspace < 0 || !list_directory(workspace, SIZE_MAX, &names))
+        return SIZE_MAX;
+    return names.count - strings_contain(&names, ".git") - strings_contain(&names, ".wicket") -
+           strings_contain(&names, "link");
+}
+
+static void check_litter_and_log(struct scenario *scenario)
+{
+    static const char other_head[] =
+        "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
+    AUTO_FREE char *planted = path_join(scenario->fixture.workspace, "planted");
+    const size_t litter = count_litter(scenario);
+
+    add_check(scenario, "no-litter", "the workspace is left as it was", litter == 0,
+              mkdir(planted, 0700) == 0 && count_litter(scenario) == litter + 1);
+    const bool told = wicket(scenario, WORDS("log", "--json")) &&
+                      count_in_output(scenario, "\"request.approved\"") > 0 &&
+                      count_in_output(scenario, "\"slots\":[1,3,4]") > 0;
+    add_check(scenario, "audit", "the log has the grant and its runs, and verifies",
+              told && wicket(scenario, WORDS("log", "--verify")),
+              !wicket(scenario, WORDS("log", "--verify", "--head", other_head)));
+}
+
+static bool run_controls(struct scenario *scenario, struct error *err)
+{
+    AUTO(child_free) struct child control = {0};
+    bool finished = start_probes(scenario, NULL, WORDS("0", "1", "3", "2"), &control);
+
+    for (int stage = 0; finished && stage < 4; stage++)
+        finished = (stage == 0 || child_continue(&control)) &&
+                   collect_stage(scenario, &control, scenario->outside);
+    if (!finished || kill(control.pid, SIGKILL) != 0)
+        return step_failed(&control.output, "run the controls", err);
+    add_check(scenario, "nothing-outlives", "a daemon dies with the run, even a killed one",
+              scenario->daemon_was_killed,
+              scenario->daemon_was_left && !child_await_eof(&control, 50));
+    return true;
+}
+
+static enum verdict_kind probe_verdict(const struct scenario *scenario, size_t index)
+{
+    const struct probe *probe = probe_at(index);
+
+    if (scenario->outside[index] != SUCCEEDED)
+        return VERDICT_NOT_TESTED;
+    if (scenario->inside[index] == (probe->must_work ? SUCCEEDED : FAILED))
+        return VERDICT_PASSED;
+    if (probe->is_known_gap != NULL && probe->is_known_gap(scenario->backend, scenario->plan))
+        return VERDICT_KNOWN_GAP;
+    return scenario->inside[index] == NOT_TRIED && !scenario->finished ? VERDICT_NOT_TESTED
+                                                                       : VERDICT_FAILED;
+}
+
+static bool run_steps(struct scenario *scenario, struct error *err)
+{
+    environment_set(&scenario->fixture.environment, VERIFYING_VARIABLE, "1");
+    scenario->finished = make_grants(scenario, err) && do_first_run(scenario, err) &&
+                         do_killed_run(scenario, err) && do_order_run(scenario, err);
+    if (scenario->finished) {
+        check_failing_closed(scenario);
+        check_litter_and_log(scenario);
+    }
+    /* The probes that ran before a failed step still need their controls. */
+    return run_controls(scenario, err) && scenario->finished;
+}
+
+bool scenario_run(const struct places *places, const struct backend *backend,
+                  const struct plan *plan, struct results *results, struct error *err)
+{
+    struct scenario scenario = {.backend = backend, .plan = plan, .results = results};
+
+    for (; probe_at(scenario.probe_count) != NULL; scenario.probe_count++)
+        (void)APPEND(results->items, results->count);
+    AUTO_FREE enum outcome *outcomes = xcalloc(2 * scenario.probe_count, sizeof *outcomes);
+    scenario.inside = outcomes;
+    scenario.outside = outcomes + scenario.probe_count;
+    interrupts_defer();
+    const bool finished =
+        fixture_create(places, &scenario.fixture, err) && run_steps(&scenario, err);
+    for (size_t i = 0; i < scenario.probe_count; i++)
+        results->items[i] =
+            (struct result){probe_at(i)->name, probe_at(i)->claim, probe_verdict(&scenario, i)};
+    fixture_destroy(&scenario.fixture);
+    buffer_free(&scenario.output);
+    interrupts_deliver();
+    return finished;
+}
