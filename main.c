@@ -2,15 +2,16 @@
 #include "approve-cli/commands/commands.h"
 #include "approve-cli/log/log.h"
 #include "approve-cli/review/after_run.h"
-#include "broker/broker.h"
 #include "broker/client/commands.h"
 #include "broker/commands.h"
 #include "common/command.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "launcher/inspect/inspector.h"
 #include "launcher/network/connect.h"
 #include "launcher/network/proxy/protocol.h"
 #include "launcher/run/describe.h"
+#include "launcher/run/recover.h"
 #include "launcher/run/run.h"
 #include "launcher/sandbox/seatbelt/start.h"
 #include "launcher/service/command.h"
@@ -40,7 +41,7 @@ static bool offer_restart(struct run_options *options, struct run_outcome *outco
     struct error err = {0};
 
     if (outcome->run[0] == '\0' || options->no_review || !places_find(&places, &err) ||
-        !review_after_run(&places, outcome->run, command_line))
+        !review_after_run(&places, outcome->run, command_line, &outcome->window))
         return false;
     strings_free(&options->command);
     strings_add_all(&options->command, &outcome->resume);
@@ -75,20 +76,26 @@ static int run_review_and_restart(const struct arguments *arguments)
     return outcome.status;
 }
 
-/* A request that a killed run left in its inbox belongs in the queue before anyone looks. */
+/* What a killed run left belongs in the queue and the log before anyone looks. */
 static int recover_first(const struct arguments *arguments)
 {
     AUTO(places_free) struct places places = {0};
     struct error err = {0};
+    /* `log --verify` judges the store as it finds it. */
+    const bool wanted = arguments->command != &log_command || !flag_given(arguments, "verify");
 
-    if (!inside_run() && places_find(&places, &err)) {
+    /* If the store cannot be opened, the command says so. */
+    if (wanted && !inside_run() && places_find(&places, &err)) {
         AUTO(store_close) struct store *store = store_open(&places, STORE_FULL, &err);
-        if (store == NULL)
-            return error_report(&err);
-        if (!broker_recover(&places, store, NULL, &err))
+        if (store != NULL && !recover_all(&places, store, NULL, &err))
             (void)error_report(&err);
     }
     return arguments->command->run(arguments);
+}
+
+static int serve_and_recover(const struct arguments *arguments)
+{
+    return broker_serve(arguments, recover_all);
 }
 
 static const struct entry entries[] = {
@@ -97,13 +104,13 @@ static const struct entry entries[] = {
 
     {&review_command, "Deciding", recover_first},
     {&pending_command, NULL, recover_first},
-    {&show_command, NULL, NULL},
-    {&approve_command, NULL, NULL},
-    {&deny_command, NULL, NULL},
-    {&grant_command, NULL, NULL},
-    {&grants_command, NULL, NULL},
-    {&revoke_command, NULL, NULL},
-    {&log_command, NULL, NULL},
+    {&show_command, NULL, recover_first},
+    {&approve_command, NULL, recover_first},
+    {&deny_command, NULL, recover_first},
+    {&grant_command, NULL, recover_first},
+    {&grants_command, NULL, recover_first},
+    {&revoke_command, NULL, recover_first},
+    {&log_command, NULL, recover_first},
 
     {&request_command, "Inside a run", NULL},
     {&status_command, NULL, NULL},
@@ -114,10 +121,12 @@ static const struct entry entries[] = {
     {&profile_command, "Setting up", NULL},
     {&verify_command, NULL, NULL},
     {&doctor_command, NULL, NULL},
-    {&broker_command, NULL, NULL},
+    {&broker_command, NULL, serve_and_recover},
 
     /* Only wicket starts these. */
     {&reader_command, NULL, NULL},
+    {&inspector_command, NULL, NULL},
+    {&recover_command, NULL, NULL},
     {&probe_command, NULL, NULL},
     {&proxy_command, NULL, NULL},
     {&seatbelt_start_command, NULL, NULL},
@@ -142,7 +151,7 @@ static void print_overview(FILE *stream)
                 stream);
 }
 
-/* Remarks on a name that is not there. */
+/* Warns of a name that is not there. */
 static const struct entry *find_entry(const char *name)
 {
     const char *meant = NULL;

@@ -30,12 +30,7 @@ void broker_watch(struct broker *broker, uv_loop_t *loop);
  */
 bool broker_finish(struct broker *broker);
 
-/*
- * Sweeps up after supervisors that died, in the workspace at that path or, if NULL, anywhere:
- * records what they left in the inbox and their end, and retires their keys. Removes the files of
- * dead runs in any workspace. One query and one listing when there are none.
- */
-MUST_CHECK bool broker_recover(const struct places *places, struct store *store,
-                               const char *workspace, struct error *err);
+/* The last sweep of broker_finish(), for a run whose supervisor was killed. */
+bool broker_recover(const struct places *places, const char *workspace);
 
 #endif

@@ -23,6 +23,7 @@ struct server {
     struct places places;
     struct store *store;
     struct workspace here; /* always served; its path is NULL where there is none */
+    recover_function *recover;
     bool only_here;
     bool once;
     bool failed;
@@ -88,7 +89,7 @@ static bool follow_runs(struct server *server)
     const char *filter = server->only_here ? server->here.path : NULL;
     AUTO(runs_free) struct runs runs = {0};
     struct error err = {0};
-    if (!broker_recover(&server->places, server->store, filter, &err) ||
+    if (!server->recover(&server->places, server->store, filter, &err) ||
         !runs_unretired(server->store, filter, &runs, &err)) {
         (void)error_report(&err);
         return false;
@@ -170,7 +171,7 @@ static bool serve_until_stopped(struct server *server)
     return started;
 }
 
-static int run_broker(const struct arguments *arguments)
+int broker_serve(const struct arguments *arguments, recover_function *recover)
 {
     if (inside_run()) {
         warning("this run already has a broker, outside the sandbox; ask with `wicket request`");
@@ -178,7 +179,8 @@ static int run_broker(const struct arguments *arguments)
     }
     const char *directory = flag_value(arguments, "workspace");
     AUTO(server_free)
-    struct server server = {.only_here = directory != NULL, .once = flag_given(arguments, "once")};
+    struct server server = {
+        .recover = recover, .only_here = directory != NULL, .once = flag_given(arguments, "once")};
     struct error err = {0};
     if (!places_find(&server.places, &err))
         return error_report(&err);
@@ -209,5 +211,4 @@ const struct command broker_command = {
                "suspended, and sweeps up after runs that were killed.",
     .example = "wicket broker --once",
     .flags = broker_flags,
-    .run = run_broker,
 };

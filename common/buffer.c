@@ -32,6 +32,12 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
     buffer_add_text(buffer, text);
 }
 
+bool buffer_equal(const struct buffer *left, const struct buffer *right)
+{
+    return left->length == right->length &&
+           memcmp(buffer_text(left), buffer_text(right), left->length) == 0;
+}
+
 const char *buffer_text(const struct buffer *buffer)
 {
     return buffer->data != NULL ? buffer->data : "";

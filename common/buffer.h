@@ -13,6 +13,7 @@ struct buffer {
 void buffer_add(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_add_text(struct buffer *buffer, const char *text);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+bool buffer_equal(const struct buffer *left, const struct buffer *right);
 /* The content so far; "" for an empty buffer. */
 const char *buffer_text(const struct buffer *buffer) NEVER_NULL;
 /* Hands the content to the caller and leaves the buffer empty. */

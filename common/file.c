@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -60,6 +61,12 @@ bool read_file_nofollow(int directory, const char *path, size_t limit, struct bu
     if (!S_ISREG(status.st_mode))
         return fail_with(EINVAL);
     return read_all(fd, limit, content);
+}
+
+void stream_close(FILE **stream)
+{
+    if (*stream != NULL)
+        (void)fclose(take_pointer(stream));
 }
 
 static bool discard(int directory, const char *name)
@@ -118,6 +125,17 @@ int make_directories_nofollow(int directory, const char *path, mode_t mode)
     if (parent < 0 || (mkdirat(parent, name, mode) != 0 && errno != EEXIST))
         return -1;
     return open_directory_nofollow(parent, name);
+}
+
+char *path_real_or_future(const char *path)
+{
+    char *real = realpath(path, NULL);
+
+    if (real != NULL || strcmp(path, "/") == 0)
+        return real != NULL ? real : xstrdup(path);
+    AUTO_FREE char *parent = path_parent(path);
+    AUTO_FREE char *real_parent = path_real_or_future(parent);
+    return path_join(real_parent, path_name(path));
 }
 
 bool list_directory(int directory, size_t limit, struct strings *names)

@@ -5,6 +5,7 @@
 #include "common/buffer.h"
 #include "common/strings.h"
 
+#include <stdio.h>
 #include <sys/types.h>
 
 MUST_CHECK bool write_all(int fd, const void *bytes, size_t length);
@@ -16,6 +17,9 @@ MUST_CHECK bool read_all(int fd, size_t limit, struct buffer *content);
  */
 MUST_CHECK bool read_file_nofollow(int directory, const char *path, size_t limit,
                                    struct buffer *content);
+/* For AUTO(), on a stream that was only read. */
+void stream_close(FILE **stream);
+
 /* Creates `name`, which must not exist. */
 MUST_CHECK bool create_file_at(int directory, const char *name, const void *bytes, size_t length,
                                mode_t mode);
@@ -26,6 +30,8 @@ MUST_CHECK bool replace_file_at(int directory, const char *name, const void *byt
 MUST_CHECK bool make_directories(const char *path, mode_t mode);
 /* mkdir -p beneath `directory` through no link. Returns the last one, opened for search, or -1. */
 int make_directories_nofollow(int directory, const char *path, mode_t mode);
+/* The real path that a clean `path` has, or will have once its missing end is made. */
+char *path_real_or_future(const char *path);
 /* Up to `limit` names in a directory, without "." and "..", in no order. */
 MUST_CHECK bool list_directory(int directory, size_t limit, struct strings *names);
 /* rm -rf that follows no link. A missing `name` is a success. */

@@ -29,6 +29,8 @@ char *self_program(void);
 MUST_CHECK bool close_descriptors_except(const int *keep, size_t count);
 /* A connected, close-on-exec pair of Unix stream sockets. */
 MUST_CHECK bool socket_pair(int ends[2]);
+/* A close-on-exec file with no name, open to read and write; or -1. */
+int anonymous_file(void);
 /* Whether a key at the terminal sent it, rather than a process. Safe in a signal handler. */
 bool signal_is_from_terminal(const siginfo_t *info);
 /* Nanoseconds since the epoch. */

@@ -1,10 +1,12 @@
 #include "common/subprocess.h"
 
+#include "common/clock.h"
 #include "common/memory.h"
 #include "common/platform.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/resource.h>
@@ -74,6 +76,26 @@ bool subprocess_start(struct subprocess *child, const char *subcommand, char *co
         return FAIL_ERRNO(err, "cannot start `wicket %s`", subcommand);
     *child = (struct subprocess){pid, take_fd(&ours)};
     return true;
+}
+
+bool subprocess_read(const struct subprocess *child, int64_t milliseconds, size_t limit,
+                     struct buffer *output)
+{
+    const int64_t deadline = clock_steady() + milliseconds;
+    struct pollfd ready = {child->channel, POLLIN, 0};
+    char block[16384];
+
+    for (int64_t left = milliseconds; left > 0 && output->length <= limit;
+         left = deadline - clock_steady()) {
+        if (poll(&ready, 1, (int)left) <= 0)
+            continue;
+        const ssize_t count = read(child->channel, block, sizeof block);
+        if (count <= 0)
+            return count == 0;
+        buffer_add(output, block, (size_t)count);
+    }
+    errno = output->length > limit ? EFBIG : ETIMEDOUT;
+    return false;
 }
 
 void subprocess_kill(struct subprocess *child)

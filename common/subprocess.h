@@ -2,8 +2,10 @@
 #ifndef WICKET_COMMON_SUBPROCESS_H
 #define WICKET_COMMON_SUBPROCESS_H
 
+#include "common/buffer.h"
 #include "common/error.h"
 
+#include <stdint.h>
 #include <sys/types.h>
 
 struct subprocess {
@@ -17,6 +19,9 @@ struct subprocess {
  */
 MUST_CHECK bool subprocess_start(struct subprocess *child, const char *subcommand,
                                  char *const *environment, struct error *err);
+/* Reads until it closes the channel. Fails with ETIMEDOUT, or EFBIG past `limit` bytes. */
+MUST_CHECK bool subprocess_read(const struct subprocess *child, int64_t milliseconds, size_t limit,
+                                struct buffer *output);
 /* Kills it if it still lives, and reaps it. What it sent stays readable. */
 void subprocess_kill(struct subprocess *child);
 /* The same, and closes the channel. For AUTO(). */

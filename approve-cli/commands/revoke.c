@@ -4,10 +4,10 @@
 #include "common/buffer.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "launcher/run/control.h"
 #include "schema/store/decide.h"
 #include "schema/store/runs.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <string.h>
@@ -58,21 +58,11 @@ static void name_holders(struct approver *approver, const struct ids *ids,
                 holders->count == 1 ? "that run" : "those runs", buffer_text(&words));
 }
 
-static bool signal_run(struct approver *approver, const struct run *run, struct error *err)
-{
-    /* While the lock is held, the id still belongs to the supervisor. */
-    if (run->pid <= 0 || !run_is_live(approver->places, run->id))
-        return true;
-    if ((kill(run->pid, RUN_STOP_SIGNAL) == 0 && kill(run->pid, SIGCONT) == 0) || errno == ESRCH)
-        return true;
-    return FAIL_ERRNO(err, "cannot stop run %s (process %ld)", run->id, (long)run->pid);
-}
-
 static bool stop_holders(struct approver *approver, const struct runs *holders, struct error *err)
 {
     bool all = true;
     for (size_t i = 0; i < holders->count; i++)
-        all = signal_run(approver, &holders->items[i], err) && all;
+        all = control_send(approver->places, &holders->items[i], CONTROL_STOP, err) && all;
     int64_t deadline = clock_steady() + STOP_TIMEOUT;
     for (size_t i = 0; i < holders->count; i++) {
         const struct run *run = &holders->items[i];
@@ -82,7 +72,8 @@ static bool stop_holders(struct approver *approver, const struct runs *holders, 
             warning("stopped run %s", run->id);
         } else if (all) {
             all = FAIL(err, "run %s has not ended, and still holds the grant", run->id);
-            error_advise(err, "end its supervisor with: kill -KILL %ld", (long)run->pid);
+            error_advise(err, "kill it where it runs; its supervisor is process %ld there",
+                         (long)run->pid);
         }
     }
     return all;

@@ -37,7 +37,7 @@ static bool ask_restart(struct page *page, const struct requests *grants, const 
 }
 
 static bool make_offer(struct approver *approver, const struct run *run, const char *command_line,
-                       bool *restart, struct error *err)
+                       const struct winsize *window, bool *restart, struct error *err)
 {
     AUTO(review_free) struct review review = {.scope = run->scope, .restart_follows = true};
     AUTO(requests_free) struct requests pending = {0};
@@ -55,6 +55,7 @@ static bool make_offer(struct approver *approver, const struct run *run, const c
               pending.count > 0 ? ", and there is something to decide" : "");
     page_flush(&approver->page);
     prompt_settle();
+    prompt_correct_size(&approver->page, window);
 
     requests_free(&grants);
     if (!review_queue(approver, &review, err) || !list_new_grants(approver, run, &grants, err))
@@ -67,7 +68,8 @@ static bool make_offer(struct approver *approver, const struct run *run, const c
     return true;
 }
 
-bool review_after_run(const struct places *places, const char *run, const char *command_line)
+bool review_after_run(const struct places *places, const char *run, const char *command_line,
+                      const struct winsize *window)
 {
     if (!terminal_is_ours())
         return false;
@@ -76,7 +78,7 @@ bool review_after_run(const struct places *places, const char *run, const char *
     AUTO(run_free) struct run ended = {0};
     bool restart = false;
     if (!approver_open(&approver, places, &err) || !run_get(approver.store, run, &ended, &err) ||
-        !make_offer(&approver, &ended, command_line, &restart, &err))
+        !make_offer(&approver, &ended, command_line, window, &restart, &err))
         error_report(&err);
     return restart;
 }

@@ -4,11 +4,14 @@
 
 #include "common/places.h"
 
+#include <sys/ioctl.h>
+
 /*
  * On a terminal, once every process of the run is dead: if the run's workspace has something to
  * decide, or something approved since the run started, flushes the terminal's input, offers the
  * review and then a restart with `command_line`, which is only shown. Returns whether to restart.
  */
-bool review_after_run(const struct places *places, const char *run, const char *command_line);
+bool review_after_run(const struct places *places, const char *run, const char *command_line,
+                      const struct winsize *window);
 
 #endif

@@ -137,6 +137,40 @@ void prompt_settle(void)
     discard_input(TYPING_GAP);
 }
 
+/* Reads digits up to `end`. Returns 0 if something else comes. */
+static unsigned short read_number(int end)
+{
+    unsigned number = 0;
+    int byte;
+    while ((byte = read_byte(SEQUENCE_GAP, -1)) >= '0' && byte <= '9' && number < 1000)
+        number = (10 * number) + (unsigned)(byte - '0');
+    return byte == end ? (unsigned short)number : 0;
+}
+
+/* The cursor stops at the far corner, and the terminal reports it as ESC [ ROW ; COLUMN R. */
+static bool ask_size(struct page *page, struct winsize *size)
+{
+    page_control(page, "\0337\033[?6l\033[9999;9999H\033[6n\0338");
+    page_flush(page);
+    return read_byte(SEQUENCE_GAP, -1) == ESCAPE && read_byte(SEQUENCE_GAP, -1) == '[' &&
+           (size->ws_row = read_number(';')) != 0 && (size->ws_col = read_number('R')) != 0;
+}
+
+void prompt_correct_size(struct page *page, const struct winsize *before)
+{
+    struct winsize recorded;
+    if (ioctl(fileno(page->stream), TIOCGWINSZ, &recorded) != 0)
+        return;
+    struct winsize size = recorded;
+    if (!page->escapes || !ask_size(page, &size)) {
+        const bool has_shrunk = recorded.ws_col != 0 && recorded.ws_col <= before->ws_col &&
+                                recorded.ws_row != 0 && recorded.ws_row <= before->ws_row;
+        size = has_shrunk ? recorded : *before;
+    }
+    if (ioctl(fileno(page->stream), TIOCSWINSZ, &size) == 0)
+        page_measure(page);
+}
+
 static bool has_choice(const struct choice *choices, int key)
 {
     while (choices->key != 0 && choices->key != key)

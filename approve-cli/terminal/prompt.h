@@ -7,6 +7,8 @@
 
 #include "approve-cli/terminal/page.h"
 
+#include <sys/ioctl.h>
+
 enum {
     PROMPT_QUIT = -1, /* Ctrl-C, Ctrl-D, or the terminal is gone */
     PROMPT_WOKEN = -2,
@@ -19,6 +21,11 @@ struct choice {
 
 /* Throws input away until the person has stopped typing. */
 void prompt_settle(void);
+/*
+ * A program can record any size for the window, and text that wraps would then start at the left
+ * edge. So this asks the terminal. If that does not answer, the size is at most the one `before`.
+ */
+void prompt_correct_size(struct page *page, const struct winsize *before);
 /* Lists the choices, and returns the key of one or PROMPT_QUIT. */
 int prompt_choose(struct page *page, const struct choice *choices);
 /* The same with no list, but PROMPT_WOKEN once `other` is readable or after Ctrl-Z. */

@@ -1,6 +1,7 @@
 #include "approve-cli/terminal/terminal.h"
 
 #include "common/memory.h"
+#include "common/tty.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -115,17 +116,7 @@ void terminal_suspend(void)
 
 void terminal_reset(struct page *page)
 {
-    static const char sequences[] =
-        "\030\033\\\033<\033[4i"          /* an unfinished sequence, VT52 and printer modes */
-        "\033[?2026l\033[?1047l"          /* frozen drawing, the alternate screen */
-        "\0337\033[?69l\033[r\0338"       /* margins, keeping the cursor where it is */
-        "\033[0m\033(B\017\033]8;;\033\\" /* attributes, character sets, an open hyperlink */
-        "\033]104\033\\\033]110\033\\\033]111\033\\" /* redefined colours */
-        "\033[?25h\033[?7h\033[4l"                   /* the cursor, wrapping, insertion */
-        "\033[?9;1000;1002;1003;1004;1006l"          /* reports of the mouse and the focus */
-        "\033[<99u\033[>4;0m\033[?1l\033>"           /* other encodings of keys */
-        "\n\033[J" BRACKETED_PASTE_ON;
-    page_control(page, page->escapes ? sequences : "\n");
+    page_control(page, page->escapes ? TTY_RESET BRACKETED_PASTE_ON : "\n");
     page_flush(page);
 
     /* Nor should the next start, or the shell, get back an agent's raw mode. */

@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <linux/openat2.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -125,6 +126,11 @@ bool close_descriptors_except(const int *keep, size_t count)
 bool socket_pair(int ends[2])
 {
     return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+}
+
+int anonymous_file(void)
+{
+    return memfd_create("wicket", MFD_CLOEXEC);
 }
 
 bool signal_is_from_terminal(const siginfo_t *info)

@@ -94,6 +94,16 @@ bool socket_pair(int ends[2])
     return false;
 }
 
+int anonymous_file(void)
+{
+    FILE *file = tmpfile();
+    const int fd = file != NULL ? fcntl(fileno(file), F_DUPFD_CLOEXEC, 0) : -1;
+
+    if (file != NULL)
+        (void)fclose(file);
+    return fd;
+}
+
 int64_t stat_modified(const struct stat *status)
 {
     return timespec_nanoseconds(status->st_mtimespec);

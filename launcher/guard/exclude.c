@@ -92,7 +92,7 @@ static void remove_if_empty(const char *path)
     AUTO_CLOSE int directory = open_directory_nofollow(AT_FDCWD, info);
 
     if (directory >= 0 && unlinkat(directory, path_name(path), 0) == 0)
-        placeholder_file_remove(info);
+        placeholder_file_remove(info, true);
 }
 
 void exclude_remove(const char *path, const char *run)

@@ -4,57 +4,57 @@
 #include "common/path.h"
 #include "launcher/guard/exclude.h"
 #include "launcher/guard/placeholder_file.h"
+#include "schema/store/run_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdint.h>
+#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-struct record {
-    const char *run;
-    struct buffer entries;
-    bool live;
-};
+#define FOR_EACH_ENTRY(entry, entries)                                                             \
+    for (const char *(entry) = buffer_text(entries);                                               \
+         (entry) < buffer_text(entries) + (entries)->length; (entry) += strlen(entry) + 1)
 
-/* Sorted by path_compare(); the paths lie in the records. */
-struct paths {
-    const char **items;
-    size_t count;
-};
-
-bool ledger_lock(const struct ledger *ledger, struct error *err)
+bool ledger_open(const struct places *places, const char *run, struct ledger *ledger,
+                 struct error *err)
 {
-    return flock(ledger->directory, LOCK_EX) == 0 ||
+    AUTO_FREE char *path = path_join(places->state, LEDGER_DIRECTORY);
+    const int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
+
+    *ledger = (struct ledger){places, run, open(path, flags), -1, -1};
+    if (ledger->directory < 0 && errno == ENOENT && make_directories(path, 0700))
+        ledger->directory = open(path, flags);
+    if (ledger->directory >= 0)
+        ledger->locks = openat(ledger->directory, "../" LEDGER_DIRECTORY ".lock",
+                               O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (ledger->locks >= 0)
+        ledger->own = openat(ledger->directory, run, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+    if (ledger->own < 0)
+        return FAIL_ERRNO(err, "cannot make a record in %s", path);
+    /* A run of the first release that still lives would sweep a record that is not locked. */
+    (void)flock(ledger->own, LOCK_EX | LOCK_NB);
+    return true;
+}
+
+/* The lock is one byte of a file, at the hash of the directory's path. */
+bool ledger_lock(const struct ledger *ledger, const char *directory, struct error *err)
+{
+    static const unsigned char key[crypto_shorthash_KEYBYTES] = {0};
+    uint64_t hash = 0;
+
+    (void)crypto_shorthash((unsigned char *)&hash, (const unsigned char *)directory,
+                           strlen(directory), key);
+    struct flock byte = {.l_type = F_WRLCK, .l_start = (off_t)(hash >> 2), .l_len = 1};
+    return fcntl(ledger->locks, F_SETLKW, &byte) == 0 ||
            FAIL_ERRNO(err, "cannot lock the record of placeholders");
 }
 
 void ledger_unlock(const struct ledger *ledger)
 {
-    (void)flock(ledger->directory, LOCK_UN);
-}
-
-bool ledger_open(const char *state, const char *run, struct ledger *ledger, struct error *err)
-{
-    AUTO_FREE char *path = path_join(state, "placeholders");
-    const int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
-
-    *ledger = (struct ledger){.directory = open(path, flags), .own = -1};
-    if (ledger->directory < 0 && errno == ENOENT && make_directories(path, 0700))
-        ledger->directory = open(path, flags);
-    if (ledger->directory < 0)
-        return FAIL_ERRNO(err, "cannot open %s", path);
-    /* Else a sweep could take the new record for a dead run's. */
-    if (!ledger_lock(ledger, err))
-        return false;
-    ledger->own =
-        openat(ledger->directory, run, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    const bool opened = (ledger->own >= 0 && flock(ledger->own, LOCK_EX) == 0) ||
-                        FAIL_ERRNO(err, "cannot make a record in %s", path);
-    ledger_unlock(ledger);
-    return opened;
+    (void)fcntl(ledger->locks, F_SETLK, &(struct flock){.l_type = F_UNLCK});
 }
 
 void ledger_note(struct buffer *entries, enum entry_kind kind, const char *path)
@@ -71,127 +71,132 @@ bool ledger_write(const struct ledger *ledger, const struct buffer *entries, str
            FAIL_ERRNO(err, "cannot record the placeholders");
 }
 
-static bool read_record(int directory, struct record *record)
+/* Adds what that run relies on within `directory`, unless it has ended. */
+static bool read_reliance(const struct ledger *ledger, const char *run, const char *directory,
+                          struct strings *relied_on)
 {
-    AUTO_CLOSE int fd = openat(directory, record->run, O_RDONLY | O_CLOEXEC);
+    AUTO(buffer_free) struct buffer entries = {0};
 
-    if (fd < 0)
-        return false;
-    record->live = flock(fd, LOCK_SH | LOCK_NB) != 0;
-    return read_all(fd, SIZE_MAX, &record->entries);
-}
-
-/* An entry that a kill cut short is left out. */
-static void gather(const struct record *record, enum entry_kind kind, struct paths *paths)
-{
-    const struct buffer *entries = &record->entries;
-
-    for (size_t at = 0, length = 0; at < entries->length; at += length + 1) {
-        const char *entry = entries->data + at;
-        length = strlen(entry);
-        if (entry[0] == (char)kind && at + length < entries->length && path_is_clean(entry + 1))
-            *APPEND(paths->items, paths->count) = entry + 1;
+    if (!read_file_nofollow(ledger->directory, run, SIZE_MAX, &entries))
+        return errno == ENOENT;
+    if (entries.length >= 3 && memcmp(entries.data + entries.length - 3, "\0e", 3) == 0)
+        return true;
+    FOR_EACH_ENTRY(entry, &entries)
+    {
+        if (entry[0] == ENTRY_RELIED_ON && path_within(entry + 1, directory))
+            strings_add(relied_on, entry + 1);
     }
+    return true;
 }
 
-static int compare_paths(const void *left, const void *right)
-{
-    return path_compare(*(const char *const *)left, *(const char *const *)right);
-}
-
-static void gather_all(const struct record *records, size_t count, bool live, enum entry_kind kind,
-                       struct paths *paths)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (records[i].live == live)
-            gather(&records[i], kind, paths);
-    }
-    if (paths->count > 0)
-        qsort(paths->items, paths->count, sizeof *paths->items, compare_paths);
-}
-
-static void paths_free(struct paths *paths)
-{
-    free(paths->items);
-}
-
-static int compare_with_subtree(const void *directory, const void *item)
-{
-    const char *path = *(const char *const *)item;
-
-    return path_within(path, directory) ? 0 : path_compare(directory, path);
-}
-
-static bool is_needed(const struct paths *relied_on, const char *path)
-{
-    return relied_on->count > 0 && bsearch(path, relied_on->items, relied_on->count,
-                                           sizeof *relied_on->items, compare_with_subtree) != NULL;
-}
-
-/* A record stays, with its lines in info/exclude, as long as any of its placeholders does. */
-static void retire(int directory, const struct record *record, const struct paths *relied_on)
-{
-    AUTO(paths_free) struct paths made = {0};
-    AUTO(paths_free) struct paths exclude_files = {0};
-
-    gather(record, ENTRY_MADE, &made);
-    for (size_t i = 0; i < made.count; i++) {
-        if (is_needed(relied_on, made.items[i]))
-            return;
-    }
-    gather(record, ENTRY_EXCLUDE_FILE, &exclude_files);
-    for (size_t i = 0; i < exclude_files.count; i++)
-        exclude_remove(exclude_files.items[i], record->run);
-    (void)unlinkat(directory, record->run, 0);
-}
-
-static void sweep_records(int directory, const struct record *records, size_t count)
-{
-    AUTO(paths_free) struct paths relied_on = {0};
-    AUTO(paths_free) struct paths made = {0};
-
-    gather_all(records, count, true, ENTRY_RELIED_ON, &relied_on);
-    gather_all(records, count, false, ENTRY_MADE, &made);
-    /* Backwards, so that a directory comes after what it holds. */
-    for (size_t i = made.count; i > 0; i--) {
-        if (!is_needed(&relied_on, made.items[i - 1]))
-            placeholder_file_remove(made.items[i - 1]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (!records[i].live)
-            retire(directory, &records[i], &relied_on);
-    }
-}
-
-/* Nothing is removed unless every record can be read: an unread one may rely on it. */
-static bool sweep(int directory, struct error *err)
+/*
+ * A start writes what it relies on, and then takes each directory's lock once. So either this sees
+ * its record, or it looks at the directory only after the removals.
+ */
+static bool lock_for_removal(const struct ledger *ledger, const char *directory,
+                             struct strings *relied_on, struct error *err)
 {
     AUTO(strings_free) struct strings runs = {0};
-    bool complete = list_directory(directory, SIZE_MAX, &runs);
-    AUTO_FREE struct record *records = xcalloc(runs.count, sizeof *records);
 
+    ledger_unlock(ledger);
+    strings_free(relied_on);
+    if (!ledger_lock(ledger, directory, err))
+        return false;
+    bool complete = run_ids_list(ledger->places, LEDGER_DIRECTORY, &runs);
     for (size_t i = 0; complete && i < runs.count; i++) {
-        records[i].run = runs.items[i];
-        complete = read_record(directory, &records[i]);
+        if (strcmp(runs.items[i], ledger->run) != 0 && run_is_live(ledger->places, runs.items[i]))
+            complete = read_reliance(ledger, runs.items[i], directory, relied_on);
     }
-    if (complete)
-        sweep_records(directory, records, runs.count);
-    else
-        error_set_errno(err, "cannot read the record of placeholders, so they stay for now");
-    for (size_t i = 0; i < runs.count; i++)
-        buffer_free(&records[i].entries);
-    return complete;
+    return complete ||
+           FAIL_ERRNO(err, "cannot read the record of placeholders, so they stay for now");
+}
+
+static bool is_relied_on(const struct strings *relied_on, const char *path)
+{
+    for (size_t i = 0; i < relied_on->count; i++) {
+        if (path_within(relied_on->items[i], path))
+            return true;
+    }
+    return false;
+}
+
+static size_t depth(const char *path)
+{
+    size_t slashes = 0;
+
+    for (; *path != '\0'; path++)
+        slashes += *path == '/';
+    return slashes;
+}
+
+/* The deepest first, so that a directory comes after what it holds, and siblings together. */
+static int compare_entries(const void *left_item, const void *right_item)
+{
+    const char *left = *(char *const *)left_item + 1;
+    const char *right = *(char *const *)right_item + 1;
+
+    if (depth(left) != depth(right))
+        return depth(left) > depth(right) ? -1 : 1;
+    return path_compare(left, right);
+}
+
+static bool remove_placeholders(const struct ledger *ledger, const struct buffer *entries,
+                                struct error *err)
+{
+    AUTO(strings_free) struct strings own = {0};
+    AUTO(strings_free) struct strings relied_on = {0};
+    AUTO_FREE char *locked = NULL;
+
+    FOR_EACH_ENTRY(entry, entries)
+    {
+        if ((entry[0] == ENTRY_MADE || entry[0] == ENTRY_FOUND) && path_is_clean(entry + 1))
+            strings_add(&own, entry);
+    }
+    if (own.count > 0)
+        qsort((void *)own.items, own.count, sizeof *own.items, compare_entries);
+    for (size_t i = 0; i < own.count; i++) {
+        const char *path = own.items[i] + 1;
+        AUTO_FREE char *before = take_pointer((void *)&locked);
+        locked = path_parent(path);
+        if ((before == NULL || strcmp(before, locked) != 0) &&
+            !lock_for_removal(ledger, locked, &relied_on, err))
+            return false;
+        if (!is_relied_on(&relied_on, path))
+            placeholder_file_remove(path, own.items[i][0] == ENTRY_MADE);
+    }
+    return true;
+}
+
+static bool sweep(const struct ledger *ledger, struct error *err)
+{
+    AUTO(buffer_free) struct buffer entries = {0};
+
+    /* Of two runs that end together, at least one sees this. A full disk must not stop the rest. */
+    (void)!write_all(ledger->own, "\0e", 3);
+    if (!read_file_nofollow(ledger->directory, ledger->run, SIZE_MAX, &entries))
+        return errno == ENOENT || FAIL_ERRNO(err, "cannot read the record of placeholders");
+    if (!remove_placeholders(ledger, &entries, err))
+        return false;
+    FOR_EACH_ENTRY(entry, &entries)
+    {
+        if (entry[0] != ENTRY_EXCLUDE_FILE || !path_is_clean(entry + 1))
+            continue;
+        ledger_unlock(ledger);
+        if (!ledger_lock(ledger, entry + 1, err))
+            return false;
+        exclude_remove(entry + 1, ledger->run);
+    }
+    return unlinkat(ledger->directory, ledger->run, 0) == 0 ||
+           FAIL_ERRNO(err, "cannot remove the record of placeholders");
 }
 
 void ledger_close(struct ledger *ledger)
 {
     struct error err = {0};
 
-    /* The monitor shares this lock, and may not have exited yet. */
-    if (ledger->own >= 0)
-        (void)flock(ledger->own, LOCK_UN);
-    close_indirect(&ledger->own);
-    if (ledger->directory >= 0 && (!ledger_lock(ledger, &err) || !sweep(ledger->directory, &err)))
+    if (ledger->own >= 0 && !sweep(ledger, &err))
         (void)error_report(&err);
+    close_indirect(&ledger->locks);
+    close_indirect(&ledger->own);
     close_indirect(&ledger->directory);
 }

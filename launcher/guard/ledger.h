@@ -1,31 +1,45 @@
 /*
- * Which run relies on which path, and which made it. Each run has a file in one directory, locked
- * while it lives and written before the disk changes, so that any later run can clear up after it.
+ * Which run relies on which placeholder. Each run has a record, written before the disk changes.
+ * The last run to end removes a placeholder, whichever made it. A lock covers one directory of a
+ * workspace, and no process holds two, so a hung file system holds up no run elsewhere.
  */
 #ifndef WICKET_LAUNCHER_GUARD_LEDGER_H
 #define WICKET_LAUNCHER_GUARD_LEDGER_H
 
 #include "common/buffer.h"
-#include "common/error.h"
+#include "common/places.h"
+
+/* The records' directory, in the state directory. Each is named by its run's id. */
+#define LEDGER_DIRECTORY "placeholders"
 
 /* An entry is this letter, a path and a NUL. */
-enum entry_kind { ENTRY_RELIED_ON = 'r', ENTRY_MADE = 'm', ENTRY_EXCLUDE_FILE = 'x' };
-
-struct ledger {
-    int directory;
-    int own;
+enum entry_kind {
+    ENTRY_RELIED_ON = 'r',
+    ENTRY_MADE = 'm',
+    ENTRY_FOUND = 'f', /* it may be another run's placeholder, now or later */
+    ENTRY_EXCLUDE_FILE = 'x',
+    ENTRY_ENDED = 'e', /* the run relies on nothing any more; no path */
 };
 
-MUST_CHECK bool ledger_open(const char *state, const char *run, struct ledger *ledger,
+struct ledger {
+    const struct places *places;
+    const char *run;
+    int directory;
+    int own;
+    int locks;
+};
+
+/* The arguments must outlive it. It needs ledger_close() whatever the result. */
+MUST_CHECK bool ledger_open(const struct places *places, const char *run, struct ledger *ledger,
                             struct error *err);
-/* Keeps other runs from sweeping or recording until ledger_unlock(). */
-MUST_CHECK bool ledger_lock(const struct ledger *ledger, struct error *err);
+/* Keeps other runs from making or removing names in that directory until ledger_unlock(). */
+MUST_CHECK bool ledger_lock(const struct ledger *ledger, const char *directory, struct error *err);
 void ledger_unlock(const struct ledger *ledger);
 
 void ledger_note(struct buffer *entries, enum entry_kind kind, const char *path);
 MUST_CHECK bool ledger_write(const struct ledger *ledger, const struct buffer *entries,
                              struct error *err);
-/* Ends this run's claims, then removes what ended runs made and no live run relies on. */
+/* Removes the record's placeholders that no live run relies on, and then the record. */
 void ledger_close(struct ledger *ledger);
 
 #endif

@@ -106,7 +106,7 @@ bool placeholder_file_is_untouched(const char *path)
     return inner >= 0 && list_directory(inner, 1, &names) && names.count == 0;
 }
 
-void placeholder_file_remove(const char *path)
+void placeholder_file_remove(const char *path, bool made)
 {
     const char *name = path_name(path);
     struct stat status;
@@ -118,7 +118,8 @@ void placeholder_file_remove(const char *path)
         (void)unlinkat(directory, draft, 0);
     if (is_untouched_file(directory, name, &status)) {
         (void)unlinkat(directory, name, 0);
-    } else if (is_marked_directory(&status) && unlinkat(directory, name, AT_REMOVEDIR) != 0) {
+    } else if (is_marked_directory(&status) && unlinkat(directory, name, AT_REMOVEDIR) != 0 &&
+               made) {
         AUTO_CLOSE int kept = open_nofollow(directory, name, O_RDONLY | O_DIRECTORY);
         if (kept >= 0)
             (void)fchmod(kept, status.st_mode & 07777 & ~(mode_t)S_ISVTX);

@@ -8,7 +8,7 @@
 MUST_CHECK bool placeholder_file_create(int directory, const char *name, bool is_directory);
 /* Whether it is a placeholder that nobody has edited, touched or put anything in. */
 bool placeholder_file_is_untouched(const char *path);
-/* Removes it if it is untouched. Anything else there is the user's from now on. */
-void placeholder_file_remove(const char *path);
+/* Removes it if it is untouched. A directory that this run `made` and that stays loses its mark. */
+void placeholder_file_remove(const char *path, bool made);
 
 #endif

@@ -8,17 +8,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 struct placeholders {
     const struct plan *plan;
-    const char *run;
     struct ledger ledger;
-    pthread_t sweeper;
-    bool is_sweeping;
 };
 
 struct missing {
@@ -32,7 +28,7 @@ struct work {
     struct missing *items;
     size_t count;
     struct buffer entries;
-    bool may_warn; /* not once the terminal is the agent's */
+    bool may_warn; /* not in the monitor */
 };
 
 static void work_free(struct work *work)
@@ -43,23 +39,6 @@ static void work_free(struct work *work)
     buffer_free(&work->entries);
 }
 
-struct placeholders *placeholders_open(const struct places *places, const struct plan *plan,
-                                       const char *run, struct error *err)
-{
-    struct placeholders *placeholders = xcalloc(1, sizeof *placeholders);
-
-    placeholders->plan = plan;
-    placeholders->run = run;
-    if (!ledger_open(places->state, run, &placeholders->ledger, err))
-        placeholders_close(&placeholders);
-    return placeholders;
-}
-
-int placeholders_descriptor(const struct placeholders *placeholders)
-{
-    return placeholders->ledger.own;
-}
-
 /* Only a hint of what to make: the making itself follows no link. */
 static bool is_missing(const char *path)
 {
@@ -68,7 +47,14 @@ static bool is_missing(const char *path)
     return lstat(path, &status) != 0 && errno == ENOENT;
 }
 
-/* Adds `path`, which is missing, after its missing parents; or nothing, if its region is gone. */
+/* The guard of a profile's `placeholder` has no region. */
+static bool is_for_directory(const struct guard *guard)
+{
+    return guard->region != NULL &&
+           (guard->region->rule->names_directory || guard->region->rule->type == PATH_DIRECTORY);
+}
+
+/* Adds `path` after its missing parents; or nothing, if its region is gone. */
 static bool add_missing(struct work *work, const struct guard *guard, const char *path)
 {
     AUTO_FREE char *parent = path_parent(path);
@@ -78,10 +64,8 @@ static bool add_missing(struct work *work, const struct guard *guard, const char
         (strcmp(parent, guard->surroundings) == 0 || !add_missing(work, guard, parent)))
         return false;
     const bool is_parent = path != guard->path;
-    const struct rule *rule = guard->region->rule;
-    *APPEND(work->items, work->count) = (struct missing){
-        xstrdup(path), is_parent || rule->names_directory || rule->type == PATH_DIRECTORY,
-        is_parent};
+    *APPEND(work->items, work->count) =
+        (struct missing){xstrdup(path), is_parent || is_for_directory(guard), is_parent};
     ledger_note(&work->entries, ENTRY_MADE, path);
     return true;
 }
@@ -103,12 +87,14 @@ static bool hide_from_git(const struct placeholders *placeholders, const struct 
         return true;
     AUTO_FREE char *path = path_join(root->common_dir, "info/exclude");
     ledger_note(&entry, ENTRY_EXCLUDE_FILE, path);
-    if (!ledger_write(&placeholders->ledger, &entry, err))
+    if (!ledger_write(&placeholders->ledger, &entry, err) ||
+        !ledger_lock(&placeholders->ledger, path, err))
         return false;
     /* The boundary does not depend on it, and git inside has a list of its own. */
-    if (!exclude_append(path, placeholders->run, &patterns) && work->may_warn)
+    if (!exclude_append(path, placeholders->ledger.run, &patterns) && work->may_warn)
         warning("cannot write %s (%s), so git outside will list the placeholders during this run",
                 path, strerror(errno));
+    ledger_unlock(&placeholders->ledger);
     return true;
 }
 
@@ -121,9 +107,8 @@ static bool nobody_could_make(int directory, int number)
                                fstat(directory, &status) == 0 && status.st_uid != geteuid());
 }
 
-static bool make_one(const struct missing *item, struct error *err)
+static bool make_one(const char *parent, const struct missing *item, struct error *err)
 {
-    AUTO_FREE char *parent = path_parent(item->path);
     AUTO_CLOSE int directory = open_directory_nofollow(AT_FDCWD, parent);
 
     if (directory < 0 && errno == ENOENT)
@@ -153,61 +138,120 @@ static bool carry_out(const struct placeholders *placeholders, const struct work
             return false;
     }
     for (size_t i = 0; i < work->count; i++) {
-        if (!make_one(&work->items[i], err))
+        AUTO_FREE char *parent = path_parent(work->items[i].path);
+        const bool made = ledger_lock(&placeholders->ledger, parent, err) &&
+                          make_one(parent, &work->items[i], err);
+        ledger_unlock(&placeholders->ledger);
+        if (!made)
             return false;
     }
     return true;
 }
 
-bool placeholders_make(struct placeholders *placeholders, const struct guards *guards,
-                       struct strings *files, struct error *err)
+/* Once this returns, no other run removes a placeholder at or above any of the guards. */
+static bool rely_on(const struct ledger *ledger, const struct guards *guards, struct work *work,
+                    struct error *err)
 {
-    AUTO(work_free) struct work work = {.may_warn = true};
+    AUTO(buffer_free) struct buffer entries = {0};
 
-    /* Another run may have swept since the plan was made, so each path is looked at again. */
-    if (!ledger_lock(&placeholders->ledger, err))
+    for (size_t i = 0; i < guards->count; i++)
+        ledger_note(&entries, ENTRY_RELIED_ON, guards->items[i].path);
+    if (!ledger_write(ledger, &entries, err))
         return false;
     for (size_t i = 0; i < guards->count; i++) {
         const struct guard *guard = &guards->items[i];
-        ledger_note(&work.entries, ENTRY_RELIED_ON, guard->path);
-        if (!guard->in_writable)
-            continue;
-        const bool stands_in = is_missing(guard->path) ? add_missing(&work, guard, guard->path)
-                                                       : placeholder_file_is_untouched(guard->path);
-        if (stands_in && !guard->region->rule->names_directory)
-            strings_add(files, guard->path);
+        const char *previous = i > 0 && guard[-1].in_writable ? guard[-1].path : "/";
+        AUTO_FREE char *directory = path_parent(guard->path);
+        while (guard->in_writable && !path_within(previous, directory)) {
+            if (!ledger_lock(ledger, directory, err))
+                return false;
+            ledger_unlock(ledger);
+            if (strcmp(directory, guard->surroundings) == 0)
+                break;
+            ledger_note(&work->entries, ENTRY_FOUND, directory);
+            AUTO_FREE char *below = directory;
+            directory = path_parent(below);
+        }
     }
-    const bool made = carry_out(placeholders, &work, err);
-    ledger_unlock(&placeholders->ledger);
-    return made;
+    return true;
 }
 
-bool placeholders_restore(const struct placeholders *placeholders, const struct guard *guard,
-                          struct error *err)
+static bool make_all(const struct placeholders *placeholders, const struct guards *guards,
+                     struct strings *files, struct error *err)
+{
+    AUTO(work_free) struct work work = {.may_warn = true};
+
+    if (!rely_on(&placeholders->ledger, guards, &work, err))
+        return false;
+    /* Another run may have swept since the plan was made, so each path is looked at again. */
+    for (size_t i = 0; i < guards->count; i++) {
+        const struct guard *guard = &guards->items[i];
+        if (!guard->in_writable)
+            continue;
+        if (!is_missing(guard->path) && !placeholder_file_is_untouched(guard->path))
+            ledger_note(&work.entries, ENTRY_FOUND, guard->path);
+        else if (add_missing(&work, guard, guard->path) && !is_for_directory(guard))
+            strings_add(files, guard->path);
+    }
+    return carry_out(placeholders, &work, err);
+}
+
+/* Nothing is made through a link, which could lead out of the workspace. */
+static bool make_for_profile(const struct placeholders *placeholders, const char *relative,
+                             struct strings *files, struct error *err)
+{
+    const char *workspace = placeholders->plan->workspace;
+    AUTO_FREE char *path = path_join(workspace, relative);
+    AUTO_FREE char *above = path_parent(path);
+    AUTO_CLOSE int parent = open_directory_nofollow(AT_FDCWD, above);
+    struct guard guard = {.path = path, .surroundings = workspace, .in_writable = true};
+
+    return parent < 0 || make_all(placeholders, &(struct guards){&guard, 1}, files, err);
+}
+
+/* In the monitor, for a guarded path that was removed from outside. */
+static bool make_again(const struct placeholders *placeholders, const struct guard *guard,
+                       struct error *err)
 {
     AUTO(work_free) struct work work = {0};
 
     return !add_missing(&work, guard, guard->path) || carry_out(placeholders, &work, err);
 }
 
-static void *sweep(void *ledger)
+bool placeholders_begin(const struct places *places, const char *run, struct launch *launch,
+                        struct strings *files, struct error *err)
 {
-    ledger_close(ledger);
-    return NULL;
+    const struct agent *agent = &launch->plan->agent;
+    struct placeholders *placeholders = xcalloc(1, sizeof *placeholders);
+
+    placeholders->plan = launch->plan;
+    launch->placeholders = placeholders;
+    launch->make_mount_point = make_again;
+    launch->is_placeholder = placeholder_file_is_untouched;
+    bool made = ledger_open(places, run, &placeholders->ledger, err) &&
+                make_all(placeholders, &launch->guards, files, err);
+    launch->kept_fds[0] = placeholders->ledger.own;
+    launch->kept_fds[1] = placeholders->ledger.locks;
+    for (size_t i = 0; made && i < agent->file_count; i++) {
+        if (agent->files[i].kind == AGENT_PLACEHOLDER)
+            made = make_for_profile(placeholders, agent->files[i].path, files, err);
+    }
+    return made;
 }
 
-void placeholders_begin_close(struct placeholders *placeholders)
+void placeholders_end(struct launch *launch)
 {
-    if (placeholders != NULL)
-        placeholders->is_sweeping =
-            pthread_create(&placeholders->sweeper, NULL, sweep, &placeholders->ledger) == 0;
+    if (launch->placeholders != NULL)
+        ledger_close(&launch->placeholders->ledger);
+    free_indirect((void *)&launch->placeholders);
 }
 
-void placeholders_close(struct placeholders **placeholders)
+void placeholders_recover(const struct places *places, const char *run)
 {
-    if (*placeholders != NULL && (*placeholders)->is_sweeping)
-        (void)pthread_join((*placeholders)->sweeper, NULL);
-    else if (*placeholders != NULL)
-        ledger_close(&(*placeholders)->ledger);
-    free_indirect(placeholders);
+    struct ledger ledger;
+    struct error err = {0};
+
+    if (!ledger_open(places, run, &ledger, &err))
+        (void)error_report(&err);
+    ledger_close(&ledger);
 }

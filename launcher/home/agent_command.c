@@ -2,9 +2,22 @@
 
 #include "common/buffer.h"
 #include "common/text.h"
-#include "launcher/run/run_directory.h"
 
 #include <string.h>
+
+const char run_guide[] =
+    "# You are in a wicket sandbox\n"
+    "\n"
+    "You can write the workspace, your HOME and the temp directory, and read the system.\n"
+    "Anything else looks missing or read-only, and other hosts answer 403. Such an error\n"
+    "may be a refusal. Retrying or working around it will not help: ask, and tell the user.\n"
+    "\n"
+    "    wicket why [--write] PATH                   is this the sandbox's doing?\n"
+    "    wicket request --read PATH --reason TEXT    or --write, --host, --port, --socket\n"
+    "    wicket status                               your requests, and the user's notes\n"
+    "\n"
+    "A person decides, and an approval takes effect only when the sandbox starts again.\n"
+    "Meanwhile, go on with what you can do without it.\n";
 
 char *agent_expand(const struct plan *plan, const char *text)
 {

@@ -4,6 +4,11 @@
 
 #include "profiles/plan/plan.h"
 
+#define GUIDE_FILE "guide.md"
+
+/* What an agent is told about the sandbox. */
+extern const char run_guide[];
+
 /* `text` with $GUIDE and $GUIDE_FILE filled in. The caller frees it. */
 char *agent_expand(const struct plan *plan, const char *text);
 /* What to execute for the command that the user `typed`. */

@@ -3,7 +3,6 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/platform.h"
-#include "launcher/guard/placeholders.h"
 #include "launcher/home/agent_command.h"
 
 #include <errno.h>
@@ -81,33 +80,4 @@ void agent_files_prepare(const struct plan *plan, int private_home)
                                      : !write_text(plan, private_home, file))
             warning("cannot prepare %s/%s: %s", plan->private_home, file->path, strerror(errno));
     }
-}
-
-/* Nothing is made through a link, which could lead out of the workspace. */
-static bool make_placeholder(const struct launch *launch, const char *relative,
-                             struct strings *made, struct error *err)
-{
-    const char *workspace = launch->plan->workspace;
-    AUTO_FREE char *path = path_join(workspace, relative);
-    AUTO_FREE char *above = path_parent(path);
-    AUTO_CLOSE int parent = open_directory_nofollow(AT_FDCWD, above);
-    const struct rule rule = {.kind = RULE_PROTECT, .type = PATH_MISSING};
-    const struct region region = {.rule = &rule};
-    struct guard guard = {
-        .path = path, .region = &region, .surroundings = workspace, .in_writable = true};
-
-    return parent < 0 ||
-           placeholders_make(launch->placeholders, &(struct guards){&guard, 1}, made, err);
-}
-
-bool agent_placeholders_make(const struct launch *launch, struct strings *made, struct error *err)
-{
-    const struct agent *agent = &launch->plan->agent;
-
-    for (size_t i = 0; launch->placeholders != NULL && i < agent->file_count; i++) {
-        if (agent->files[i].kind == AGENT_PLACEHOLDER &&
-            !make_placeholder(launch, agent->files[i].path, made, err))
-            return false;
-    }
-    return true;
 }

@@ -1,17 +1,14 @@
-/* The files that a profile provides: `seed`, `place`, `copy` and `placeholder`. */
+/* The files that a profile provides in the private home: `seed`, `place` and `copy`. */
 #ifndef WICKET_LAUNCHER_HOME_AGENT_FILES_H
 #define WICKET_LAUNCHER_HOME_AGENT_FILES_H
 
 #include "common/buffer.h"
-#include "launcher/sandbox/backend.h"
+#include "profiles/plan/plan.h"
 
 enum { AGENT_FILE_LIMIT = 1 << 20 };
 
-/* A file that cannot be written gets a remark, and the run starts without it. */
+/* A file that cannot be written gets a warning, and the run starts without it. */
 void agent_files_prepare(const struct plan *plan, int private_home);
-/* After the plan's own placeholders, as placeholders_make(). */
-MUST_CHECK bool agent_placeholders_make(const struct launch *launch, struct strings *made,
-                                        struct error *err);
 
 /* These follow no link, and set errno on failure. */
 

@@ -4,12 +4,12 @@
 #include "common/path.h"
 #include "common/platform.h"
 #include "launcher/home/agent_files.h"
+#include "launcher/home/usage.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 /* A list is paths relative to the home, each ended by a NUL. */
@@ -91,44 +91,41 @@ static void remove_link(int private_home, const char *home, const char *relative
         (void)unlinkat(directory, path_name(relative), 0);
 }
 
-/* Each run holds a shared lock on the record, so an exclusive one means that there is no other. */
-static bool update_record(int record, int private_home, const char *home,
+/* The record lists the links that were made. Its lock keeps two starts apart. */
+static bool update_record(const struct plan *plan, const struct usage *usage, int private_home,
                           const struct buffer *wanted)
 {
-    const bool alone = flock(record, LOCK_EX | LOCK_NB) == 0;
+    AUTO_FREE char *path = xasprintf("%s.links", plan->private_home);
+    AUTO_CLOSE int record = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
     AUTO(buffer_free) struct buffer before = {0};
 
-    if (!read_all(record, SIZE_MAX, &before))
+    if (record < 0 || lockf(record, F_LOCK, 0) != 0 || !read_all(record, SIZE_MAX, &before))
         return false;
-    if (before.length == wanted->length &&
-        memcmp(buffer_text(&before), buffer_text(wanted), wanted->length) == 0)
+    if (buffer_equal(&before, wanted))
         return true;
+    const bool alone = !usage_is_shared(usage);
     FOR_EACH_LISTED(name, &before)
     {
         if (alone && !is_listed(wanted, name))
-            remove_link(private_home, home, name);
+            remove_link(private_home, plan->home, name);
     }
     return (!alone || ftruncate(record, 0) == 0) && write_all(record, wanted->data, wanted->length);
 }
 
-int private_home_link(const struct launch *launch, struct error *err)
+bool private_home_prepare(const struct places *places, const struct plan *plan, const char *run,
+                          struct error *err)
 {
-    const struct plan *plan = launch->plan;
-    AUTO_FREE char *record_path = xasprintf("%s.links", plan->private_home);
-    AUTO_CLOSE int record = open(record_path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
-    AUTO_CLOSE int private_home =
-        record >= 0 ? open_directory_nofollow(AT_FDCWD, plan->private_home) : -1;
+    const struct usage usage = {places, run, plan->private_home};
+    AUTO_CLOSE int private_home = open_directory_nofollow(AT_FDCWD, plan->private_home);
     AUTO(buffer_free) struct buffer wanted = {0};
 
     list_wanted(plan, &wanted);
-    if (private_home < 0 || !update_record(record, private_home, plan->home, &wanted) ||
-        flock(record, LOCK_SH) != 0) {
-        error_set_errno(err, "cannot prepare the private home %s", plan->private_home);
-        return -1;
-    }
+    if (private_home < 0 || !usage_begin(&usage) ||
+        !update_record(plan, &usage, private_home, &wanted))
+        return FAIL_ERRNO(err, "cannot prepare the private home %s", plan->private_home);
     /* First, so that a copy stands where a link to its original would. */
     agent_files_prepare(plan, private_home);
     FOR_EACH_LISTED(name, &wanted)
     add_link(private_home, plan->home, name);
-    return take_fd(&record);
+    return true;
 }

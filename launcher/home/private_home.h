@@ -2,13 +2,14 @@
 #ifndef WICKET_LAUNCHER_HOME_PRIVATE_HOME_H
 #define WICKET_LAUNCHER_HOME_PRIVATE_HOME_H
 
-#include "launcher/sandbox/backend.h"
+#include "common/places.h"
+#include "profiles/plan/plan.h"
 
 /*
  * Writes the profile's files, and links from the private home to what the plan allows under the
- * real one. Links that only earlier plans wanted go, unless another run may use them. Returns a
- * descriptor to hold until the run ends, or -1.
+ * real one. Links that only earlier plans wanted go, unless another run may use them.
  */
-int private_home_link(const struct launch *launch, struct error *err);
+MUST_CHECK bool private_home_prepare(const struct places *places, const struct plan *plan,
+                                     const char *run, struct error *err);
 
 #endif

@@ -3,6 +3,7 @@
 #include "common/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void findings_add(struct findings *findings, const char *path, const char *format, ...)
 {
@@ -21,6 +22,32 @@ void findings_merge(struct findings *findings, struct findings *more, const char
         findings_add(findings, place, "has %zu more such changes",
                      more->count - FINDINGS_OF_A_KIND);
     findings_free(more);
+}
+
+static bool is_repeat(const struct findings *findings, const struct finding *finding)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        if (strcmp(findings->items[i].path, finding->path) == 0 &&
+            strcmp(findings->items[i].what, finding->what) == 0)
+            return true;
+    }
+    return false;
+}
+
+void findings_limit(struct findings *findings, const char *place)
+{
+    struct findings kept = {0};
+    size_t i = 0;
+
+    for (; i < findings->count && kept.count < FINDINGS_LIMIT; i++) {
+        if (!is_repeat(&kept, &findings->items[i]))
+            findings_add(&kept, findings->items[i].path, "%s", findings->items[i].what);
+    }
+    if (i < findings->count)
+        findings_add(&kept, place, "and the write slots have %zu more changes",
+                     findings->count - i);
+    findings_free(findings);
+    *findings = kept;
 }
 
 void findings_free(struct findings *findings)

@@ -2,16 +2,10 @@
 #ifndef WICKET_LAUNCHER_INSPECT_GIT_H
 #define WICKET_LAUNCHER_INSPECT_GIT_H
 
+#include "launcher/inspect/baseline.h"
 #include "launcher/inspect/findings.h"
-#include "profiles/plan/plan.h"
 
-struct launch;
-struct repositories;
-
-struct repositories *repositories_begin(const struct plan *plan);
-/* `launch` is as for changes_find(), and `started` as for watches_compare(). */
-void repositories_compare(const struct repositories *repositories, const struct launch *launch,
-                          int64_t started, struct findings *findings);
-void repositories_free(struct repositories *repositories);
+void repositories_compare(const struct plan *plan, const struct baseline *baseline,
+                          struct findings *findings);
 
 #endif

@@ -4,15 +4,13 @@
 #include "common/path.h"
 #include "common/platform.h"
 #include "common/text.h"
-#include "launcher/guard/placeholder_file.h"
 #include "launcher/inspect/index_format.h"
-#include "launcher/inspect/switches.h"
 #include "profiles/git/programs.h"
+#include "profiles/git/repository.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -36,54 +34,11 @@ struct selection {
 
 struct comparison {
     const struct plan *plan;
-    const struct git_repository *checkout;
+    const char *work_tree;
     struct selection before;
     struct selection after;
-    size_t hash_size;
+    bool knows_before;
 };
-
-static bool stat_index(const char *git_dir, struct stat *status)
-{
-    AUTO_FREE char *path = path_join(git_dir, "index");
-    if (stat(path, status) == 0)
-        return true;
-    *status = (struct stat){0};
-    return errno == ENOENT;
-}
-
-static bool read_index(const char *git_dir, struct buffer *content)
-{
-    AUTO_FREE char *path = path_join(git_dir, "index");
-    struct stat status;
-    if (!stat_index(git_dir, &status) || (uintmax_t)status.st_size > GIT_INDEX_BYTE_LIMIT)
-        return false;
-    return status.st_mode == 0 || git_read_file(path, GIT_INDEX_BYTE_LIMIT, content, NULL);
-}
-
-void index_hold(const char *git_dir, bool by_descriptor, struct held_index *held)
-{
-    *held = (struct held_index){.fd = -1, .reflog_mark = switches_mark(git_dir)};
-    if (!stat_index(git_dir, &held->status) || !S_ISREG(held->status.st_mode))
-        return;
-    AUTO_FREE char *path = path_join(git_dir, "index");
-    if (by_descriptor)
-        held->fd = open_nofollow(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
-    if (held->fd < 0 && !read_index(git_dir, &held->content))
-        buffer_free(&held->content);
-}
-
-bool index_is_unchanged(const char *git_dir, const struct held_index *held)
-{
-    struct stat now;
-    return stat_index(git_dir, &now) && now.st_ino == held->status.st_ino &&
-           now.st_size == held->status.st_size && stat_changed(&now) == stat_changed(&held->status);
-}
-
-void index_release(struct held_index *held)
-{
-    close_indirect(&held->fd);
-    buffer_free(&held->content);
-}
 
 static void find_fixed_paths(const struct plan *plan, const char *work_tree,
                              struct fixed_paths *fixed)
@@ -135,11 +90,13 @@ static int compare_entries(const void *left, const void *right)
     return order ? order : one->is_gitlink - other->is_gitlink;
 }
 
-static bool select_from(const struct buffer *content, const char *git_dir, size_t hash_size,
-                        struct selection *selection)
+/* Takes `fd`. */
+static bool select_from(int fd, const char *git_dir, size_t hash_size, struct selection *selection)
 {
     const struct git_index_reader reader = {git_dir, hash_size, select_entry, selection};
-    bool parsed = content->length == 0 || git_index_parse(&reader, content->data, content->length);
+    AUTO(stream_close) FILE *stream = git_index_open(fd);
+    const bool parsed = stream != NULL && git_index_parse(&reader, stream);
+
     if (selection->count > 1)
         qsort(selection->entries, selection->count, sizeof *selection->entries, compare_entries);
     return parsed && !selection->overflowed;
@@ -157,38 +114,36 @@ static size_t hash_size_of(const struct plan *plan, const char *common_dir)
 {
     AUTO_FREE char *path = path_join(common_dir, "config");
     AUTO(git_config_free) struct git_config config = {0};
-    struct error unread = {0};
-    const char *format = git_config_load(&config, plan->home, path, &unread)
-                             ? git_config_value(&config, "extensions.objectformat")
-                             : NULL;
+    /* An include that cannot be read from here ends it early, after git's own settings. */
+    const bool whole = git_config_load(&config, plan->home, path, &(struct error){0});
+    const char *format = git_config_value(&config, "extensions.objectformat");
+
+    (void)whole;
     return format && strcmp(format, "sha256") == 0 ? GIT_SHA256_SIZE : GIT_SHA1_SIZE;
 }
 
-/* If the old index cannot be read, all that is in the new one counts as new. */
-static void select_before(struct comparison *comparison, const char *git_dir,
-                          const struct held_index *held, size_t hash_size)
+/* False if the old index is not known: it was not kept, or was written in place, as git never does.
+ */
+static bool select_before(const struct git_directory *before, size_t hash_size,
+                          struct selection *selection)
 {
-    AUTO(buffer_free) struct buffer content = {0};
     struct stat now;
-    if (held->fd >= 0) {
-        /* Git never writes in place; what did could have made its own entries look old. */
-        bool overwritten = fstat(held->fd, &now) != 0 || now.st_size != held->status.st_size ||
-                           stat_modified(&now) != stat_modified(&held->status);
-        if (overwritten || lseek(held->fd, 0, SEEK_SET) != 0 ||
-            !read_all(held->fd, GIT_INDEX_BYTE_LIMIT, &content))
-            return;
-    }
-    (void)select_from(held->fd >= 0 ? &content : &held->content, git_dir, hash_size,
-                      &comparison->before);
+
+    return before->index.mode == 0 ||
+           (fstat(before->old_index, &now) == 0 && now.st_size == before->index.size &&
+            stat_modified(&now) == before->index.modified &&
+            select_from(fcntl(before->old_index, F_DUPFD_CLOEXEC, 0), before->path, hash_size,
+                        selection));
 }
 
-/* Whether the plan keeps the run away from the config of the repository at `path`. */
-static bool is_guarded(const struct plan *plan, const char *path)
+/* Whether git's rules in the plan name the .git at `path`, or with `present`, what was in it. */
+static bool has_git_rule(const struct plan *plan, const char *path, bool present)
 {
     AUTO_FREE char *dot_git = path_join(path, ".git");
+
     for (size_t i = 0; i < plan->rule_count; i++) {
         const struct rule *rule = &plan->rules[i];
-        if (rule->source == SOURCE_GIT && rule->type != PATH_MISSING &&
+        if (rule->source == SOURCE_GIT && (!present || rule->type != PATH_MISSING) &&
             path_within(rule->path, dot_git))
             return true;
     }
@@ -198,14 +153,15 @@ static bool is_guarded(const struct plan *plan, const char *path)
 static void check_gitlink(const struct comparison *comparison, const struct git_index_entry *entry,
                           const char *path, struct findings *findings)
 {
-    if (!find_entry(&comparison->before, entry)) {
+    if (comparison->knows_before ? find_entry(&comparison->before, entry) == NULL
+                                 : !has_git_rule(comparison->plan, path, false)) {
         findings_add(findings, path,
                      "is a new repository in git's index: even `git status` obeys its config, so "
                      "check that before you run git here");
         return;
     }
     AUTO_FREE char *git_dir =
-        is_guarded(comparison->plan, path) ? NULL : git_directory_named_by(path);
+        has_git_rule(comparison->plan, path, true) ? NULL : git_directory_named_by(path);
     if (git_dir && !git_directory_is_plain(comparison->plan->home, git_dir))
         findings_add(findings, path,
                      "is a repository in git's index whose hooks or config the run could write: "
@@ -214,7 +170,7 @@ static void check_gitlink(const struct comparison *comparison, const struct git_
 
 static char *git_command(const struct comparison *comparison, const char *verb, const char *path)
 {
-    const char *work_tree = comparison->checkout->work_tree;
+    const char *work_tree = comparison->work_tree;
     AUTO_FREE char *directory = text_shell_word(work_tree);
     AUTO_FREE char *file = text_shell_word(path);
     const char *literal = strpbrk(path, "*?[\\:") ? " --literal-pathspecs" : "";
@@ -248,7 +204,7 @@ static void check_removed(const struct comparison *comparison, const struct git_
 
 static void compare_selections(const struct comparison *comparison, struct findings *findings)
 {
-    const char *work_tree = comparison->checkout->work_tree;
+    const char *work_tree = comparison->work_tree;
     struct findings gitlinks = {0};
     struct findings stale = {0};
     for (size_t i = 0; i < comparison->after.count; i++) {
@@ -269,81 +225,25 @@ static void compare_selections(const struct comparison *comparison, struct findi
     findings_merge(findings, &stale, work_tree);
 }
 
-/* What git takes from the work tree after a switch is the old content, or a placeholder's. */
-static bool took_stale_content(const struct comparison *comparison,
-                               const struct switched_file *file, const char *path)
+void index_compare(const struct plan *plan, const char *work_tree,
+                   const struct git_directory *directory, const struct git_directory *before,
+                   struct findings *findings)
 {
-    if (file->changed_in.text[0])
-        return strcmp(file->committed_as.text, file->before.text) == 0 ||
-               placeholder_file_is_untouched(path);
-    const struct git_index_entry *entry =
-        find_entry(&comparison->after, &(struct git_index_entry){.path = file->path});
-    struct object_name staged = {0};
-    if (entry)
-        (void)sodium_bin2hex(staged.text, sizeof staged.text, entry->object, comparison->hash_size);
-    return strcmp(staged.text, file->before.text) == 0 ||
-           (entry && entry->inode && placeholder_file_is_untouched(path));
-}
+    const size_t hash_size = hash_size_of(plan, directory->common_dir);
+    const char *path = directory->index.path;
+    struct fixed_paths fixed = {0};
+    struct comparison comparison = {plan, work_tree, {.fixed = &fixed}, {.fixed = &fixed}, false};
 
-static void check_switched(const struct comparison *comparison, const struct switched_file *file,
-                           struct findings *findings)
-{
-    AUTO_FREE char *path = path_clean(comparison->checkout->work_tree, file->path);
-    if (plan_decide(comparison->plan, path).access == ACCESS_WRITE ||
-        !took_stale_content(comparison, file, path))
-        return;
-    AUTO_FREE char *verb =
-        xasprintf("restore --source=%.12s --staged --worktree", file->source.text);
-    AUTO_FREE char *mend = git_command(comparison, verb, file->path);
-    if (file->changed_in.text[0])
-        findings_add(findings, path,
-                     "is protected, so git could not update it, and commit %.12s has the stale "
-                     "version: check it with `git show`, then on that branch run: %s",
-                     file->changed_in.text, mend);
+    find_fixed_paths(plan, work_tree, &fixed);
+    comparison.knows_before = select_before(before, hash_size, &comparison.before);
+    AUTO_FREE char *real = realpath(path, NULL);
+    if (real == NULL ? errno == ENOENT
+                     : select_from(open_nofollow(AT_FDCWD, real, O_RDONLY | O_NONBLOCK | O_NOCTTY),
+                                   directory->path, hash_size, &comparison.after))
+        compare_selections(&comparison, findings);
     else
         findings_add(findings, path,
-                     "is protected, so git could not update it, and the stale version is staged: "
-                     "check `git diff --staged`, then run: %s",
-                     mend);
-}
-
-static void check_switches(const struct comparison *comparison, const struct launch *launch,
-                           off_t reflog_mark, struct findings *findings)
-{
-    const struct git_repository *checkout = comparison->checkout;
-    AUTO(switched_files_free) struct switched_files files = {0};
-    struct findings stale = {0};
-    if (!switches_find(launch, checkout, reflog_mark, &comparison->after.fixed->paths, &files))
-        findings_add(&stale, checkout->git_dir,
-                     "has switched branches, and git did not say whether a protected file "
-                     "differs: check `git status` and the new commits");
-    for (size_t i = 0; i < files.count; i++)
-        check_switched(comparison, &files.items[i], &stale);
-    findings_merge(findings, &stale, checkout->work_tree);
-}
-
-void index_compare(const struct plan *plan, const struct launch *launch,
-                   const struct git_repository *checkout, const char *held_git_dir,
-                   const struct held_index *held, struct findings *findings)
-{
-    struct fixed_paths fixed = {0};
-    find_fixed_paths(plan, checkout->work_tree, &fixed);
-    size_t hash_size = hash_size_of(plan, checkout->common_dir);
-    struct comparison comparison = {
-        plan, checkout, {.fixed = &fixed}, {.fixed = &fixed}, hash_size};
-    select_before(&comparison, held_git_dir, held, hash_size);
-
-    AUTO(buffer_free) struct buffer content = {0};
-    if (read_index(checkout->git_dir, &content) &&
-        select_from(&content, checkout->git_dir, hash_size, &comparison.after)) {
-        compare_selections(&comparison, findings);
-        if (launch)
-            check_switches(&comparison, launch, held->reflog_mark, findings);
-    } else {
-        AUTO_FREE char *path = path_join(checkout->git_dir, "index");
-        findings_add(findings, path,
                      "is damaged or too large, so it was not checked for new repositories");
-    }
     free(comparison.before.entries);
     free(comparison.after.entries);
     strings_free(&comparison.before.paths);

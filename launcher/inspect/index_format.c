@@ -1,11 +1,14 @@
 #include "launcher/inspect/index_format.h"
 
-#include "common/buffer.h"
-#include "profiles/git/config.h"
+#include "common/file.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#define SIGNATURE_DIRC 0x44495243U
+#define SIGNATURE_LINK 0x6c696e6bU
 #define STAT_SIZE 40
 #define TYPE_MASK 0170000U
 #define TYPE_GITLINK 0160000U
@@ -14,10 +17,10 @@
 #define NAME_LENGTH_MASK 0xfffU
 #define NAME_LIMIT 16384
 
-/* Reading past the end sets `bad` and yields nothing, so callers check once. */
+/* Reading past the end sets `bad` and yields zeros, so callers check once. */
 struct cursor {
-    const uint8_t *at;
-    size_t left;
+    FILE *stream;
+    uint64_t left;
     bool bad;
 };
 
@@ -31,24 +34,28 @@ struct entries {
     char name[NAME_LIMIT + 1];
 };
 
-static const uint8_t *take(struct cursor *cursor, size_t length)
+static void skip(struct cursor *cursor, uint64_t length)
 {
-    if (cursor->bad || length > cursor->left) {
-        cursor->bad = true;
-        return NULL;
-    }
-    const uint8_t *bytes = cursor->at;
-    cursor->at += length;
-    cursor->left -= length;
-    return bytes;
+    cursor->bad = cursor->bad || length > cursor->left ||
+                  fseeko(cursor->stream, (off_t)length, SEEK_CUR) != 0;
+    cursor->left -= cursor->bad ? 0 : length;
+}
+
+static uint8_t take_byte(struct cursor *cursor)
+{
+    const int byte = cursor->bad || cursor->left == 0 ? EOF : getc_unlocked(cursor->stream);
+
+    cursor->bad = byte == EOF;
+    cursor->left -= !cursor->bad;
+    return cursor->bad ? 0 : (uint8_t)byte;
 }
 
 static uint64_t take_number(struct cursor *cursor, size_t length)
 {
-    const uint8_t *bytes = take(cursor, length);
     uint64_t number = 0;
-    for (size_t i = 0; bytes && i < length; i++)
-        number = number << 8 | bytes[i];
+
+    while (length-- > 0)
+        number = number << 8 | take_byte(cursor);
     return number;
 }
 
@@ -69,18 +76,21 @@ static uint64_t take_varint(struct cursor *cursor)
     return number;
 }
 
-static bool entries_open(struct entries *entries, const void *bytes, size_t length,
-                         size_t hash_size)
+static bool entries_open(struct entries *entries, FILE *stream, size_t hash_size)
 {
+    const off_t size = fseeko(stream, 0, SEEK_END) == 0 ? ftello(stream) : -1;
+
+    if (size < (off_t)hash_size || size > GIT_INDEX_BYTE_LIMIT || fseeko(stream, 0, SEEK_SET) != 0)
+        return false;
     /* The file ends in a checksum, which git does not check either. */
-    entries->cursor = (struct cursor){bytes, length > hash_size ? length - hash_size : 0, false};
+    entries->cursor = (struct cursor){stream, (uint64_t)size - hash_size, false};
     entries->hash_size = hash_size;
     entries->name_length = 0;
-    const uint8_t *signature = take(&entries->cursor, 4);
+    const uint32_t signature = take_32(&entries->cursor);
     entries->version = take_32(&entries->cursor);
     entries->left = take_32(&entries->cursor);
-    return !entries->cursor.bad && signature && memcmp(signature, "DIRC", 4) == 0 &&
-           entries->version >= 2 && entries->version <= 4;
+    return !entries->cursor.bad && signature == SIGNATURE_DIRC && entries->version >= 2 &&
+           entries->version <= 4;
 }
 
 /* Git goes by the stated length and this by the NUL, so the two have to agree. */
@@ -94,12 +104,11 @@ static bool take_name(struct entries *entries, size_t stated_length)
             return false;
         kept = entries->name_length - (size_t)dropped;
     }
-    size_t added = strnlen((const char *)cursor->at, cursor->left);
-    const uint8_t *bytes = take(cursor, added + 1);
-    if (!bytes || kept + added > NAME_LIMIT)
-        return false;
-    memcpy(entries->name + kept, bytes, added + 1);
-    entries->name_length = kept + added;
+    while ((entries->name[kept] = (char)take_byte(cursor)) != '\0') {
+        if (++kept > NAME_LIMIT)
+            return false;
+    }
+    entries->name_length = kept;
     return stated_length ==
            (entries->name_length < NAME_LENGTH_MASK ? entries->name_length : NAME_LENGTH_MASK);
 }
@@ -110,54 +119,58 @@ static bool entries_next(struct entries *entries, struct git_index_entry *entry)
     if (entries->left == 0)
         return false;
     entries->left--;
-    size_t before = cursor->left;
+    const uint64_t before = cursor->left;
     *entry = (struct git_index_entry){.path = entries->name};
-    take(cursor, 8); /* ctime */
+    take_number(cursor, 8); /* ctime */
     entry->modified = take_32(cursor);
-    take(cursor, 8); /* nanoseconds, device */
+    take_number(cursor, 8); /* nanoseconds, device */
     entry->inode = take_32(cursor);
     entry->is_gitlink = (take_32(cursor) & TYPE_MASK) == TYPE_GITLINK;
-    take(cursor, 8); /* owner, group */
+    take_number(cursor, 8); /* owner, group */
     entry->size = take_32(cursor);
-    const uint8_t *object = take(cursor, entries->hash_size);
-    if (object)
-        memcpy(entry->object, object, entries->hash_size);
+    for (size_t i = 0; i < entries->hash_size; i++)
+        entry->object[i] = take_byte(cursor);
     uint64_t flags = take_number(cursor, 2);
     entry->is_sparse = flags & FLAG_EXTENDED && take_number(cursor, 2) & FLAG_SKIP_WORKTREE;
 
     if (!take_name(entries, flags & NAME_LENGTH_MASK))
         cursor->bad = true;
     if (entries->version < 4)
-        take(cursor, (8 - (before - cursor->left) % 8) % 8);
+        take_number(cursor, (8 - (before - cursor->left) % 8) % 8);
     return !cursor->bad;
 }
 
-/* Sets `link` to the extension that makes a split index; its `at` stays NULL if there is none. */
-static bool find_link(const void *bytes, size_t length, size_t hash_size, struct cursor *link)
+/* Leaves `link` and the stream at the extension that makes a split index, if there is one. */
+static bool find_link(FILE *stream, size_t hash_size, struct cursor *link)
 {
     struct entries entries;
     struct git_index_entry entry;
-    if (!entries_open(&entries, bytes, length, hash_size))
+    off_t offset = 0;
+
+    if (!entries_open(&entries, stream, hash_size))
         return false;
     while (entries_next(&entries, &entry))
         continue;
     for (struct cursor *rest = &entries.cursor; !rest->bad && rest->left >= 8;) {
-        const uint8_t *signature = take(rest, 4);
-        size_t size = take_32(rest);
-        const uint8_t *content = take(rest, size);
-        if (signature && content && memcmp(signature, "link", 4) == 0)
-            *link = (struct cursor){content, size, false};
+        const uint32_t signature = take_32(rest);
+        const uint32_t size = take_32(rest);
+        if (signature == SIGNATURE_LINK) {
+            *link = (struct cursor){stream, size, false};
+            offset = ftello(stream);
+        }
+        /* Git refuses that one too, and a hole in the file would be millions of them. */
+        rest->bad |= signature == 0;
+        skip(rest, size);
     }
-    return !entries.cursor.bad;
+    return !entries.cursor.bad && fseeko(stream, offset, SEEK_SET) == 0;
 }
 
 /* Expands an EWAH bitmap: each marker word gives a run of equal words and a number of literals. */
 static bool take_bitmap(struct cursor *cursor, bool *bits, size_t count)
 {
-    take(cursor, 4);
-    size_t size = (size_t)take_32(cursor) * 8;
-    struct cursor words = {take(cursor, size), size, cursor->bad};
-    take(cursor, 4);
+    skip(cursor, 4);
+    const uint64_t size = (uint64_t)take_32(cursor) * 8;
+    struct cursor words = {cursor->stream, size, cursor->bad || size > cursor->left};
     uint64_t position = 0;
     while (!words.bad && words.left > 0) {
         uint64_t marker = take_number(&words, 8);
@@ -177,36 +190,52 @@ static bool take_bitmap(struct cursor *cursor, bool *bits, size_t count)
             }
         }
     }
+    cursor->left -= words.bad ? 0 : size;
+    skip(cursor, 4);
     return !cursor->bad && !words.bad;
 }
 
-/* Visits what the shared index adds. The first of `own` are nameless, and replace some of that. */
-static bool visit_shared(const struct git_index_reader *reader, struct cursor *link,
-                         struct entries *own)
+FILE *git_index_open(int fd)
 {
-    static const uint8_t none[GIT_SHA256_SIZE];
-    const uint8_t *hash = take(link, reader->hash_size);
-    if (!hash || memcmp(hash, none, reader->hash_size) == 0)
-        return hash != NULL;
-    AUTO(buffer_free) struct buffer path = {0};
-    buffer_printf(&path, "%s/sharedindex.", reader->git_dir);
-    for (size_t i = 0; i < reader->hash_size; i++)
-        buffer_printf(&path, "%02x", hash[i]);
+    struct stat status;
+    FILE *stream = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? fdopen(fd, "r") : NULL;
 
-    AUTO(buffer_free) struct buffer content = {0};
+    if (stream == NULL)
+        close_indirect(&fd);
+    return stream;
+}
+
+/* The shared index's path; NULL where the extension names none. */
+static char *take_shared_path(const struct git_index_reader *reader, struct cursor *link)
+{
+    AUTO(buffer_free) struct buffer name = {0};
+
+    for (size_t i = 0; link->stream != NULL && i < reader->hash_size; i++)
+        buffer_printf(&name, "%02x", take_byte(link));
+    if (strspn(buffer_text(&name), "0") == name.length)
+        return NULL;
+    return xasprintf("%s/sharedindex.%s", reader->git_dir, name.data);
+}
+
+/* Visits what the shared index adds. The first of `own` are nameless, and replace some of that. */
+static bool visit_shared(const struct git_index_reader *reader, const char *path,
+                         struct cursor *link, struct entries *own)
+{
+    AUTO(stream_close)
+    FILE *stream = git_index_open(open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
     struct entries shared;
-    if (!git_read_file(path.data, GIT_INDEX_BYTE_LIMIT, &content, NULL) ||
-        !entries_open(&shared, content.data, content.length, reader->hash_size) ||
-        shared.left > content.length / STAT_SIZE)
+    struct git_index_entry entry;
+
+    if (stream == NULL || !entries_open(&shared, stream, reader->hash_size) ||
+        shared.left > shared.cursor.left / STAT_SIZE)
         return false;
-    size_t count = shared.left;
+    const size_t count = shared.left;
     AUTO_FREE bool *deleted = xcalloc(count + 1, sizeof *deleted);
     AUTO_FREE bool *replaced = xcalloc(count + 1, sizeof *replaced);
-    if (link->left > 0 &&
-        !(take_bitmap(link, deleted, count) && take_bitmap(link, replaced, count)))
+    if ((link->left > 0 &&
+         !(take_bitmap(link, deleted, count) && take_bitmap(link, replaced, count))) ||
+        !entries_open(own, link->stream, reader->hash_size))
         return false;
-
-    struct git_index_entry entry;
     for (size_t i = 0; entries_next(&shared, &entry); i++) {
         if (replaced[i] && !entries_next(own, &entry))
             return false;
@@ -217,15 +246,18 @@ static bool visit_shared(const struct git_index_reader *reader, struct cursor *l
     return !shared.cursor.bad;
 }
 
-bool git_index_parse(const struct git_index_reader *reader, const void *bytes, size_t length)
+bool git_index_parse(const struct git_index_reader *reader, FILE *stream)
 {
     struct cursor link = {0};
     struct entries entries;
-    if (!find_link(bytes, length, reader->hash_size, &link) ||
-        !entries_open(&entries, bytes, length, reader->hash_size) ||
-        (link.at && !visit_shared(reader, &link, &entries)))
+
+    if (!find_link(stream, reader->hash_size, &link))
+        return false;
+    AUTO_FREE char *shared = take_shared_path(reader, &link);
+    if (link.bad || !(shared != NULL ? visit_shared(reader, shared, &link, &entries)
+                                     : entries_open(&entries, stream, reader->hash_size)))
         return false;
     for (struct git_index_entry entry; entries_next(&entries, &entry);)
         reader->visit(reader->context, &entry);
-    return true;
+    return !entries.cursor.bad;
 }

@@ -6,8 +6,9 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
-#define GIT_INDEX_BYTE_LIMIT ((size_t)512 << 20)
+#define GIT_INDEX_BYTE_LIMIT (512 << 20)
 #define GIT_SHA1_SIZE 20
 #define GIT_SHA256_SIZE 32
 
@@ -31,8 +32,9 @@ struct git_index_reader {
     void *context;
 };
 
-/* Visits each entry, in no order. False if the bytes, which may be hostile, are no index. */
-MUST_CHECK bool git_index_parse(const struct git_index_reader *reader, const void *bytes,
-                                size_t length);
+/* A stream on `fd`, which it takes; NULL unless that is a regular file. */
+FILE *git_index_open(int fd);
+/* Visits each entry, in no order, and holds one at a time. False if the bytes are no index. */
+MUST_CHECK bool git_index_parse(const struct git_index_reader *reader, FILE *stream);
 
 #endif

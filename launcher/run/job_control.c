@@ -30,8 +30,7 @@ void job_control_begin(struct job_control *control, pid_t group)
         .terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC),
         .group = group,
     };
-    control->has_modes =
-        is_foreground(control) && tcgetattr(control->terminal, &control->modes) == 0;
+    control->began_in_foreground = is_foreground(control);
     if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
         (void)job_control_lend(control);
 }
@@ -93,11 +92,9 @@ static bool is_abandoned(const struct job_control *control)
     return holder == control->group || (holder > 1 && kill(-holder, 0) != 0 && errno == ESRCH);
 }
 
-void job_control_end(struct job_control *control, bool restore_modes)
+void job_control_end(struct job_control *control)
 {
-    control->lent = control->lent || (control->has_modes && is_abandoned(control));
+    control->lent = control->lent || (control->began_in_foreground && is_abandoned(control));
     (void)job_control_take_back(control);
-    if (restore_modes && control->has_modes && is_foreground(control))
-        (void)tcsetattr(control->terminal, TCSANOW, &control->modes);
     close_indirect(&control->terminal);
 }

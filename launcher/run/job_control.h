@@ -7,14 +7,12 @@
 
 #include <stdbool.h>
 #include <sys/types.h>
-#include <termios.h>
 
 struct job_control {
-    int terminal;   /* the controlling one, or -1 */
-    pid_t group;    /* the run's, or the one in the run that last had the terminal */
-    bool lent;      /* the run has the terminal */
-    bool has_modes; /* this process started in the foreground */
-    struct termios modes;
+    int terminal; /* the controlling one, or -1 */
+    pid_t group;  /* the run's, or the one in the run that last had the terminal */
+    bool lent;    /* the run has the terminal */
+    bool began_in_foreground;
 };
 
 /* Lends the terminal at once, unless others in a pipeline may want it. */
@@ -27,7 +25,7 @@ bool job_control_take_back(struct job_control *control);
 void job_control_suspend(struct job_control *control, int number);
 /* Sends the signal to the others in this job, which missed it while the run had the terminal. */
 void job_control_relay(int number);
-/* Once every process of the run is dead. A command that was killed could not restore the modes. */
-void job_control_end(struct job_control *control, bool restore_modes);
+/* Once every process of the run is dead. */
+void job_control_end(struct job_control *control);
 
 #endif

@@ -51,7 +51,11 @@ bool setup_launch(const struct setup *setup, const char *run, struct launch *lau
         .directory = starting_directory(setup->plan),
         .user = geteuid(),
         .group = getegid(),
+        .guard_log = -1,
+        .kept_fds = {-1, -1},
     };
+    for (size_t i = 0; i < setup->plan->slot_count; i++)
+        launch->check_command |= setup->plan->slots[i].once;
     plan_regions(setup->plan, &launch->regions);
     guards_find(&launch->regions, &launch->guards);
     agent_command(setup->plan, &setup->options->command, &launch->command);

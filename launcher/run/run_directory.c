@@ -1,28 +1,35 @@
 #include "launcher/run/run_directory.h"
 
 #include "common/file.h"
+#include "launcher/home/agent_command.h"
 #include "profiles/explain/explain.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sodium.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-const char run_guide[] =
-    "# You are in a wicket sandbox\n"
-    "\n"
-    "You can write the workspace, your HOME and the temp directory, and read the system.\n"
-    "Anything else looks missing or read-only, and other hosts answer 403. Such an error\n"
-    "may be a refusal. Retrying or working around it will not help: ask, and tell the user.\n"
-    "\n"
-    "    wicket why [--write] PATH                   is this the sandbox's doing?\n"
-    "    wicket request --read PATH --reason TEXT    or --write, --host, --port, --socket\n"
-    "    wicket status                               your requests, and the user's notes\n"
-    "\n"
-    "A person decides, and an approval takes effect only when the sandbox starts again.\n"
-    "Meanwhile, go on with what you can do without it.\n";
+static int make_and_open(const char *path)
+{
+    if (mkdir(path, 0700) != 0 && errno != EEXIST)
+        return -1;
+    return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+bool run_directory_open_private(const struct places *places, const char *id,
+                                struct run_directory *directory, struct error *err)
+{
+    AUTO_FREE char *path = run_private_path(places, id, "");
+
+    directory->private = make_and_open(path);
+    if (directory->private >= 0)
+        directory->guard_log =
+            openat(directory->private, "guards", O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+    return directory->guard_log >= 0 || FAIL_ERRNO(err, "cannot make %s", path);
+}
 
 bool run_directory_create(const struct places *places, struct run *run,
                           struct run_directory *directory, struct error *err)
@@ -31,13 +38,13 @@ bool run_directory_create(const struct places *places, struct run *run,
 
     randombytes_buf(random, sizeof random);
     (void)sodium_bin2hex(run->id, sizeof run->id, random, sizeof random);
-    *directory = (struct run_directory){.fd = -1, .lock = run_lock(places, run->id, err)};
-    if (directory->lock < 0)
+    AUTO_FREE char *path = places_run_directory(places, run->id);
+    directory->lock = run_lock(places, run->id, err);
+    if (directory->lock < 0 || !run_directory_open_private(places, run->id, directory, err))
         return false;
-    directory->path = places_run_directory(places, run->id);
-    if (mkdir(directory->path, 0700) == 0)
-        directory->fd = open(directory->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return directory->fd >= 0 || FAIL_ERRNO(err, "cannot make %s", directory->path);
+    directory->public = make_and_open(path);
+    return (directory->public >= 0 && flock(directory->guard_log, LOCK_EX) == 0) ||
+           FAIL_ERRNO(err, "cannot make %s", path);
 }
 
 static bool write_key(int directory, struct run *run)
@@ -60,23 +67,19 @@ bool run_directory_fill(const struct run_directory *directory, const struct plan
                         struct run *run, struct error *err)
 {
     AUTO_FREE char *serialized = plan_serialize(plan);
-    const int fd = directory->fd;
+    const int fd = directory->public;
 
     return (write_key(fd, run) &&
             create_file_at(fd, PLAN_FILE, serialized, strlen(serialized), 0600) &&
-            create_file_at(fd, GUIDE_FILE, run_guide, sizeof run_guide - 1, 0600) &&
+            create_file_at(fd, GUIDE_FILE, run_guide, strlen(run_guide), 0600) &&
             symlinkat(plan->binary, fd, "wicket") == 0) ||
-           FAIL_ERRNO(err, "cannot fill %s", directory->path);
+           FAIL_ERRNO(err, "cannot fill %s", plan->run_directory);
 }
 
-void run_directory_remove(const struct places *places, const struct run *run,
-                          struct run_directory *directory)
+void run_directory_close(struct run_directory *directory)
 {
-    struct error err = {0};
-
-    if (directory->path != NULL && !run_files_remove(places, run->id, &err))
-        (void)error_report(&err);
-    free_indirect(&directory->path);
-    close_indirect(&directory->fd);
+    close_indirect(&directory->public);
+    close_indirect(&directory->private);
+    close_indirect(&directory->guard_log);
     close_indirect(&directory->lock);
 }

@@ -3,6 +3,7 @@
 #include "common/channel.h"
 #include "common/clock.h"
 #include "common/memory.h"
+#include "launcher/run/control.h"
 #include "launcher/run/job_control.h"
 
 #include <sys/wait.h>
@@ -16,13 +17,14 @@ enum {
 };
 
 static const int handled_signals[] = {SIGINT,  SIGQUIT, SIGHUP,  SIGTERM,  SIGUSR1,
-                                      SIGTSTP, SIGTTIN, SIGTTOU, SIGWINCH, RUN_STOP_SIGNAL};
+                                      SIGTSTP, SIGTTIN, SIGTTOU, SIGWINCH, SIGUSR2};
 
 struct supervisor {
     const struct supervision *given;
     struct ending *ending;
-    struct job_control control;
-    uv_poll_t event;
+    struct job_control job;
+    uv_poll_t monitor_poll;
+    uv_poll_t control_poll;
     uv_timer_t broker_timer;
     uv_timer_t end_timer;
     uv_signal_t signals[COUNT_OF(handled_signals)];
@@ -32,42 +34,22 @@ struct supervisor {
     size_t closing;
 };
 
-static bool fill_handled(sigset_t *set)
-{
-    bool filled = sigemptyset(set) == 0;
-
-    for (size_t i = 0; i < COUNT_OF(handled_signals); i++)
-        filled = filled && sigaddset(set, handled_signals[i]) == 0;
-    return filled;
-}
-
+/* These calls fail only for a number that is no signal's. */
 static void mask_handled(int how)
 {
     sigset_t handled;
 
-    if (fill_handled(&handled))
-        (void)pthread_sigmask(how, &handled, NULL);
+    (void)sigemptyset(&handled);
+    for (size_t i = 0; i < COUNT_OF(handled_signals); i++)
+        (void)sigaddset(&handled, handled_signals[i]);
+    (void)pthread_sigmask(how, &handled, NULL);
 }
 
-bool signals_hold(struct signal_state *before, struct error *err)
+bool signals_hold(struct error *err)
 {
-    const struct sigaction standard = {.sa_handler = SIG_DFL};
-    sigset_t handled;
-
+    mask_handled(SIG_BLOCK);
     /* With SIGCHLD ignored, as a parent may have left it, no status could be collected. */
-    return (fill_handled(&handled) && sigprocmask(SIG_BLOCK, &handled, &before->mask) == 0 &&
-            sigaction(SIGPIPE, NULL, &before->pipe) == 0 &&
-            sigaction(SIGCHLD, &standard, NULL) == 0) ||
-           FAIL_ERRNO(err, "cannot handle signals");
-}
-
-void signals_release(const struct signal_state *before)
-{
-    /* Ignoring discards an order to stop that came too late to matter. */
-    (void)signal(RUN_STOP_SIGNAL, SIG_IGN);
-    (void)signal(RUN_STOP_SIGNAL, SIG_DFL);
-    (void)sigaction(SIGPIPE, &before->pipe, NULL);
-    (void)sigprocmask(SIG_SETMASK, &before->mask, NULL);
+    return signal(SIGCHLD, SIG_DFL) != SIG_ERR || FAIL_ERRNO(err, "cannot handle signals");
 }
 
 static void send_command(const struct supervisor *self, enum monitor_command_kind kind, int number)
@@ -108,13 +90,11 @@ static void on_signal(uv_signal_t *handle, int number)
 {
     struct supervisor *self = handle->data;
 
-    if (number == RUN_STOP_SIGNAL) {
-        end_early(self, END_BY_REVOKE);
-    } else if (number == SIGTTIN || number == SIGTTOU) {
+    if (number == SIGTTIN || number == SIGTTOU) {
         /* Another process of this job, such as a pager, wants the terminal. */
-        if (job_control_take_back(&self->control))
+        if (job_control_take_back(&self->job))
             job_control_relay(SIGCONT);
-    } else if (number == SIGTERM || number == SIGUSR1) {
+    } else if (number == SIGTERM || number == SIGUSR1 || number == SIGUSR2) {
         send_command(self, COMMAND_SIGNAL_COMMAND, number);
     } else {
         send_command(self, COMMAND_SIGNAL_GROUP, number);
@@ -125,23 +105,33 @@ static void on_signal(uv_signal_t *handle, int number)
             self->ending->cause = END_BY_SIGNAL;
     }
     self->told_to_stop |= number == SIGTSTP;
-    self->interrupted |= number == SIGINT && self->control.has_modes;
+    self->interrupted |= number == SIGINT && self->job.began_in_foreground;
+}
+
+static void on_control(uv_poll_t *handle, int status, int events)
+{
+    struct supervisor *self = handle->data;
+
+    (void)status;
+    (void)events;
+    if (control_receive(self->given->control) == CONTROL_STOP)
+        end_early(self, END_BY_REVOKE);
 }
 
 static void on_command_stopped(struct supervisor *self, int number)
 {
     const bool wants_terminal = number == SIGTTIN || number == SIGTTOU;
 
-    if (wants_terminal && job_control_lend(&self->control)) {
+    if (wants_terminal && job_control_lend(&self->job)) {
         send_command(self, COMMAND_SIGNAL_GROUP, SIGCONT);
         return;
     }
     /* With no shell to continue this process, it stays awake to keep the time limit. */
-    if (self->control.terminal < 0 && !self->told_to_stop)
+    if (self->job.terminal < 0 && !self->told_to_stop)
         return;
     /* All of them, so that none reads what the user types at the shell. */
     send_command(self, COMMAND_SIGNAL_ALL, SIGSTOP);
-    job_control_suspend(&self->control, number);
+    job_control_suspend(&self->job, number);
     self->told_to_stop = false;
     send_command(self, COMMAND_SIGNAL_ALL, SIGCONT);
 }
@@ -178,13 +168,11 @@ static void on_monitor_event(uv_poll_t *handle, int status, int events)
         give_up(self, "the sandbox's first process was killed, and the run ended with it");
     } else if (event.kind == EVENT_STOPPED) {
         on_command_stopped(self, event.number);
-    } else if (event.kind == EVENT_INTERRUPTED && self->control.lent) {
+    } else if (event.kind == EVENT_INTERRUPTED && self->job.lent) {
         self->interrupted = true;
         job_control_relay(event.number);
-    } else if (event.kind == EVENT_FINDING) {
-        changes_add(self->given->changes, event.text.cause, event.text.advice);
     } else if (event.kind == EVENT_FAILED) {
-        *self->ending = (struct ending){END_BY_FAILURE, event.number, event.text};
+        *self->ending = (struct ending){END_BY_FAILURE, event.number, event.failure};
     } else if (event.kind == EVENT_ENDED) {
         on_ended(self, event.number);
     }
@@ -200,7 +188,7 @@ static bool hear_signal(struct supervisor *self, size_t index)
         uv_signal_init(self->given->loop, &self->signals[index]) != 0)
         return false;
     self->signals[index].data = self;
-    return (before.sa_handler == SIG_IGN && number != RUN_STOP_SIGNAL) ||
+    return before.sa_handler == SIG_IGN ||
            uv_signal_start(&self->signals[index], on_signal, number) == 0;
 }
 
@@ -212,16 +200,25 @@ static bool start_timer(struct supervisor *self, uv_timer_t *timer, uv_timer_cb 
     return delay == 0 || uv_timer_start(timer, due, (uint64_t)delay, 0) == 0;
 }
 
+static bool start_poll(struct supervisor *self, uv_poll_t *poll, uv_poll_cb readable, int fd)
+{
+    if (uv_poll_init(self->given->loop, poll, fd) != 0)
+        return false;
+    poll->data = self;
+    return uv_poll_start(poll, UV_READABLE, readable) == 0;
+}
+
 /* A handle has its `data` once it needs closing. */
 static bool open_handles(struct supervisor *self)
 {
-    uv_update_time(self->given->loop);
-    if (uv_poll_init(self->given->loop, &self->event, self->given->monitor->channel) != 0)
-        return false;
-    self->event.data = self;
-    bool opened = uv_poll_start(&self->event, UV_READABLE, on_monitor_event) == 0 &&
-                  start_timer(self, &self->broker_timer, on_broker_due, BROKER_DELAY) &&
-                  start_timer(self, &self->end_timer, on_time_limit, self->given->time_limit);
+    const struct supervision *given = self->given;
+
+    uv_update_time(given->loop);
+    bool opened =
+        start_poll(self, &self->monitor_poll, on_monitor_event, given->monitor->channel) &&
+        (given->control < 0 || start_poll(self, &self->control_poll, on_control, given->control)) &&
+        start_timer(self, &self->broker_timer, on_broker_due, BROKER_DELAY) &&
+        start_timer(self, &self->end_timer, on_time_limit, given->time_limit);
     for (size_t i = 0; i < COUNT_OF(handled_signals); i++)
         opened = opened && hear_signal(self, i);
     return opened;
@@ -247,9 +244,9 @@ void supervise(const struct supervision *supervision, struct ending *ending)
     struct supervisor self = {.given = supervision, .ending = ending};
 
     *ending = (struct ending){0};
-    job_control_begin(&self.control, supervision->monitor->pid);
+    job_control_begin(&self.job, supervision->monitor->pid);
     send_command(&self, COMMAND_START, 0);
-    if (signal(SIGPIPE, SIG_IGN) == SIG_ERR || !open_handles(&self))
+    if (!open_handles(&self))
         give_up(&self, "cannot supervise the run: out of descriptors or memory");
     mask_handled(SIG_UNBLOCK);
     while (!self.over)
@@ -258,5 +255,5 @@ void supervise(const struct supervision *supervision, struct ending *ending)
     uv_walk(supervision->loop, close_if_ours, &self);
     while (self.closing > 0)
         (void)uv_run(supervision->loop, UV_RUN_NOWAIT);
-    job_control_end(&self.control, ending->status >= STATUS_TIME_LIMIT);
+    job_control_end(&self.job);
 }

@@ -3,7 +3,6 @@
 #define WICKET_LAUNCHER_RUN_SUPERVISOR_H
 
 #include "broker/broker.h"
-#include "launcher/inspect/changes.h"
 #include "launcher/sandbox/monitor.h"
 
 #include <uv.h>
@@ -12,7 +11,7 @@ struct supervision {
     uv_loop_t *loop;
     const struct monitor *monitor;
     struct broker *broker;
-    struct changes *changes;
+    int control;        /* the control socket, or -1 */
     int64_t time_limit; /* 0 for none */
 };
 
@@ -31,15 +30,11 @@ struct ending {
     struct error failure;
 };
 
-/* What the supervisor found, and what the command must find. */
-struct signal_state {
-    sigset_t mask;
-    struct sigaction pipe;
-};
-
-/* Puts off the signals that supervise() passes on, so that none interrupts a start or an end. */
-MUST_CHECK bool signals_hold(struct signal_state *before, struct error *err);
-void signals_release(const struct signal_state *before);
+/*
+ * Blocks the signals that supervise() passes on, so that none interrupts a start or an end. The
+ * caller restores its mask.
+ */
+MUST_CHECK bool signals_hold(struct error *err);
 
 /* Starts the command in a sandbox that is built. Signals are held before and after. */
 void supervise(const struct supervision *supervision, struct ending *ending);

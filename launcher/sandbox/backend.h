@@ -6,43 +6,15 @@
 #ifndef WICKET_LAUNCHER_SANDBOX_BACKEND_H
 #define WICKET_LAUNCHER_SANDBOX_BACKEND_H
 
-#include "launcher/sandbox/guards.h"
-#include "profiles/plan/plan.h"
+#include "launcher/sandbox/launch.h"
 
 #include <stdio.h>
 #include <sys/types.h>
-
-struct attempts;
-struct limiter;
-struct placeholders;
-
-/* All that the monitor knows of a run. */
-struct launch {
-    const struct backend *backend;
-    const struct plan *plan;
-    struct regions regions;
-    struct guards guards;
-    uid_t user; /* outside */
-    gid_t group;
-    struct strings command;
-    struct strings environment;        /* complete only from build() on */
-    char *directory;                   /* where the command starts */
-    char *store_path;                  /* a real path that exists, and that no run may open */
-    uint16_t proxy_port;               /* 0 without a proxy */
-    struct placeholders *placeholders; /* NULL unless the backend mounts a root */
-    struct limiter *limiter;
-    struct attempts *attempts; /* NULL without --trace */
-};
-
-/* Tells the user and the log of something that could not be prevented, as changes_add() does. */
-typedef void finding_reporter(void *context, const char *path, const char *what);
 
 /* What the monitor waits for before it calls update() again; -1 for neither. */
 struct backend_wait {
     int fd;
     int milliseconds;
-    finding_reporter *report;
-    void *context;
 };
 
 struct backend {
@@ -51,7 +23,7 @@ struct backend {
     bool private_tmp; /* else the plan names a temp directory on the host */
     bool private_loopback; /* else the proxy listens on the host's */
     bool user_namespace;   /* so RLIMIT_NPROC counts the run alone */
-    /* It tells trace_observe() of the paths that the run tries. */
+    /* It tells launch.observe of the paths that the run tries. */
     bool can_trace;
     /* It has never run on its system, so no run starts before `verify` has passed there. */
     bool untried;
@@ -76,9 +48,9 @@ struct backend {
     /* Optional, right after the command's fork: fails if execute() ended and could not say why. */
     bool (*await_start)(void *sandbox, struct error *err);
     /* Optional: keeps the boundary up while the command runs. A failure ends the run. */
-    bool (*update)(void *sandbox, struct backend_wait *backend_wait, struct error *err);
-    /* Optional: a last look, once every process is dead. */
-    void (*finish)(void *sandbox, const struct backend_wait *backend_wait);
+    bool (*update)(void *sandbox, struct backend_wait *wait, struct error *err);
+    /* Optional: the last checks, once every process is dead. */
+    void (*finish)(void *sandbox);
     /* Signals every process of the run but the monitor. */
     void (*signal_all)(int number);
 

@@ -1,286 +1,75 @@
-/* The monitor waits on four fixed descriptors with poll(): libuv's state does not survive fork. */
 #include "launcher/sandbox/monitor.h"
 
 #include "common/channel.h"
-#include "common/file.h"
+#include "common/memory.h"
 #include "common/platform.h"
-#include "launcher/guard/placeholders.h"
-#include "launcher/sandbox/limits/limits.h"
+#include "launcher/sandbox/monitor_process.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const int heard_signals[] = {SIGCHLD, SIGINT, SIGQUIT};
-static volatile sig_atomic_t signal_pipe = -1;
-
-struct monitor_state {
-    struct launch *launch;
-    const struct backend *backend;
-    void *sandbox;
-    int channel;
-    int socket_source;
-    int signals;
-    struct backend_wait backend_wait;
-    pid_t command; /* 0 before its start and after its end */
-    int wait_status;
-};
-
-static void tell(const struct monitor_state *self, enum monitor_event_kind kind, int number,
-                 const struct error *text)
+static pid_t fork_monitor(const struct launch *launch, struct error *err)
 {
-    struct monitor_event event = {.kind = kind, .number = number};
+    if (launch->backend->fork_monitor != NULL)
+        return launch->backend->fork_monitor(launch, err);
+    const pid_t pid = fork();
+    if (pid < 0)
+        error_set_errno(err, "cannot start a process");
+    return pid;
+}
 
-    if (text != NULL)
-        event.text = *text;
-    /* If the supervisor is gone, the next read ends the run. */
-    const bool sent = channel_send(self->channel, &event, sizeof event, -1);
+bool monitor_spawn(const struct launch *launch, const sigset_t *signal_mask,
+                   struct monitor *monitor, struct error *err)
+{
+    int channel[2] = {-1, -1};
+    int source[2] = {-1, -1};
+    const bool connected =
+        socket_pair(channel) && (!launch->backend->private_loopback || socket_pair(source));
+    AUTO_CLOSE int far_channel = channel[1];
+    AUTO_CLOSE int far_source = source[1];
+
+    *monitor = (struct monitor){.channel = channel[0], .socket_source = source[0]};
+    if (!connected)
+        return FAIL_ERRNO(err, "cannot make a socket pair");
+    const pid_t pid = fork_monitor(launch, err);
+    if (pid == 0)
+        monitor_main(launch, signal_mask, far_channel, far_source);
+    monitor->pid = pid > 0 ? pid : 0;
+    return pid > 0;
+}
+
+void monitor_send(const struct monitor *monitor, enum monitor_command_kind kind, int number)
+{
+    const struct monitor_command command = {kind, number};
+    const bool sent = channel_send(monitor->channel, &command, sizeof command, -1);
+
     (void)sent;
 }
 
-static void report_finding(void *context, const char *path, const char *what)
+bool monitor_await(struct monitor *monitor, enum monitor_event_kind kind, int *status,
+                   struct error *err)
 {
-    struct error text = {0};
+    struct monitor_event event;
 
-    error_set(&text, "%s", path);
-    error_advise(&text, "%s", what);
-    tell(context, EVENT_FINDING, 0, &text);
-}
-
-/* Returns false once there is no child left. */
-static bool reap(struct monitor_state *self, int flags)
-{
-    int status = 0;
-
-    for (pid_t pid = 0; (pid = waitpid(-1, &status, flags)) != 0; flags |= WNOHANG) {
-        if (pid < 0)
-            return errno == EINTR;
-        if (pid == self->command && WIFSTOPPED(status)) {
-            tell(self, EVENT_STOPPED, WSTOPSIG(status), NULL);
-        } else if (pid == self->command) {
-            self->wait_status = status;
-            self->command = 0;
+    for (; monitor->next <= kind; monitor->next++) {
+        if (!channel_receive(monitor->channel, &event, sizeof event, NULL))
+            return FAIL(err, "the sandbox's first process died before the command started");
+        if (event.kind != monitor->next) {
+            *status = event.number;
+            *err = event.failure;
+            return false;
         }
     }
     return true;
 }
 
-static _Noreturn void end_run(struct monitor_state *self)
+void monitor_reap(struct monitor *monitor)
 {
-    do
-        self->backend->signal_all(SIGKILL);
-    while (reap(self, 0));
-    if (self->backend->finish != NULL)
-        self->backend->finish(self->sandbox, &self->backend_wait);
-    /* Here too, since the supervisor may have been killed. If it lives, it reports a failure. */
-    if (self->launch->plan->temp != NULL)
-        (void)!remove_tree_at(AT_FDCWD, self->launch->plan->temp);
-    tell(self, EVENT_ENDED, self->wait_status, NULL);
-    _exit(STATUS_OK);
-}
-
-static void on_signal(int number, siginfo_t *info, void *context)
-{
-    const int saved = errno;
-    const unsigned char byte = (unsigned char)number;
-
-    (void)context;
-    /* An interrupt counts only from the terminal, which no process can pose as. */
-    if (number == SIGCHLD || signal_is_from_terminal(info)) {
-        const ssize_t written = write(signal_pipe, &byte, 1);
-        (void)written;
-    }
-    errno = saved;
-}
-
-/* After the fork of the command, which must inherit what the user's shell left ignored. */
-static bool hear_signals(struct monitor_state *self, struct error *err)
-{
-    const struct sigaction action = {.sa_sigaction = on_signal,
-                                     .sa_flags = SA_SIGINFO | SA_RESTART};
-    int ends[2];
-    sigset_t heard;
-
-    if (!socket_pair(ends) || fcntl(ends[1], F_SETFL, O_NONBLOCK) != 0 || sigemptyset(&heard) != 0)
-        return FAIL_ERRNO(err, "cannot make a socket pair");
-    self->signals = ends[0];
-    signal_pipe = ends[1];
-    for (size_t i = 0; i < COUNT_OF(heard_signals); i++) {
-        if (sigaction(heard_signals[i], &action, NULL) != 0 ||
-            sigaddset(&heard, heard_signals[i]) != 0)
-            return FAIL_ERRNO(err, "cannot handle signals");
-    }
-    return sigprocmask(SIG_UNBLOCK, &heard, NULL) == 0 || FAIL_ERRNO(err, "cannot handle signals");
-}
-
-/* Until the exec closes it, this process has the channel too, and says itself why it failed. */
-static _Noreturn void become_command(const struct monitor_state *self, const sigset_t *signal_mask)
-{
-    struct error err = {0};
-    int status = STATUS_RUN_FAILED;
-
-    if (sigprocmask(SIG_SETMASK, signal_mask, NULL) != 0)
-        error_set_errno(&err, "cannot restore the signal mask");
-    else
-        status = self->backend->execute(self->launch, self->sandbox, &err);
-    tell(self, EVENT_FAILED, status, &err);
-    _exit(status);
-}
-
-static bool start_command(struct monitor_state *self, const sigset_t *signal_mask,
-                          struct error *err)
-{
-    self->command = limiter_fork(self->launch->limiter, err);
-    if (self->command == 0)
-        become_command(self, signal_mask);
-    if (self->command < 0)
-        return false;
-    return hear_signals(self, err) &&
-           (self->backend->await_start == NULL || self->backend->await_start(self->sandbox, err));
-}
-
-static void signal_group(const struct monitor_state *self, int number)
-{
-    const pid_t group = getpgid(self->command);
-
-    /* In a PID namespace this process's group is 1, and kill(-1) would mean everyone. */
-    if (group > 0)
-        (void)kill(group == getpid() ? 0 : -group, number);
-}
-
-static bool obey(struct monitor_state *self, const sigset_t *signal_mask, struct error *err)
-{
-    struct monitor_command order;
-
-    if (!channel_receive(self->channel, &order, sizeof order, NULL) || order.kind == COMMAND_END)
-        end_run(self);
-    if (order.kind == COMMAND_START)
-        return start_command(self, signal_mask, err);
-    if (order.kind == COMMAND_SIGNAL_ALL)
-        self->backend->signal_all(order.number);
-    else if (order.kind == COMMAND_SIGNAL_GROUP && self->command > 0)
-        signal_group(self, order.number);
-    else if (order.kind == COMMAND_SIGNAL_COMMAND && self->command > 0)
-        (void)kill(self->command, order.number);
-    return true;
-}
-
-static void attend_to_signals(struct monitor_state *self)
-{
-    unsigned char numbers[256];
-    const ssize_t count = read(self->signals, numbers, sizeof numbers);
-
-    for (ssize_t i = 0; i < count; i++) {
-        if (numbers[i] != SIGCHLD)
-            tell(self, EVENT_INTERRUPTED, numbers[i], NULL);
-    }
-    (void)reap(self, WNOHANG | WUNTRACED);
-    if (self->command == 0)
-        end_run(self);
-}
-
-static void supply_socket(struct monitor_state *self)
-{
-    unsigned char version = 0;
-
-    if (channel_receive(self->socket_source, &version, 1, NULL)) {
-        AUTO_CLOSE int fd = socket(version == 6 ? AF_INET6 : AF_INET, SOCK_STREAM, 0);
-        if (channel_send(self->socket_source, &version, 1, fd))
-            return;
-    }
-    close_indirect(&self->socket_source);
-}
-
-/* Returns only on failure. */
-static void serve(struct monitor_state *self, const sigset_t *signal_mask, struct error *err)
-{
-    for (;;) {
-        struct pollfd watched[] = {
-            {self->channel, POLLIN, 0},
-            {self->signals, POLLIN, 0},
-            {self->socket_source, POLLIN, 0},
-            {self->backend_wait.fd, POLLIN, 0},
-        };
-        if (poll(watched, COUNT_OF(watched), self->backend_wait.milliseconds) < 0 &&
-            errno != EINTR) {
-            error_set_errno(err, "cannot wait for the command");
-            return;
-        }
-        /* First, so that a run is never woken with a cover off. */
-        if (self->backend->update != NULL &&
-            !self->backend->update(self->sandbox, &self->backend_wait, err))
-            return;
-        if (watched[0].revents != 0 && !obey(self, signal_mask, err))
-            return;
-        if (watched[1].revents != 0)
-            attend_to_signals(self);
-        if (watched[2].revents != 0)
-            supply_socket(self);
-    }
-}
-
-static bool receive_environment(const struct monitor_state *self)
-{
-    struct monitor_command order;
-
-    if (!channel_receive(self->channel, &order, sizeof order, NULL) || order.kind != COMMAND_BUILD)
-        return false;
-    const size_t length = (size_t)order.number;
-    AUTO_FREE char *entries = xcalloc(length + 1, 1);
-    if (!channel_receive(self->channel, entries, length, NULL))
-        return false;
-    strings_free(&self->launch->environment);
-    for (size_t at = 0; at < length; at += strlen(entries + at) + 1)
-        strings_add(&self->launch->environment, entries + at);
-    return true;
-}
-
-static bool prepare(struct monitor_state *self, struct error *err)
-{
-    const struct launch *launch = self->launch;
-    const int kept[] = {
-        self->channel,
-        self->socket_source,
-        limiter_descriptor(launch->limiter),
-        launch->placeholders != NULL ? placeholders_descriptor(launch->placeholders) : -1,
-    };
-    sigset_t all;
-
-    /* A group of its own keeps kill(0, ...) in the run from reaching the user's processes. */
-    if (sigfillset(&all) != 0 || sigprocmask(SIG_SETMASK, &all, NULL) != 0 || setpgid(0, 0) != 0 ||
-        !close_descriptors_except(kept, COUNT_OF(kept)))
-        return FAIL_ERRNO(err, "cannot part the sandbox's first process from wicket's");
-    if (self->backend->enter != NULL && !self->backend->enter(launch, err))
-        return false;
-    tell(self, EVENT_ENTERED, 0, NULL);
-    if (!receive_environment(self) || !self->backend->build(launch, &self->sandbox, err))
-        return false;
-    tell(self, EVENT_BUILT, 0, NULL);
-    return true;
-}
-
-_Noreturn void monitor_main(struct launch *launch, const sigset_t *signal_mask, int channel,
-                            int socket_source)
-{
-    struct monitor_state self = {
-        .launch = launch,
-        .backend = launch->backend,
-        .channel = channel,
-        .socket_source = socket_source,
-        .signals = -1,
-        .backend_wait = {-1, -1, report_finding, &self},
-    };
-    struct error err = {0};
-    const bool prepared = prepare(&self, &err);
-
-    if (prepared)
-        serve(&self, signal_mask, &err);
-    tell(&self, EVENT_FAILED, STATUS_RUN_FAILED, &err);
-    if (prepared)
-        end_run(&self);
-    _exit(STATUS_RUN_FAILED);
+    close_indirect(&monitor->channel);
+    close_indirect(&monitor->socket_source);
+    while (monitor->pid > 0 && waitpid(monitor->pid, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    monitor->pid = 0;
 }

@@ -1,25 +1,37 @@
 #include "launcher/trace/attempts.h"
 
-#include "common/memory.h"
+#include "common/file.h"
 #include "common/path.h"
 
+#include <fcntl.h>
 #include <sodium.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 _Static_assert(ATTEMPT_KEY_SIZE == crypto_shorthash_KEYBYTES, "the key is for crypto_shorthash");
 
-struct attempts *attempts_create(struct error *err)
-{
-    struct attempts *attempts =
-        mmap(NULL, sizeof *attempts, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANON, -1, 0);
+#define ATTEMPTS_FILE "attempts"
 
-    if (attempts == MAP_FAILED) {
-        error_set_errno(err, "cannot get memory for --trace");
+struct attempts *attempts_open(int directory)
+{
+    AUTO_CLOSE int fd = openat(directory, ATTEMPTS_FILE, O_RDWR | O_CLOEXEC);
+
+    if (fd < 0 || lseek(fd, 0, SEEK_END) != sizeof(struct attempts))
         return NULL;
-    }
-    randombytes_buf(attempts->key, sizeof attempts->key);
-    return attempts;
+    void *map = mmap(NULL, sizeof(struct attempts), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    return map != MAP_FAILED ? map : NULL;
+}
+
+struct attempts *attempts_create(int directory)
+{
+    AUTO_FREE struct attempts *empty = xcalloc(1, sizeof *empty);
+
+    randombytes_buf(empty->key, sizeof empty->key);
+    /* Written in full, since a store into a hole gets SIGBUS when the disk is full. */
+    return create_file_at(directory, ATTEMPTS_FILE, empty, sizeof *empty, 0600)
+               ? attempts_open(directory)
+               : NULL;
 }
 
 /* The bucket that has this attempt, or the empty one where it belongs. */

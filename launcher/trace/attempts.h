@@ -1,27 +1,16 @@
 /*
  * The paths that a run tried and may have been refused. The monitor fills this table and the
- * supervisor reads it after the end, so it is of a fixed size, in memory that a fork shares.
+ * supervisor or a recovery reads it after the end, so it is a mapped file of a fixed size.
  */
 #ifndef WICKET_LAUNCHER_TRACE_ATTEMPTS_H
 #define WICKET_LAUNCHER_TRACE_ATTEMPTS_H
 
 #include "common/error.h"
+#include "launcher/sandbox/launch.h"
 
 #include <stdint.h>
 
 enum { ATTEMPT_LIMIT = 16384, ATTEMPT_TEXT_LIMIT = 2 << 20, ATTEMPT_KEY_SIZE = 16 };
-
-/* What a call wants of a path. */
-enum use {
-    USE_LOOK,    /* stat, access, chdir */
-    USE_READ,    /* open to read, connect */
-    USE_EXECUTE, /* which reads its interpreter too */
-    USE_WRITE,   /* change what exists */
-    USE_CREATE,  /* write it, and make it if it is missing */
-    USE_MAKE,    /* mkdir, link: what exists is left alone */
-    USE_REMOVE,  /* unlink, rename from */
-    USE_REPLACE, /* rename to */
-};
 
 struct attempt_row {
     uint32_t text; /* the offset of its path */
@@ -40,8 +29,9 @@ struct attempts {
     char text[ATTEMPT_TEXT_LIMIT];
 };
 
-/* NULL on failure. */
-struct attempts *attempts_create(struct error *err);
+/* In a run's private directory. NULL with errno on failure. */
+struct attempts *attempts_create(int directory);
+struct attempts *attempts_open(int directory);
 /* For one thread only. */
 void attempts_add(struct attempts *attempts, const char *path, enum use use);
 /* Takes back the attempts at or beneath `path`. */

@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "launcher/trace/findings.h"
+#include "launcher/trace/observe.h"
 #include "schema/store/events.h"
 #include "schema/store/requests.h"
 #include "schema/store/submit.h"
@@ -13,10 +14,19 @@
 /* Of paths that are listed, audited by name and offered. The rest are counted. */
 enum { NAMED_LIMIT = 20 };
 
-bool trace_begin(struct launch *launch, struct error *err)
+static void observe(const struct launch *launch, const char *path, enum use use, bool follow)
 {
-    launch->attempts = attempts_create(err);
-    return launch->attempts != NULL;
+    if (path != NULL)
+        trace_observe(launch, path, use, follow);
+    else
+        launch->attempts->unreadable++;
+}
+
+bool trace_begin(struct launch *launch, int private_directory, struct error *err)
+{
+    launch->observe = observe;
+    launch->attempts = attempts_create(private_directory);
+    return launch->attempts != NULL || FAIL_ERRNO(err, "cannot make the table for --trace");
 }
 
 static enum kind kind_of(const struct refused_path *item)

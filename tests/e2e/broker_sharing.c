@@ -6,11 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static void recover(struct stage *stage, const char *workspace)
+static void recover(struct stage *stage)
 {
-    struct error err = {0};
-    if (!broker_recover(&stage->places, stage->store, workspace, &err))
-        fail_msg("%s", err.cause);
+    assert_ok(shell(stage->world, "cd / && wicket pending"));
 }
 
 static void each_run_gets_its_own_replies(void **state)
@@ -51,13 +49,11 @@ static void recovery_records_retires_and_tidies(void **state)
     struct staged_run *second = stage_add_run(stage, stage->world->workspace);
     stage_drop(stage, stage->run, "a.req", stage_request(stage, stage->run, "/a"));
     stage_drop(stage, second, "b.req", stage_request(stage, second, "/b"));
-    recover(stage, NULL);
+    recover(stage);
     assert_int_equal(stage_count_unretired(stage), 2);
     stage_kill(stage->run);
     stage_kill(second);
-    recover(stage, stage->world->outside);
-    assert_int_equal(stage_count_unretired(stage), 2);
-    recover(stage, stage->world->workspace);
+    recover(stage);
     assert_int_equal(stage_count_unretired(stage), 0);
     assert_int_equal(stage_count_requests(stage), 2);
     assert_prints(shell(stage->world, "ls -A %s/runs", stage->places.state), "");
@@ -69,7 +65,7 @@ static void a_retired_key_is_no_good(void **state)
 {
     struct stage *stage = *state;
     stage_kill(stage->run);
-    recover(stage, NULL);
+    recover(stage);
     stage_drop(stage, stage->run, "late.req", stage_request(stage, stage->run, "/a"));
     assert_true(stage_finish(stage, stage_add_run(stage, stage->world->workspace)));
     assert_int_equal(stage_count_requests(stage), 0);
@@ -82,7 +78,7 @@ static void a_key_is_no_good_in_a_new_checkout_at_the_same_path(void **state)
     assert_ok(shell(stage->world, "cd / && mv $W $X && mkdir $W"));
     stage_drop(stage, stage->run, "a.req", stage_request(stage, stage->run, "/a"));
     stage_kill(stage->run);
-    recover(stage, NULL);
+    recover(stage);
     assert_int_equal(stage_count_requests(stage), 0);
     assert_int_equal(stage_count_rejections(stage, "forged"), 1);
 }
@@ -96,7 +92,7 @@ static void a_key_retires_when_its_workspace_is_gone(void **state)
     assert_null(broker_create(&stage->places, &gone->record, &err));
     assert_mentions(err.cause, "cannot open the workspace");
     stage_kill(gone);
-    recover(stage, NULL);
+    recover(stage);
     assert_int_equal(stage_count_unretired(stage), 1);
 }
 
@@ -107,7 +103,7 @@ static void recovery_removes_what_a_run_left_before_it_was_recorded(void **state
         shell(stage->world,
               "cd %s/runs && mkdir 0123456789abcdef && touch 0123456789abcdef.lock notes.lock",
               stage->places.state));
-    recover(stage, stage->world->workspace);
+    recover(stage);
     assert_prints(shell(stage->world, "ls %s/runs | sed 's/%s/live/' | sort", stage->places.state,
                         stage->run->record.id),
                   "live\nlive.lock\nnotes.lock\n");

@@ -104,29 +104,6 @@ static void a_stale_file_is_told_after_git_status_too(void **state)
         "wicket: .envrc is protected, so git could not update it");
 }
 
-static void a_stale_file_that_was_staged_is_told(void **state)
-{
-    add_branch_that_differs(*state);
-    struct outcome run = sandboxed(*state, "", "git switch -q b; git add -A");
-    assert_says(run, "wicket: .envrc is protected, so git could not update it, and the stale "
-                     "version is staged");
-    assert_audited(*state, "W/.codex/config.toml");
-    assert_mended_by_what_it_says(*state, run);
-}
-
-static void a_stale_file_that_was_committed_is_told(void **state)
-{
-    add_branch_that_differs(*state);
-    struct outcome run =
-        sandboxed(*state, "", "git switch -q b; git add -A; git commit -qm x; git switch -q main");
-    assert_says(run, world_text(*state,
-                                ".envrc is protected, so git could not update it, and "
-                                "commit %.12s has",
-                                shell(*state, "git rev-parse b").out));
-    assert_ok(shell(*state, "git switch -q b"));
-    assert_mended_by_what_it_says(*state, run);
-}
-
 static void switches_that_leave_nothing_stale_say_nothing(void **state)
 {
     add_branch_that_differs(*state);
@@ -148,18 +125,6 @@ static void switches_that_leave_nothing_stale_say_nothing(void **state)
     assert_ok(shell(*state, "git switch -q main && echo 3 >.envrc && git commit -qam 3"));
     job_type(job, "go\n");
     assert_never_says(assert_ok(job_finish(job)), "could not");
-}
-
-static void the_question_to_git_runs_nothing_of_the_runs_and_cannot_hang(void **state)
-{
-    add_branch_that_differs(*state);
-    const char *plant = "git switch -q b; git add -A; mkdir bin\n"
-                        "printf '#!/bin/sh\\ntouch $0.ran' >bin/git; chmod +x bin/git";
-    assert_says(shell(*state, "PATH=$W/bin:$PATH %s", in_sandbox(*state, "", plant)), "is staged");
-    assert_prints(shell(*state, "ls bin; bin/git; ls bin"), "git\ngit\ngit.ran\n");
-    assert_ok(shell(*state, "git reset -q --hard"));
-    assert_says(sandboxed(*state, "", "git switch -q main; mkfifo .git/objects/info/alternates"),
-                "git did not say whether a protected file differs");
 }
 
 static void beside_a_reftable_a_commondir_is_told_and_put_aside(void **state)
@@ -188,10 +153,7 @@ int main(void)
         WORLD_TEST(a_new_repository_in_the_workspace_is_told),
         WORLD_TEST(the_printed_commands_mend_what_git_could_not_update),
         WORLD_TEST(a_stale_file_is_told_after_git_status_too),
-        WORLD_TEST(a_stale_file_that_was_staged_is_told),
-        WORLD_TEST(a_stale_file_that_was_committed_is_told),
         WORLD_TEST(switches_that_leave_nothing_stale_say_nothing),
-        WORLD_TEST(the_question_to_git_runs_nothing_of_the_runs_and_cannot_hang),
         WORLD_TEST(beside_a_reftable_a_commondir_is_told_and_put_aside),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

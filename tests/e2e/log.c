@@ -27,6 +27,20 @@ static const char *selected(struct ledger *ledger, const char *options)
     return seqs;
 }
 
+/* Else `log` would record its end first. The lock lasts as long as this program. */
+static void keep_live(struct ledger *ledger, const char *run)
+{
+    assert_done(ledger, run_lock(&ledger->places, run, &ledger->err) >= 0);
+}
+
+static const char *start_live(struct ledger *ledger, const char *workspace, int64_t slot)
+{
+    const char *run = ledger_start(ledger, workspace, slot);
+
+    keep_live(ledger, run);
+    return run;
+}
+
 static void start_with_flag(struct ledger *ledger, const char *target, const int64_t *slots,
                             size_t count)
 {
@@ -37,6 +51,7 @@ static void start_with_flag(struct ledger *ledger, const char *target, const int
     strings_add(&run.command, "two words");
     assert_done(ledger, run_start(ledger->store, &run, slots, count, detail, &ledger->err) ==
                             START_RECORDED);
+    keep_live(ledger, run.id);
     strings_free(&run.command);
     json_decref(detail);
 }
@@ -60,7 +75,7 @@ static void each_slot_shows_what_opened_it_and_who_decided(void **state)
     struct ledger *ledger = *state;
     struct world *world = ledger->world;
     const struct passwd *account = getpwuid(getuid());
-    int64_t slots[] = {ledger_ask(ledger, ledger_start(ledger, "/w", 0), "/a", SUBMIT_RECORDED),
+    int64_t slots[] = {ledger_ask(ledger, start_live(ledger, "/w", 0), "/a", SUBMIT_RECORDED),
                        ledger_grant(ledger, "/w", "/b c", (struct terms){0})};
 
     assert_non_null(account);
@@ -83,7 +98,7 @@ static void a_decision_names_its_terminal(void **state)
 {
     struct ledger *ledger = *state;
 
-    ledger_ask(ledger, ledger_start(ledger, "/w", 0), "/a", SUBMIT_RECORDED);
+    ledger_ask(ledger, start_live(ledger, "/w", 0), "/a", SUBMIT_RECORDED);
     assert_ok(job_finish(
         job_start_on_terminal(ledger->world, "tty >$X/tty; wicket deny 1 --note 'not that'")));
     assert_ok(shell(ledger->world, "wicket log | grep \"denied.*by $(id -un) on $(cat $X/tty)$\""));
@@ -113,12 +128,12 @@ static void path_selects_all_that_could_reach_it(void **state)
     int64_t beside = ledger_grant(ledger, "/w", "/srv/database", (struct terms){0}); /* 2 */
 
     ledger_grant(ledger, "/w", "/srv/data/rows", (struct terms){0}); /* 3 */
-    const char *holder = ledger_start(ledger, "/w", above);          /* 4 */
+    const char *holder = start_live(ledger, "/w", above);            /* 4 */
 
-    ledger_start(ledger, "/w", beside);                                                  /* 5 */
+    start_live(ledger, "/w", beside);                                                    /* 5 */
     start_with_flag(ledger, "/srv/data", NULL, 0);                                       /* 6 */
     start_with_flag(ledger, "/elsewhere", NULL, 0);                                      /* 7 */
-    ledger_start(ledger, "/srv", 0);                                                     /* 8 */
+    start_live(ledger, "/srv", 0);                                                       /* 8 */
     assert_done(ledger, grants_revoke(ledger->store, &above, 1, NULL, &ledger->err));    /* 9 */
     assert_done(ledger, run_finish(ledger->store, holder, 0, NULL, true, &ledger->err)); /* 10 */
     record(ledger, "file.changed",
@@ -146,8 +161,8 @@ static void since_takes_a_span_or_an_instant(void **state)
 {
     struct ledger *ledger = *state;
 
-    ledger_start(ledger, "/w", 0);
-    ledger_start(ledger, "/w", 0);
+    start_live(ledger, "/w", 0);
+    start_live(ledger, "/w", 0);
     ledger_tamper(ledger, "UPDATE events SET at = '2020-06-01T12:00:00.000Z' WHERE seq = 1");
     assert_string_equal(selected(ledger, "--since 1h"), "2");
     assert_string_equal(selected(ledger, "--since 5000w"), "1 2");
@@ -192,12 +207,12 @@ static void verify_prints_the_head_and_names_the_first_bad_event(void **state)
     struct ledger *ledger = *state;
     struct world *world = ledger->world;
 
-    ledger_ask(ledger, ledger_start(ledger, "/w", 0), "/a", SUBMIT_RECORDED);
+    ledger_ask(ledger, start_live(ledger, "/w", 0), "/a", SUBMIT_RECORDED);
     struct audit_result verdict = ledger_verify(ledger);
 
     assert_says(assert_ok(shell(world, "wicket log --verify")), verdict.head.hash);
     assert_says(assert_ok(shell(world, "wicket log --verify --json")), "\"signatures\":1");
-    ledger_start(ledger, "/w", 0);
+    start_live(ledger, "/w", 0);
     assert_says(assert_ok(shell(world, "wicket log --verify --head %s", verdict.head.hash)),
                 "is event 2");
     assert_says(assert_status(shell(world, "wicket log --verify --head %064d", 1), 1), "no event");

@@ -4,7 +4,7 @@
  */
 #include "common/linux/landlock.h"
 #include "common/platform.h"
-#include "launcher/inspect/changes.h"
+#include "launcher/run/report.h"
 #include "launcher/sandbox/execute.h"
 #include "launcher/sandbox/namespaces/covers.h"
 #include "launcher/sandbox/namespaces/mount_calls.h"
@@ -21,7 +21,6 @@
 #define WRAPPED(name) __typeof__(name) __real_##name, __wrap_##name
 
 WRAPPED(canary_failed);
-WRAPPED(changes_report);
 WRAPPED(close_descriptors_except);
 WRAPPED(covers_add);
 WRAPPED(covers_pin);
@@ -31,6 +30,7 @@ WRAPPED(landlock_enforce);
 WRAPPED(mount_bind);
 WRAPPED(privileges_drop);
 WRAPPED(remount_update);
+WRAPPED(report_changes);
 WRAPPED(unshare);
 
 static bool is_out(const char *layer)
@@ -45,11 +45,10 @@ bool __wrap_canary_failed(struct error *err, const char *what)
     return is_out("canary") || __real_canary_failed(err, what);
 }
 
-void __wrap_changes_report(struct changes *changes, const struct launch *launch,
-                           struct store *store, const struct run *run)
+void __wrap_report_changes(const struct run_state *state)
 {
     if (!is_out("report"))
-        __real_changes_report(changes, launch, store, run);
+        __real_report_changes(state);
 }
 
 bool __wrap_close_descriptors_except(const int *keep, size_t count)

@@ -131,7 +131,9 @@ static bool recover(struct stage *stage)
 {
     struct error err = {0};
     AUTO(store_close) struct store *store = store_open(&stage->places, STORE_FULL, &err);
-    return store && broker_recover(&stage->places, store, NULL, &err);
+    const struct run *run = &stage->run->record;
+    return store != NULL && run_finish(store, run->id, -1, NULL,
+                                       broker_recover(&stage->places, run->workspace), &err);
 }
 
 /* Returns whether it was killed. No connection may cross a fork. */

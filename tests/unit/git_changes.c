@@ -1,6 +1,7 @@
 /* The end-of-run report, with a script outside any sandbox in the part of the run. */
 #include "common/path.h"
-#include "launcher/inspect/changes.h"
+#include "launcher/inspect/inspect.h"
+#include "launcher/inspect/inspector.h"
 #include "tests/support/git_fixtures.h"
 
 #include <string.h>
@@ -9,12 +10,15 @@ static const char *report_with(struct world *world, const struct slot *slot, con
 {
     AUTO(plan_free) struct plan plan = {0};
     compile_plan(world, "W", slot, &plan);
-    AUTO(changes_free) struct changes *changes = changes_begin(&plan);
+    AUTO(baseline_free) struct baseline baseline = {0};
+    baseline_take(&plan, &(struct strings){0}, &baseline);
     assert_ok(shell(world, "set -e; %s", script));
 
     AUTO(findings_free) struct findings findings = {0};
     AUTO(buffer_free) struct buffer text = {0};
-    changes_find(changes, NULL, &findings);
+    struct error err = {0};
+    if (!inspect_changes(&plan, &baseline, &findings, &err))
+        fail_msg("%s", err.cause);
     for (size_t i = 0; i < findings.count; i++) {
         const char *relative = path_beneath(findings.items[i].path, world->workspace);
         buffer_printf(&text, "%s %s\n", relative ? relative : findings.items[i].path,
@@ -215,8 +219,10 @@ static void a_protected_file_that_git_did_update_says_nothing(void **state)
     assert_string_equal(report(*state, "git switch -q b"), "");
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc == 2 && strcmp(argv[1], inspector_command.name) == 0)
+        return inspector_command.run(NULL);
     const struct CMUnitTest tests[] = {
         WORLD_TEST(ordinary_git_work_says_nothing),
         WORLD_TEST(files_made_changed_and_removed_are_named),

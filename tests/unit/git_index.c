@@ -1,4 +1,5 @@
 /* The index reader, against `git ls-files` on indexes that real git wrote. */
+#include "common/file.h"
 #include "launcher/inspect/index_format.h"
 #include "profiles/git/config.h"
 #include "tests/support/git_fixtures.h"
@@ -45,7 +46,11 @@ static bool parse(struct world *world, const char *bytes, size_t length, size_t 
     struct listing listing = {.hash_size = hash_size};
     const struct git_index_reader reader = {world_path(world, "W/.git"), hash_size, list_entry,
                                             &listing};
-    bool parsed = git_index_parse(&reader, bytes, length);
+    AUTO(stream_close) FILE *stream = tmpfile();
+    assert_non_null(stream);
+    assert_int_equal(fwrite(bytes, 1, length, stream), length);
+    assert_int_equal(fseek(stream, 0, SEEK_SET), 0);
+    bool parsed = git_index_parse(&reader, stream);
     if (parsed)
         world_write(world, "../listing", buffer_text(&listing.text));
     buffer_free(&listing.text);

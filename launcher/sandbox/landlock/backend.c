@@ -64,7 +64,7 @@ static bool load_static_filters(enum net_mode net, uint64_t handled, struct erro
 
 static const struct filter *choose_mediated(const struct launch *launch, uint64_t scopes)
 {
-    const bool traced = launch->attempts != NULL;
+    const bool traced = launch->observe != NULL;
 
     if ((scopes & LANDLOCK_SCOPE_SIGNAL) != 0)
         return traced ? &traced_mediated_filter : &mediated_filter;

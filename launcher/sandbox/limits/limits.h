@@ -13,7 +13,12 @@ struct limiter;
  * In the supervisor, before it has children. NULL if a limit that was asked for cannot be
  * enforced. `user_namespace` is the backend's.
  */
-struct limiter *limiter_create(const struct limits *limits, bool user_namespace, struct error *err);
+struct limiter *limiter_create(const struct limits *limits, const char *run, bool user_namespace,
+                               struct error *err);
+/* Its cgroup's directory, or NULL. The caller frees it. */
+char *limiter_path(const struct limiter *limiter);
+/* That of a killed run, for limiter_report() and limiter_free(). */
+struct limiter *limiter_open(const struct limits *limits, const char *path);
 /* The one descriptor that the monitor has to keep for limiter_fork(), or -1. */
 int limiter_descriptor(const struct limiter *limiter);
 /*

@@ -52,27 +52,11 @@ static bool advise_on_host(struct error *err)
                   causes[isolation_obstacle()]);
 }
 
-/* The child is often queued behind its parent, although the two are meant to work side by side. */
-static void nudge_to_another_core(pid_t pid)
-{
-    const int own = sched_getcpu();
-    cpu_set_t allowed;
-
-    if (own < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return;
-    cpu_set_t others = allowed;
-    CPU_CLR((size_t)own, &others);
-    if (sched_setaffinity(pid, sizeof others, &others) == 0)
-        (void)sched_setaffinity(pid, sizeof allowed, &allowed);
-}
-
 pid_t isolation_fork(const struct launch *launch, struct error *err)
 {
     const pid_t pid = (pid_t)syscall(SYS_clone, CLONE_NEWUSER | CLONE_NEWPID | SIGCHLD, 0, 0, 0, 0);
 
     (void)launch;
-    if (pid > 0)
-        nudge_to_another_core(pid);
     if (pid < 0) {
         error_set_errno(err, "cannot make a user namespace");
         if (err->number != EAGAIN && err->number != ENOMEM)

@@ -5,6 +5,7 @@
 #include "common/platform.h"
 #include "launcher/sandbox/execute.h"
 #include "launcher/sandbox/namespaces/isolation.h"
+#include "launcher/sandbox/namespaces/read_only_streams.h"
 #include "launcher/sandbox/namespaces/remount.h"
 #include "launcher/sandbox/namespaces/root.h"
 #include "launcher/sandbox/process/privileges.h"
@@ -25,6 +26,7 @@ struct sandbox {
     struct remount *remount;
     struct tracer tracer;
     int to_tracer;
+    int original_input;
 };
 
 bool namespaces_use_landlock(const struct plan *plan)
@@ -92,25 +94,29 @@ static bool build(const struct launch *launch, void **built, struct error *err)
     struct sandbox *sandbox = xcalloc(1, sizeof *sandbox);
 
     *built = sandbox;
-    if (!begin_ruleset(launch->plan, &sandbox->ruleset, err))
+    if (!streams_make_read_only(launch->plan, &sandbox->original_input, err) ||
+        !begin_ruleset(launch->plan, &sandbox->ruleset, err))
         return false;
     const struct landlock *ruleset = sandbox->ruleset.handled.files != 0 ? &sandbox->ruleset : NULL;
-    if (!root_build(launch, ruleset, &sandbox->covers, err) ||
+    if (!root_build(launch, ruleset, &sandbox->covers, err) || !streams_reopen_null(err) ||
         (ruleset != NULL && !allow_granted_sockets(launch->plan, ruleset, err)))
         return false;
     sandbox->remount = remount_create(launch, &sandbox->covers);
     sandbox->tracer.launch = launch;
-    return launch->attempts == NULL || tracer_start(&sandbox->tracer, &sandbox->to_tracer, err);
+    return launch->observe == NULL || tracer_start(&sandbox->tracer, &sandbox->to_tracer, err);
 }
 
-static bool update(void *sandbox, struct backend_wait *backend_wait, struct error *err)
+static bool update(void *sandbox, struct backend_wait *wait, struct error *err)
 {
-    return remount_update(((struct sandbox *)sandbox)->remount, backend_wait, err);
+    return remount_update(((struct sandbox *)sandbox)->remount, wait, err);
 }
 
-static void finish(void *sandbox, const struct backend_wait *backend_wait)
+static void finish(void *built)
 {
-    remount_finish(((struct sandbox *)sandbox)->remount, backend_wait);
+    struct sandbox *sandbox = built;
+
+    remount_finish(sandbox->remount);
+    streams_return_offset(sandbox->original_input);
 }
 
 static void signal_all(int number)
@@ -159,7 +165,7 @@ static int execute(const struct launch *launch, void *built, struct error *err)
         (sandbox->ruleset.fd >= 0 && !landlock_enforce(&sandbox->ruleset, err)) ||
         !filter_load(launch->plan->nested ? &nesting_filter : &standard_filter, err) ||
         !layers_hold(launch, err) ||
-        (launch->attempts != NULL && !listener_submit(sandbox->to_tracer, &traced_filter, err)))
+        (launch->observe != NULL && !listener_submit(sandbox->to_tracer, &traced_filter, err)))
         return STATUS_RUN_FAILED;
     return execute_command(&launch->command, &launch->environment, launch->directory, err);
 }

@@ -4,9 +4,6 @@
 
 #include "launcher/sandbox/backend.h"
 
-/* Mounted readable, with no Landlock rule: opening it shows that Landlock is not in force. */
-#define LANDLOCK_CANARY "/.wicket-canary"
-
 extern const struct backend namespaces_backend;
 
 /* Whether a run of this plan has Landlock's file rules on this kernel. */

@@ -5,8 +5,6 @@
 #include "common/linux/close_later.h"
 #include "common/memory.h"
 #include "common/platform.h"
-#include "launcher/guard/placeholder_file.h"
-#include "launcher/guard/placeholders.h"
 #include "launcher/sandbox/namespaces/guard_watch.h"
 #include "launcher/sandbox/namespaces/mount_calls.h"
 
@@ -40,6 +38,7 @@ struct guard_state {
     int64_t linked_change; /* its ctime at the start, if it has other names; else 0 */
     struct saved_content renewed;
     bool exposed;
+    bool is_logged;
 };
 
 struct remount {
@@ -49,6 +48,22 @@ struct remount {
     struct guard_state *guard_states;
     int64_t watch_from; /* 0 once watching */
 };
+
+/* On a full disk GUARDS_CHECKED fails too, and the report then says that it is incomplete. */
+static void log_guard(const struct launch *launch, enum guard_log_kind kind, const char *path)
+{
+    AUTO_FREE char *entry = xasprintf("%c%s", kind, path);
+    const bool written = write_all(launch->guard_log, entry, strlen(entry) + 1);
+
+    (void)written;
+}
+
+static void log_at_risk(struct remount *remount, size_t index)
+{
+    if (!remount->guard_states[index].is_logged)
+        log_guard(remount->launch, GUARD_AT_RISK, remount->launch->guards.items[index].path);
+    remount->guard_states[index].is_logged = true;
+}
 
 static int open_guarded(const struct remount *remount, size_t index)
 {
@@ -79,9 +94,12 @@ struct remount *remount_create(const struct launch *launch, struct covers *cover
         .guard_states = xcalloc(count, sizeof(struct guard_state)),
         .watch_from = clock_steady() + WATCH_DELAY,
     };
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         remount->guard_states[i] =
             (struct guard_state){.linked_change = change_if_linked(remount, i), .renewed.fd = -1};
+        if (remount->guard_states[i].linked_change != 0)
+            log_at_risk(remount, i);
+    }
     return remount;
 }
 
@@ -157,6 +175,8 @@ static bool cover_again(struct remount *remount, size_t index, struct error *err
     const bool parents_changed = !remount->watch.events[index].only_a_swap;
     struct guard_state *guard_state = &remount->guard_states[index];
 
+    if (guard->in_writable)
+        log_at_risk(remount, index);
     if (guard->in_writable && parents_changed && !covers_pin(remount->covers, guard, NULL, err))
         return false;
     AUTO_CLOSE int target = open_guarded(remount, index);
@@ -167,7 +187,7 @@ static bool cover_again(struct remount *remount, size_t index, struct error *err
     if (guard->in_writable && !guard_state->exposed)
         guard_state->exposed =
             has_changed(&guard_state->renewed) || !keep(&guard_state->renewed, guard->path);
-    const bool is_placeholder = placeholder_file_is_untouched(guard->path);
+    const bool is_placeholder = remount->launch->is_placeholder(guard->path);
     if (!covers_add(remount->covers, guard, target, err) && err->number != ENOENT)
         return false;
     guard_watch_drain(&remount->watch);
@@ -185,11 +205,12 @@ static bool mend(struct remount *remount, size_t index, struct error *err)
     guard_watch_follow(&remount->watch, guard);
     AUTO_CLOSE int target = open_guarded(remount, index);
     if (target < 0 && errno == ENOENT && guard->in_writable) {
+        log_at_risk(remount, index);
         if (guard_state->missing_since == 0)
             guard_state->missing_since = clock_steady();
         if (clock_steady() < guard_state->missing_since + REMOVAL_GRACE)
             return true;
-        if (!placeholders_restore(remount->launch->placeholders, guard, err))
+        if (!remount->launch->make_mount_point(remount->launch->placeholders, guard, err))
             return false;
         guard_watch_follow(&remount->watch, guard);
         target = open_guarded(remount, index);
@@ -206,12 +227,12 @@ static bool mend(struct remount *remount, size_t index, struct error *err)
     return true;
 }
 
-bool remount_update(struct remount *remount, struct backend_wait *backend_wait, struct error *err)
+bool remount_update(struct remount *remount, struct backend_wait *wait, struct error *err)
 {
-    const int64_t wait = remount->watch_from - clock_steady();
+    const int64_t delay = remount->watch_from - clock_steady();
 
-    if (remount->watch_from != 0 && wait > 0) {
-        backend_wait->milliseconds = (int)wait;
+    if (remount->watch_from != 0 && delay > 0) {
+        wait->milliseconds = (int)delay;
         return true;
     }
     if (remount->watch_from != 0)
@@ -222,17 +243,17 @@ bool remount_update(struct remount *remount, struct backend_wait *backend_wait, 
         if (remount->watch.events[i].due && !mend(remount, i, err))
             return false;
     }
-    backend_wait->fd = remount->watch.fd;
-    backend_wait->milliseconds = backend_wait->fd >= 0 ? -1 : POLL_INTERVAL;
-    for (size_t i = 0; i < remount->launch->guards.count && backend_wait->milliseconds != 0; i++) {
+    wait->fd = remount->watch.fd;
+    wait->milliseconds = wait->fd >= 0 ? -1 : POLL_INTERVAL;
+    for (size_t i = 0; i < remount->launch->guards.count && wait->milliseconds != 0; i++) {
         if (remount->watch.events[i].due)
-            backend_wait->milliseconds =
+            wait->milliseconds =
                 remount->guard_states[i].missing_since != 0 ? REMOVAL_GRACE / 5 : 0;
     }
     return true;
 }
 
-void remount_finish(struct remount *remount, const struct backend_wait *backend_wait)
+void remount_finish(struct remount *remount)
 {
     const bool never_watched = remount->watch_from != 0;
 
@@ -247,16 +268,13 @@ void remount_finish(struct remount *remount, const struct backend_wait *backend_
                 target < 0 ? errno != ENOENT
                            : !is_covered(target) &&
                                  may_be_tampered(remount, i, target,
-                                                 placeholder_file_is_untouched(guard->path));
+                                                 remount->launch->is_placeholder(guard->path));
         }
         if (guard_state->exposed || has_changed(&guard_state->renewed))
-            backend_wait->report(
-                backend_wait->context, guard->path,
-                "was written while its protection was being renewed; check that the "
-                "content is yours");
+            log_guard(remount->launch, GUARD_WRITTEN, guard->path);
         else if (guard_state->linked_change != 0 &&
                  guard_state->linked_change != change_if_linked(remount, i))
-            backend_wait->report(backend_wait->context, guard->path,
-                                 "has a hard link, which cannot be protected, and was changed");
+            log_guard(remount->launch, GUARD_LINK_CHANGED, guard->path);
     }
+    log_guard(remount->launch, GUARDS_CHECKED, "");
 }

@@ -14,8 +14,8 @@ struct remount;
 /* In the run's root. The arguments must outlive it. */
 struct remount *remount_create(const struct launch *launch, struct covers *covers);
 /* As update() and finish() of struct backend. */
-MUST_CHECK bool remount_update(struct remount *remount, struct backend_wait *backend_wait,
+MUST_CHECK bool remount_update(struct remount *remount, struct backend_wait *wait,
                                struct error *err);
-void remount_finish(struct remount *remount, const struct backend_wait *backend_wait);
+void remount_finish(struct remount *remount);
 
 #endif

@@ -7,7 +7,6 @@
 #include "launcher/sandbox/namespaces/dev_proc_tmp.h"
 #include "launcher/sandbox/namespaces/mount_calls.h"
 #include "launcher/sandbox/namespaces/mount_points.h"
-#include "launcher/sandbox/namespaces/namespaces.h"
 
 #include <errno.h>
 #include <fcntl.h>

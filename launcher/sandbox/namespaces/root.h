@@ -6,6 +6,9 @@
 #include "launcher/sandbox/backend.h"
 #include "launcher/sandbox/namespaces/covers.h"
 
+/* Mounted readable, with no Landlock rule: opening it shows that Landlock is not in force. */
+#define LANDLOCK_CANARY "/.wicket-canary"
+
 /*
  * Builds the root and moves into it, leaving the host's behind. Unless `ruleset` is NULL, it gets
  * a rule for each mount, from the very descriptor that was mounted.

@@ -107,11 +107,10 @@ static bool await_start(void *context, struct error *err)
     return start_await(channel, err);
 }
 
-static void finish(void *context, const struct backend_wait *backend_wait)
+static void finish(void *context)
 {
     const struct sandbox *sandbox = context;
 
-    (void)backend_wait;
     ancestors_remove(&sandbox->made);
 }
 

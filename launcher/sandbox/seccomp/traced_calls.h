@@ -2,7 +2,7 @@
 #ifndef WICKET_LAUNCHER_SANDBOX_SECCOMP_TRACED_CALLS_H
 #define WICKET_LAUNCHER_SANDBOX_SECCOMP_TRACED_CALLS_H
 
-#include "launcher/trace/attempts.h"
+#include "launcher/sandbox/launch.h"
 
 #include <seccomp.h>
 

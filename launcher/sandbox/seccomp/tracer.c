@@ -2,7 +2,6 @@
 
 #include "common/memory.h"
 #include "launcher/sandbox/seccomp/traced_calls.h"
-#include "launcher/trace/observe.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -60,7 +59,8 @@ static void see_path(const struct launch *launch, const struct call *call,
     const int result = traced->style == ADDRESS ? read_address(call, traced, given)
                                                 : call_read_path(call, traced->path, given);
 
-    launch->attempts->unreadable += result == -EPERM;
+    if (result == -EPERM)
+        launch->observe(launch, NULL, traced->use, false);
     if (result != 0 || given[0] == '\0')
         return;
     AUTO_FREE char *path = absolute_path(call, traced, given);
@@ -68,11 +68,11 @@ static void see_path(const struct launch *launch, const struct call *call,
     if (path == NULL)
         return;
     if (traced->style == OPEN_FLAGS || traced->style == OPEN_HOW)
-        trace_observe(launch, path, use_of_open(flags), (flags & O_NOFOLLOW) == 0);
+        launch->observe(launch, path, use_of_open(flags), (flags & O_NOFOLLOW) == 0);
     else if (traced->style == LINK_FLAGS)
-        trace_observe(launch, path, traced->use, (flags & AT_SYMLINK_NOFOLLOW) == 0);
+        launch->observe(launch, path, traced->use, (flags & AT_SYMLINK_NOFOLLOW) == 0);
     else
-        trace_observe(launch, path, traced->use, traced->style != STAYS);
+        launch->observe(launch, path, traced->use, traced->style != STAYS);
 }
 
 bool tracer_see(struct tracer *tracer, const struct call *call)
@@ -80,7 +80,7 @@ bool tracer_see(struct tracer *tracer, const struct call *call)
     const int number = call->request.data.nr;
     bool is_for_files = false;
 
-    if (tracer->launch->attempts == NULL)
+    if (tracer->launch->observe == NULL)
         return false;
     tracer->has_executed |= number == SCMP_SYS(execve);
     for (size_t i = 0; i < COUNT_OF(traced_paths); i++) {

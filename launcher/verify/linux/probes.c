@@ -3,6 +3,7 @@
 #include "common/linux/landlock.h"
 #include "common/memory.h"
 #include "launcher/sandbox/namespaces/namespaces.h"
+#include "launcher/sandbox/namespaces/root.h"
 #include "launcher/sandbox/process/privileges.h"
 #include "launcher/verify/actions.h"
 

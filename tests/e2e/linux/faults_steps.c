@@ -132,6 +132,11 @@ static void the_sweeper_dies(void **state)
     kill_at_each_step(*state, while_sweeping_up, "pending");
 }
 
+static void the_recovery_dies(void **state)
+{
+    kill_at_each_step(*state, while_sweeping_up, "internal-recover");
+}
+
 static void the_maker_of_the_store_dies(void **state)
 {
     kill_at_each_step(*state, while_making_the_store, "grants");
@@ -140,15 +145,11 @@ static void the_maker_of_the_store_dies(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        DRILL_TEST(the_supervisor_dies),
-        DRILL_TEST(the_supervisor_dies_on_landlock),
-        DRILL_TEST(the_monitor_dies),
-        DRILL_TEST(the_monitor_dies_on_landlock),
-        DRILL_TEST(the_reader_dies),
-        DRILL_TEST(the_asker_dies),
-        DRILL_TEST(the_approver_dies),
-        DRILL_TEST(the_sweeper_dies),
-        DRILL_TEST(the_maker_of_the_store_dies),
+        DRILL_TEST(the_supervisor_dies), DRILL_TEST(the_supervisor_dies_on_landlock),
+        DRILL_TEST(the_monitor_dies),    DRILL_TEST(the_monitor_dies_on_landlock),
+        DRILL_TEST(the_reader_dies),     DRILL_TEST(the_asker_dies),
+        DRILL_TEST(the_approver_dies),   DRILL_TEST(the_sweeper_dies),
+        DRILL_TEST(the_recovery_dies),   DRILL_TEST(the_maker_of_the_store_dies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

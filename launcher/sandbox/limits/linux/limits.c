@@ -1,13 +1,14 @@
 /*
- * A run's limits are set on the cgroup wicket-run.PID, and its processes live one level further
+ * A run's limits are set on the cgroup wicket-run.ID, and its processes live one level further
  * down: a nested sandbox can mount the group that it is in, and must not find the limits there.
  */
 #include "launcher/sandbox/limits/limits.h"
 
 #include "common/file.h"
+#include "common/path.h"
 #include "common/platform.h"
-#include "common/text.h"
 #include "launcher/sandbox/limits/linux/cgroup.h"
+#include "launcher/sandbox/seccomp/call.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,10 +28,11 @@
 #define MEMBERS "members"
 #define MEBIBYTE (INT64_C(1) << 20)
 
-enum { CPU_PERIOD = 100000, NEIGHBOUR_LIMIT = 4096, EMPTYING_TIMEOUT = 3000 };
+enum { CPU_PERIOD = 100000, EMPTYING_TIMEOUT = 3000 };
 
 struct limiter {
     struct limits limits;
+    const char *run;
     bool uses_rlimit;
     char *name; /* of the group, once it is made */
     int parent, group, members;
@@ -60,22 +62,6 @@ static bool rlimit_bounds_run(bool user_namespace)
            kernel_is_at_least(5, 14);
 }
 
-/* Those of supervisors that were killed. */
-static void remove_stale_groups(int parent)
-{
-    AUTO(strings_free) struct strings names = {0};
-
-    if (!list_directory(parent, NEIGHBOUR_LIMIT, &names))
-        return;
-    for (size_t i = 0; i < names.count; i++) {
-        int64_t pid = 0;
-        if (text_starts_with(names.items[i], GROUP_PREFIX) &&
-            text_to_number(names.items[i] + strlen(GROUP_PREFIX), 1, INT_MAX, &pid) &&
-            (pid == getpid() || (kill((pid_t)pid, 0) != 0 && errno == ESRCH)))
-            (void)cgroup_remove(parent, names.items[i]);
-    }
-}
-
 /* The kernel may round a value down, but what is read back must be no higher. */
 static bool set_bound(int group, const char *file, int64_t value, struct error *err)
 {
@@ -102,9 +88,8 @@ static bool bound_memory(int group, int64_t bytes, struct error *err)
 static bool make_group(struct limiter *limiter, struct error *err)
 {
     const struct limits *limits = &limiter->limits;
-    AUTO_FREE char *name = xasprintf(GROUP_PREFIX "%d", (int)getpid());
+    AUTO_FREE char *name = xasprintf(GROUP_PREFIX "%s", limiter->run);
 
-    remove_stale_groups(limiter->parent);
     if (mkdirat(limiter->parent, name, 0755) != 0)
         return FAIL_ERRNO(err, "cannot make the cgroup %s", name);
     limiter->name = take_pointer((void *)&name);
@@ -163,17 +148,19 @@ static const char *establish(struct limiter *limiter, bool user_namespace, struc
     return limits->processes.asked && !has_rlimit ? "processes" : NULL;
 }
 
-static struct limiter *limiter_new(const struct limits *limits)
+static struct limiter *limiter_new(const struct limits *limits, const char *run)
 {
     struct limiter *limiter = xcalloc(1, sizeof *limiter);
 
-    *limiter = (struct limiter){.limits = *limits, .parent = -1, .group = -1, .members = -1};
+    *limiter =
+        (struct limiter){.limits = *limits, .run = run, .parent = -1, .group = -1, .members = -1};
     return limiter;
 }
 
-struct limiter *limiter_create(const struct limits *limits, bool user_namespace, struct error *err)
+struct limiter *limiter_create(const struct limits *limits, const char *run, bool user_namespace,
+                               struct error *err)
 {
-    struct limiter *limiter = limiter_new(limits);
+    struct limiter *limiter = limiter_new(limits, run);
     struct error problem = {0};
     const char *unmet = establish(limiter, user_namespace, &problem);
 
@@ -184,6 +171,23 @@ struct limiter *limiter_create(const struct limits *limits, bool user_namespace,
     error_advise(err, "%s%slift it with --limit %s=none", problem.advice,
                  problem.advice[0] != '\0' ? "; or " : "", unmet);
     return NULL;
+}
+
+char *limiter_path(const struct limiter *limiter)
+{
+    return limiter->group >= 0 ? descriptor_target(limiter->group) : NULL;
+}
+
+struct limiter *limiter_open(const struct limits *limits, const char *path)
+{
+    struct limiter *limiter = limiter_new(limits, NULL);
+    AUTO_FREE char *parent = path_parent(path);
+
+    limiter->parent = open_directory_nofollow(AT_FDCWD, parent);
+    limiter->group = open_nofollow(limiter->parent, path_name(path), O_RDONLY | O_DIRECTORY);
+    limiter->members = open_nofollow(limiter->group, MEMBERS, O_RDONLY | O_DIRECTORY);
+    limiter->name = limiter->group >= 0 ? xstrdup(path_name(path)) : NULL;
+    return limiter;
 }
 
 int limiter_descriptor(const struct limiter *limiter)
@@ -282,7 +286,6 @@ static void remove_group(const struct limiter *limiter)
 {
     if (unlinkat(limiter->group, MEMBERS, AT_REMOVEDIR) != 0 && errno == EBUSY)
         empty_group(limiter->group);
-    /* What cannot go now is removed by a later start. */
     (void)cgroup_remove(limiter->parent, limiter->name);
 }
 
@@ -302,7 +305,8 @@ void limiter_free(struct limiter **address)
 
 static struct limit_support try_limits(const char *name, struct limits limits, bool user_namespace)
 {
-    AUTO(limiter_free) struct limiter *limiter = limiter_new(&limits);
+    AUTO_FREE char *run = xasprintf("doctor-%ld", (long)getpid());
+    AUTO(limiter_free) struct limiter *limiter = limiter_new(&limits, run);
     struct limit_support support = {.name = name};
 
     (void)establish(limiter, user_namespace, &support.problem);

@@ -17,9 +17,10 @@ static void refuse(const char *name, struct error *err)
                  name);
 }
 
-struct limiter *limiter_create(const struct limits *limits, bool user_namespace, struct error *err)
+struct limiter *limiter_create(const struct limits *limits, const char *run, bool user_namespace,
+                               struct error *err)
 {
-    (void)user_namespace;
+    (void)run, (void)user_namespace;
     if (limits->memory.asked)
         refuse("memory", err);
     else if (limits->cpu.asked)
@@ -30,6 +31,18 @@ struct limiter *limiter_create(const struct limits *limits, bool user_namespace,
         refuse("tmp", err);
     else
         return xcalloc(1, sizeof(struct limiter));
+    return NULL;
+}
+
+char *limiter_path(const struct limiter *limiter)
+{
+    (void)limiter;
+    return NULL;
+}
+
+struct limiter *limiter_open(const struct limits *limits, const char *path)
+{
+    (void)limits, (void)path;
     return NULL;
 }
 

@@ -1,0 +1,17 @@
+/* The supervisor's end of the inspector. Each call starts one. */
+#ifndef WICKET_LAUNCHER_INSPECT_INSPECT_H
+#define WICKET_LAUNCHER_INSPECT_INSPECT_H
+
+#include "launcher/inspect/baseline.h"
+#include "launcher/inspect/findings.h"
+#include "launcher/inspect/login_json.h"
+
+/* Adds what has changed since the baseline, once every process of the run is dead. */
+MUST_CHECK bool inspect_changes(const struct plan *plan, const struct baseline *baseline,
+                                struct findings *findings, struct error *err);
+/* As login_json_read(). */
+MUST_CHECK bool inspect_login(const struct strings *keys, const struct buffer *own,
+                              const struct buffer *shared, struct login_contents *contents,
+                              struct error *err);
+
+#endif

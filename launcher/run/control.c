@@ -1,0 +1,93 @@
+#include "launcher/run/control.h"
+
+#include "common/memory.h"
+#include "common/platform.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+static const struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = "control"};
+
+/* sun_path holds about 100 bytes, so the name is looked up from within its directory. */
+static int open_socket(int directory, bool listening)
+{
+    const struct sockaddr *name = (const struct sockaddr *)&address;
+    AUTO_CLOSE int before = open_directory_nofollow(AT_FDCWD, ".");
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_DGRAM, 0);
+
+    if (fd < 0 || fcntl(fd, F_SETFD, FD_CLOEXEC) != 0 || fchdir(directory) != 0)
+        return -1;
+    const bool attached =
+        (listening ? bind(fd, name, sizeof address) : connect(fd, name, sizeof address)) == 0;
+    /* One that could not be opened could not be searched, so no relative path depends on it. */
+    const bool returned = before >= 0 ? fchdir(before) == 0 : chdir("/") == 0;
+    return attached && returned ? take_fd(&fd) : -1;
+}
+
+#ifdef F_SETSIG
+/* The kernel sends SIGCONT with each datagram, in whichever PID namespace the sender is. */
+static bool continue_on_input(int fd)
+{
+    return fcntl(fd, F_SETOWN, getpid()) == 0 && fcntl(fd, F_SETSIG, SIGCONT) == 0 &&
+           fcntl(fd, F_SETFL, O_ASYNC) == 0;
+}
+
+static void continue_receiver(const struct run *run)
+{
+    (void)run;
+}
+#else
+static bool continue_on_input(int fd)
+{
+    (void)fd;
+    return true;
+}
+
+/* macOS has no PID namespaces, so the id is that of the process which took the datagram. */
+static void continue_receiver(const struct run *run)
+{
+    if (run->pid > 0)
+        (void)kill(run->pid, SIGCONT);
+}
+#endif
+
+int control_listen(int private_directory, struct error *err)
+{
+    AUTO_CLOSE int fd = open_socket(private_directory, true);
+
+    if (fd >= 0 && continue_on_input(fd))
+        return take_fd(&fd);
+    error_set_errno(err, "cannot make the run's control socket");
+    return -1;
+}
+
+enum control_command control_receive(int control)
+{
+    char byte = 0;
+
+    return recv(control, &byte, 1, MSG_DONTWAIT) == 1 && byte == CONTROL_STOP ? CONTROL_STOP
+                                                                              : CONTROL_NONE;
+}
+
+bool control_send(const struct places *places, const struct run *run, enum control_command command,
+                  struct error *err)
+{
+    AUTO_FREE char *path = run_private_path(places, run->id, "");
+    AUTO_CLOSE int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int fd = directory >= 0 ? open_socket(directory, false) : -1;
+    const char byte = (char)command;
+
+    if (fd >= 0 && send(fd, &byte, 1, MSG_DONTWAIT) == 1) {
+        continue_receiver(run);
+        return true;
+    }
+    error_set_errno(err, "cannot reach run %s", run->id);
+    if (err->number == ENOENT)
+        error_set(err, "run %s has no control socket, as when an earlier wicket started it",
+                  run->id);
+    error_advise(err, "end it where it runs; its supervisor is process %ld there", (long)run->pid);
+    return !run_is_live(places, run->id);
+}

@@ -1,0 +1,10 @@
+/* The end-of-run report: what a run changed that runs outside later. docs/git.md lists it. */
+#ifndef WICKET_LAUNCHER_RUN_REPORT_H
+#define WICKET_LAUNCHER_RUN_REPORT_H
+
+#include "launcher/run/state.h"
+
+/* Once the run's processes are dead: records each finding as `file.changed`, and warns of it. */
+void report_changes(const struct run_state *state);
+
+#endif

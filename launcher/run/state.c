@@ -1,0 +1,95 @@
+#include "launcher/run/state.h"
+
+#include "common/file.h"
+#include "launcher/inspect/saved_plan.h"
+#include "launcher/plan/make.h"
+#include "launcher/run/launch.h"
+#include "launcher/sandbox/limits/limits.h"
+#include "launcher/trace/attempts.h"
+
+#include <string.h>
+
+#define STATE_FILE "state"
+/* Change it with the fields, or with struct attempts. */
+#define STATE_FORMAT "wicket run state 1"
+
+struct run_state run_state_new(struct setup *setup)
+{
+    return (struct run_state){
+        .setup = setup,
+        .directory = NO_RUN_DIRECTORY,
+        .record = START_FAILED,
+        .is_swept = true,
+        .ending = {.cause = END_BY_FAILURE, .status = STATUS_RUN_FAILED},
+        .control = -1,
+        .monitor = {.channel = -1, .socket_source = -1},
+    };
+}
+
+bool run_state_save(const struct run_state *state, struct error *err)
+{
+    const struct launch *launch = &state->launch;
+    AUTO(buffer_free) struct buffer out = {0};
+    AUTO_FREE char *cgroup = limiter_path(launch->limiter);
+
+    fields_add_text(&out, STATE_FORMAT);
+    plan_save(launch->plan, &out);
+    baseline_save(&state->baseline, &out);
+    fields_add_text(&out, launch->backend->name);
+    fields_add_text(&out, launch->directory);
+    fields_add_text(&out, environment_get(&launch->environment, "PATH"));
+    fields_add_text(&out, cgroup);
+    fields_add_number(&out, state->no_review);
+    return create_file_at(state->directory.private, STATE_FILE, out.data, out.length, 0600) ||
+           FAIL_ERRNO(err, "cannot save the run's state in %s", state->setup->places.state);
+}
+
+static bool load_fields(struct fields *in, struct plan *plan, struct run_state *state)
+{
+    struct launch *launch = &state->launch;
+
+    if (strcmp(fields_take(in, NULL), STATE_FORMAT) != 0 || !plan_load(in, plan) ||
+        !baseline_load(in, &state->baseline))
+        return false;
+    const struct backend *backend = backend_find(fields_take(in, NULL), &(struct error){0});
+    const char *directory = fields_take(in, NULL);
+    const char *search_path = fields_take(in, NULL);
+    const char *cgroup = fields_take(in, NULL);
+    state->no_review = fields_take_number(in) != 0;
+    if (in->bad || backend == NULL)
+        return false;
+    *launch = (struct launch){
+        .backend = backend,
+        .plan = plan,
+        .directory = xstrdup(directory),
+        .limiter = cgroup[0] != '\0' ? limiter_open(&plan->limits, cgroup) : NULL,
+        .attempts = attempts_open(state->directory.private),
+    };
+    environment_set(&launch->environment, "PATH", search_path);
+    return true;
+}
+
+bool run_state_load(struct run_state *state)
+{
+    AUTO(buffer_free) struct buffer saved = {0};
+
+    if (!read_file_nofollow(state->directory.private, STATE_FILE, SIZE_MAX, &saved))
+        return false;
+    struct fields in = fields_of(&saved);
+    struct plan *plan = xcalloc(1, sizeof *plan);
+    state->setup->plan = plan;
+    state->has_baseline = load_fields(&in, plan, state);
+    if (!state->has_baseline)
+        plan_release(&state->setup->plan);
+    return state->has_baseline;
+}
+
+void run_state_free(struct run_state *state)
+{
+    strings_free(&state->placeholder_files);
+    baseline_free(&state->baseline);
+    attempts_free(&state->launch.attempts);
+    launch_free(&state->launch);
+    run_directory_close(&state->directory);
+    run_free(&state->run);
+}

@@ -1,0 +1,45 @@
+/* What the stages of one run share, and the part of it that outlasts a kill. */
+#ifndef WICKET_LAUNCHER_RUN_STATE_H
+#define WICKET_LAUNCHER_RUN_STATE_H
+
+#include "launcher/inspect/baseline.h"
+#include "launcher/run/run_directory.h"
+#include "launcher/run/setup.h"
+#include "launcher/run/supervisor.h"
+#include "launcher/run/terminal.h"
+
+struct run_state {
+    struct setup *setup;
+    struct run run;
+    struct run_directory directory;
+    struct launch launch; /* its plan is NULL until there is one */
+    struct baseline baseline;
+    bool has_baseline;
+    bool no_review;
+    enum start_result record;
+    bool is_swept; /* the inbox, since the run's end */
+    struct ending ending;
+
+    /* These die with the supervisor. */
+    uv_loop_t *loop;
+    const sigset_t *signal_mask; /* the command's */
+    struct terminal terminal;
+    int control;
+    struct strings placeholder_files;
+    struct monitor monitor;
+    struct network *network;
+    struct logins *logins;
+    struct broker *broker;
+};
+
+struct run_state run_state_new(struct setup *setup);
+/* Writes what a recovery needs into the run's private directory. */
+MUST_CHECK bool run_state_save(const struct run_state *state, struct error *err);
+/*
+ * Reads it back, and gives `setup` the plan. Fails, and changes nothing, for a run that was killed
+ * before the save, or that the first release started, or whose file a power cut lost.
+ */
+MUST_CHECK bool run_state_load(struct run_state *state);
+void run_state_free(struct run_state *state);
+
+#endif

@@ -1,0 +1,62 @@
+/* All that the monitor knows of a run. It is complete before the fork, and const after it. */
+#ifndef WICKET_LAUNCHER_SANDBOX_LAUNCH_H
+#define WICKET_LAUNCHER_SANDBOX_LAUNCH_H
+
+#include "launcher/sandbox/guards.h"
+
+#include <sys/types.h>
+
+struct attempts;
+struct backend;
+struct limiter;
+struct placeholders;
+
+/* What a call wants of a path. */
+enum use {
+    USE_LOOK,    /* stat, access, chdir */
+    USE_READ,    /* open to read, connect */
+    USE_EXECUTE, /* which reads its interpreter too */
+    USE_WRITE,   /* change what exists */
+    USE_CREATE,  /* write it, and make it if it is missing */
+    USE_MAKE,    /* mkdir, link: what exists is left alone */
+    USE_REMOVE,  /* unlink, rename from */
+    USE_REPLACE, /* rename to */
+};
+
+/* An entry of a run's guard log is one of these letters, the guard's path and a NUL. */
+enum guard_log_kind {
+    GUARD_AT_RISK = 'r',      /* it may change, which only the last checks tell */
+    GUARD_WRITTEN = 'w',      /* perhaps by the run, while its mount was off */
+    GUARD_LINK_CHANGED = 'l', /* it has another hard link, and changed */
+    GUARDS_CHECKED = 'c',     /* the last checks were made; no path */
+};
+
+struct launch {
+    const struct backend *backend;
+    const struct plan *plan;
+    struct regions regions;
+    struct guards guards;
+    uid_t user; /* outside */
+    gid_t group;
+    struct strings command;
+    struct strings environment;
+    char *directory;     /* where the command starts */
+    bool check_command;  /* the build fails if the command is not to be found */
+    char *store_path;    /* a real path that exists, and that no run may open */
+    uint16_t proxy_port; /* 0 without a proxy */
+    struct limiter *limiter;
+    int guard_log;   /* open to append */
+    int kept_fds[2]; /* others that the monitor keeps open; -1 for none */
+
+    /* Set if the backend mounts a root: for a guarded path that is removed from outside. */
+    struct placeholders *placeholders;
+    bool (*make_mount_point)(const struct placeholders *placeholders, const struct guard *guard,
+                             struct error *err);
+    bool (*is_placeholder)(const char *path);
+
+    /* Set for --trace. `path` is absolute, or NULL if the caller's memory cannot be read. */
+    struct attempts *attempts;
+    void (*observe)(const struct launch *launch, const char *path, enum use use, bool follow);
+};
+
+#endif

@@ -1,0 +1,267 @@
+/* The monitor waits on four fixed descriptors with poll(): libuv's state does not survive fork. */
+#include "launcher/sandbox/monitor_process.h"
+
+#include "common/channel.h"
+#include "common/file.h"
+#include "common/platform.h"
+#include "launcher/sandbox/execute.h"
+#include "launcher/sandbox/limits/limits.h"
+#include "launcher/sandbox/monitor_protocol.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const int heard_signals[] = {SIGCHLD, SIGINT, SIGQUIT};
+static volatile sig_atomic_t signal_pipe = -1;
+
+struct monitor_state {
+    const struct launch *launch;
+    const struct backend *backend;
+    void *sandbox;
+    int channel;
+    int socket_source;
+    int signals;
+    struct backend_wait wait;
+    pid_t command; /* 0 before its start and after its end */
+    int wait_status;
+    int failure_status;
+};
+
+static void tell(const struct monitor_state *self, enum monitor_event_kind kind, int number,
+                 const struct error *failure)
+{
+    struct monitor_event event = {.kind = kind, .number = number};
+
+    if (failure != NULL)
+        event.failure = *failure;
+    /* If the supervisor is gone, the next read ends the run. */
+    const bool sent = channel_send(self->channel, &event, sizeof event, -1);
+    (void)sent;
+}
+
+/* Returns false once there is no child left. */
+static bool reap(struct monitor_state *self, int flags)
+{
+    int status = 0;
+
+    for (pid_t pid = 0; (pid = waitpid(-1, &status, flags)) != 0; flags |= WNOHANG) {
+        if (pid < 0)
+            return errno == EINTR;
+        if (pid == self->command && WIFSTOPPED(status)) {
+            tell(self, EVENT_STOPPED, WSTOPSIG(status), NULL);
+        } else if (pid == self->command) {
+            self->wait_status = status;
+            self->command = 0;
+        }
+    }
+    return true;
+}
+
+static _Noreturn void end_run(struct monitor_state *self)
+{
+    do
+        self->backend->signal_all(SIGKILL);
+    while (reap(self, 0));
+    if (self->backend->finish != NULL)
+        self->backend->finish(self->sandbox);
+    /* Here too, since the supervisor may have been killed. If it lives, it reports a failure. */
+    if (self->launch->plan->temp != NULL)
+        (void)!remove_tree_at(AT_FDCWD, self->launch->plan->temp);
+    tell(self, EVENT_ENDED, self->wait_status, NULL);
+    _exit(STATUS_OK);
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    const int saved = errno;
+    const unsigned char byte = (unsigned char)number;
+
+    (void)context;
+    /* An interrupt counts only from the terminal, which no process can pose as. */
+    if (number == SIGCHLD || signal_is_from_terminal(info)) {
+        const ssize_t written = write(signal_pipe, &byte, 1);
+        (void)written;
+    }
+    errno = saved;
+}
+
+/* After the fork of the command, which must inherit what the user's shell left ignored. */
+static bool hear_signals(struct monitor_state *self, struct error *err)
+{
+    const struct sigaction action = {.sa_sigaction = on_signal,
+                                     .sa_flags = SA_SIGINFO | SA_RESTART};
+    int ends[2];
+    sigset_t heard;
+
+    if (!socket_pair(ends) || fcntl(ends[1], F_SETFL, O_NONBLOCK) != 0 || sigemptyset(&heard) != 0)
+        return FAIL_ERRNO(err, "cannot make a socket pair");
+    self->signals = ends[0];
+    signal_pipe = ends[1];
+    for (size_t i = 0; i < COUNT_OF(heard_signals); i++) {
+        if (sigaction(heard_signals[i], &action, NULL) != 0 ||
+            sigaddset(&heard, heard_signals[i]) != 0)
+            return FAIL_ERRNO(err, "cannot handle signals");
+    }
+    return sigprocmask(SIG_UNBLOCK, &heard, NULL) == 0 || FAIL_ERRNO(err, "cannot handle signals");
+}
+
+/* Until the exec closes it, this process has the channel too, and says itself why it failed. */
+static _Noreturn void become_command(const struct monitor_state *self, const sigset_t *signal_mask)
+{
+    struct error err = {0};
+    int status = STATUS_RUN_FAILED;
+
+    if (sigprocmask(SIG_SETMASK, signal_mask, NULL) != 0)
+        error_set_errno(&err, "cannot restore the signal mask");
+    else
+        status = self->backend->execute(self->launch, self->sandbox, &err);
+    tell(self, EVENT_FAILED, status, &err);
+    _exit(status);
+}
+
+static bool start_command(struct monitor_state *self, const sigset_t *signal_mask,
+                          struct error *err)
+{
+    self->command = limiter_fork(self->launch->limiter, err);
+    if (self->command == 0)
+        become_command(self, signal_mask);
+    if (self->command < 0)
+        return false;
+    return hear_signals(self, err) &&
+           (self->backend->await_start == NULL || self->backend->await_start(self->sandbox, err));
+}
+
+static void signal_group(const struct monitor_state *self, int number)
+{
+    const pid_t group = getpgid(self->command);
+
+    /* In a PID namespace this process's group is 1, and kill(-1) would mean everyone. */
+    if (group > 0)
+        (void)kill(group == getpid() ? 0 : -group, number);
+}
+
+static bool obey(struct monitor_state *self, const sigset_t *signal_mask, struct error *err)
+{
+    struct monitor_command command;
+
+    if (!channel_receive(self->channel, &command, sizeof command, NULL) ||
+        command.kind == COMMAND_END)
+        end_run(self);
+    if (command.kind == COMMAND_START)
+        return start_command(self, signal_mask, err);
+    if (command.kind == COMMAND_SIGNAL_ALL)
+        self->backend->signal_all(command.number);
+    else if (command.kind == COMMAND_SIGNAL_GROUP && self->command > 0)
+        signal_group(self, command.number);
+    else if (command.kind == COMMAND_SIGNAL_COMMAND && self->command > 0)
+        (void)kill(self->command, command.number);
+    return true;
+}
+
+static void attend_to_signals(struct monitor_state *self)
+{
+    unsigned char numbers[256];
+    const ssize_t count = read(self->signals, numbers, sizeof numbers);
+
+    for (ssize_t i = 0; i < count; i++) {
+        if (numbers[i] != SIGCHLD)
+            tell(self, EVENT_INTERRUPTED, numbers[i], NULL);
+    }
+    (void)reap(self, WNOHANG | WUNTRACED);
+    if (self->command == 0)
+        end_run(self);
+}
+
+/* The answer's byte is the errno of socket(), or 0. */
+static void supply_socket(struct monitor_state *self)
+{
+    unsigned char byte = 0;
+
+    if (channel_receive(self->socket_source, &byte, 1, NULL)) {
+        AUTO_CLOSE int fd = socket(byte == 6 ? AF_INET6 : AF_INET, SOCK_STREAM, 0);
+        byte = fd < 0 ? (unsigned char)errno : 0;
+        if (channel_send(self->socket_source, &byte, 1, fd))
+            return;
+    }
+    close_indirect(&self->socket_source);
+}
+
+/* Returns only on failure. */
+static void serve(struct monitor_state *self, const sigset_t *signal_mask, struct error *err)
+{
+    for (;;) {
+        struct pollfd watched[] = {
+            {self->channel, POLLIN, 0},
+            {self->signals, POLLIN, 0},
+            {self->socket_source, POLLIN, 0},
+            {self->wait.fd, POLLIN, 0},
+        };
+        if (poll(watched, COUNT_OF(watched), self->wait.milliseconds) < 0 && errno != EINTR) {
+            error_set_errno(err, "cannot wait for the command");
+            return;
+        }
+        /* First, so that a run is never woken with a cover off. */
+        if (self->backend->update != NULL &&
+            !self->backend->update(self->sandbox, &self->wait, err))
+            return;
+        if (watched[0].revents != 0 && !obey(self, signal_mask, err))
+            return;
+        if (watched[1].revents != 0)
+            attend_to_signals(self);
+        if (watched[2].revents != 0)
+            supply_socket(self);
+    }
+}
+
+static bool prepare(struct monitor_state *self, struct error *err)
+{
+    const struct launch *launch = self->launch;
+    const int kept[] = {
+        self->channel,     self->socket_source, limiter_descriptor(launch->limiter),
+        launch->guard_log, launch->kept_fds[0], launch->kept_fds[1],
+    };
+    sigset_t all;
+
+    /* A group of its own keeps kill(0, ...) in the run from reaching the user's processes. */
+    if (sigfillset(&all) != 0 || sigprocmask(SIG_SETMASK, &all, NULL) != 0 || setpgid(0, 0) != 0 ||
+        !close_descriptors_except(kept, COUNT_OF(kept)))
+        return FAIL_ERRNO(err, "cannot part the sandbox's first process from wicket's");
+    if (self->backend->enter != NULL && !self->backend->enter(launch, err))
+        return false;
+    tell(self, EVENT_ENTERED, 0, NULL);
+    if (!self->backend->build(launch, &self->sandbox, err))
+        return false;
+    if (launch->check_command && (self->failure_status = execute_check(launch, err)) != STATUS_OK)
+        return false;
+    self->failure_status = STATUS_RUN_FAILED;
+    tell(self, EVENT_BUILT, 0, NULL);
+    return true;
+}
+
+_Noreturn void monitor_main(const struct launch *launch, const sigset_t *signal_mask, int channel,
+                            int socket_source)
+{
+    struct monitor_state self = {
+        .launch = launch,
+        .backend = launch->backend,
+        .channel = channel,
+        .socket_source = socket_source,
+        .signals = -1,
+        .wait = {-1, -1},
+        .failure_status = STATUS_RUN_FAILED,
+    };
+    struct error err = {0};
+    const bool prepared = prepare(&self, &err);
+
+    if (prepared)
+        serve(&self, signal_mask, &err);
+    tell(&self, EVENT_FAILED, self.failure_status, &err);
+    if (prepared)
+        end_run(&self);
+    _exit(STATUS_RUN_FAILED);
+}
