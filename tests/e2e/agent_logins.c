@@ -1,6 +1,8 @@
 /* Logins that a profile's private homes share. */
 #include "tests/support/plans.h"
 
+#include <signal.h>
+
 #define WHOLE "include default\nshare $STATE/.bot/login\n"
 #define MEMBERS "include default\nshare $STATE/state.json token account\n"
 #define AWAIT(condition) "until " condition "; do sleep 0.05; done; "
@@ -119,6 +121,47 @@ static void a_broken_file_is_kept_and_logs_nobody_out(void **state)
     assert_says(run_in(*state, "b", "cat ~/state.json"), "token");
 }
 
+/* The stale copy has the later change time, since the agent wrote another member of the file. */
+static void a_start_beside_a_stale_copy_does_not_bring_it_back(void **state)
+{
+    struct world *world = *state;
+
+    write_profile(world, "bot", MEMBERS);
+    assert_ok(run_in(world, "a", "echo '{\"token\":\"old\"}' >~/state.json"));
+    struct job *slow = job_start(
+        world, "%s",
+        script_in(world, "b",
+                  "echo ready; read go; sed -i 's/{/{\"n\":1,/' ~/state.json; echo set; cat"));
+    job_await(slow, "ready");
+    assert_int_equal(kill(job_pid(slow), SIGSTOP), 0);
+    assert_ok(run_in(world, "a", "echo '{\"token\":\"new\"}' >~/state.json"));
+    job_type(slow, "\n");
+    job_await(slow, "set");
+    assert_says(run_in(world, "b", "cat ~/state.json"), "new");
+    assert_int_equal(kill(job_pid(slow), SIGCONT), 0);
+    assert_ok(job_finish(slow));
+    assert_says(run_in(world, "a", "cat ~/state.json"), "new");
+}
+
+/* Each refresh reads the token first, so one that came back would be counted twice. */
+static void the_newest_token_wins_while_runs_start_and_end(void **state)
+{
+    struct world *world = *state;
+
+    write_profile(world, "bot", WHOLE);
+    assert_ok(run_in(world, "a", "echo 0 >~/.bot/login"));
+    const char *loop = world_text(world, "until test -e ~/done; do (%s) || exit; done",
+                                  script_in(world, "b", "true"));
+    struct job *others[] = {job_start(world, "%s", loop), job_start(world, "%s", loop)};
+    assert_ok(run_in(world, "a",
+                     "cd ~/.bot; for i in $(seq 0 99); do test $(cat login) = $i || exit\n"
+                     "echo $((i + 1)) >new; mv new login; sleep 0.02; done"));
+    assert_ok(shell(world, "touch ~/done"));
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_ok(job_finish(others[i]));
+    assert_prints(run_in(world, "b", "cat ~/.bot/login"), "100\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -127,6 +170,8 @@ int main(void)
         WORLD_TEST(other_profiles_do_not_find_it),
         WORLD_TEST(a_renewed_token_reaches_a_live_run),
         WORLD_TEST(the_end_of_one_run_leaves_another_logged_in),
+        WORLD_TEST(a_start_beside_a_stale_copy_does_not_bring_it_back),
+        WORLD_TEST(the_newest_token_wins_while_runs_start_and_end),
         WORLD_TEST(a_link_or_a_pipe_carries_nothing),
         WORLD_TEST(only_the_named_members_are_shared),
         WORLD_TEST(a_broken_file_is_kept_and_logs_nobody_out),
