@@ -7,11 +7,11 @@
 #include "schema/store/request.h"
 
 /*
- * Compiles `input` with `grants` as its first slots, and fits the result to the backend, which
- * also decides `input->temp`. With an `input->run` it first makes the private home and the temp
+ * Compiles `given` with `grants` as its first slots, and fits the result to the backend, which
+ * also decides `temp`. With a `run` it first makes the private home and the temp
  * directory; without one it only reads the disk.
  */
-const struct plan *plan_make(const struct plan_input *input, const struct requests *grants,
+const struct plan *plan_make(const struct plan_input *given, const struct requests *grants,
                              const struct backend *backend, struct error *err);
 void plan_release(const struct plan **plan);
 

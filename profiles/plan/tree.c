@@ -169,9 +169,9 @@ void tree_walk(struct tree *tree, struct node *start, const char *path, struct w
     while (walk->end == WALK_ARRIVED) {
         while (*path == '/')
             path++;
-        if (!*path && depth == 0)
-            return;
-        if (!*path) {
+        if (*path == '\0') {
+            if (depth == 0)
+                return;
             path = pending[--depth];
             continue;
         }

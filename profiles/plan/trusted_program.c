@@ -60,15 +60,17 @@ static const char *resolve_trusted(struct tree *tree, const char *path, struct e
     struct walk walk;
 
     tree_walk(tree, tree->root, path, &walk);
-    const struct node *untrusted = path[0] == '/' ? walk_untrusted(tree, &walk) : NULL;
-    if (path[0] != '/')
+    if (path[0] != '/') {
         error_set(err, "%s is a relative path", path);
-    else if (untrusted != NULL)
-        error_set(err, "a run could have written %s", untrusted->path);
-    else if (walk.end != WALK_ARRIVED || walk.node->type == PATH_MISSING)
+    } else if (walk.end != WALK_ARRIVED || walk.node->type == PATH_MISSING) {
         error_set(err, "%s does not exist", path);
-    else
-        return walk.node->path;
+    } else {
+        const char *real = walk.node->path;
+        const struct node *untrusted = walk_untrusted(tree, &walk);
+        if (untrusted == NULL)
+            return real;
+        error_set(err, "a run could have written %s", untrusted->path);
+    }
     return NULL;
 }
 
