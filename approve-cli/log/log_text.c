@@ -1,7 +1,7 @@
 /* Events as people read them. The log is streamed, so the columns have fixed widths. */
 #include "approve-cli/log/log.h"
 
-#include "approve-cli/terminal/page.h"
+#include "common/page.h"
 #include "common/buffer.h"
 #include "common/text.h"
 

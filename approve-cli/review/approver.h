@@ -2,7 +2,7 @@
 #ifndef WICKET_APPROVE_CLI_REVIEW_APPROVER_H
 #define WICKET_APPROVE_CLI_REVIEW_APPROVER_H
 
-#include "approve-cli/terminal/page.h"
+#include "common/page.h"
 #include "common/memory.h"
 #include "schema/store/requests.h"
 

@@ -1,6 +1,6 @@
 #include "approve-cli/review/target.h"
 
-#include "approve-cli/terminal/page.h"
+#include "common/page.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "common/platform.h"

@@ -5,7 +5,7 @@
 #ifndef WICKET_APPROVE_CLI_TERMINAL_PROMPT_H
 #define WICKET_APPROVE_CLI_TERMINAL_PROMPT_H
 
-#include "approve-cli/terminal/page.h"
+#include "common/page.h"
 
 #include <sys/ioctl.h>
 

@@ -2,7 +2,7 @@
 #ifndef WICKET_APPROVE_CLI_TERMINAL_TERMINAL_H
 #define WICKET_APPROVE_CLI_TERMINAL_TERMINAL_H
 
-#include "approve-cli/terminal/page.h"
+#include "common/page.h"
 
 /* Whether stdin is a terminal, and stdout or stderr is one too. */
 bool terminal_present(void);

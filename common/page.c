@@ -1,4 +1,4 @@
-#include "approve-cli/terminal/page.h"
+#include "common/page.h"
 
 #include "common/memory.h"
 #include "common/path.h"

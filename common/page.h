@@ -2,8 +2,8 @@
  * Text laid out for a person. All text is escaped here, and a line that wraps goes on behind a
  * margin, so untrusted text cannot stand where wicket's own labels do.
  */
-#ifndef WICKET_APPROVE_CLI_TERMINAL_PAGE_H
-#define WICKET_APPROVE_CLI_TERMINAL_PAGE_H
+#ifndef WICKET_COMMON_PAGE_H
+#define WICKET_COMMON_PAGE_H
 
 #include "common/clock.h"
 #include "common/error.h"
