@@ -82,7 +82,8 @@ static int recover_first(const struct arguments *arguments)
     AUTO(places_free) struct places places = {0};
     struct error err = {0};
     /* `log --verify` judges the store as it finds it. */
-    const bool wanted = arguments->command != &log_command || !flag_given(arguments, "verify");
+    const bool wanted = arguments->command != &log_command ||
+                        !(flag_given(arguments, "verify") || flag_given(arguments, "head"));
 
     /* If the store cannot be opened, the command says so. */
     if (wanted && !inside_run() && places_find(&places, &err)) {

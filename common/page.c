@@ -19,6 +19,7 @@ enum {
     LEAST_COLUMNS = 20,
     MOST_COLUMNS = 120,
     LABEL_WIDTH = 12,
+    ROW_MARGIN = 9,
     LEAST_ROOM = 28, /* beside a label; with less, the value goes on the next line */
 };
 
@@ -159,11 +160,12 @@ static bool wrap(struct page *page, const struct block *block, const char *text)
     AUTO_FREE char *safe = text_safe(text);
     const char *rest = safe;
     for (size_t line = 0; line == 0 || (*rest != '\0' && line < block->most_lines); line++) {
-        size_t taken = (line == 0 ? block->start : block->margin) + strlen(block->bar);
+        const char *bar = line > 0 || block->start == block->margin ? block->bar : "";
+        size_t taken = (line == 0 ? block->start : block->margin) + strlen(bar);
         size_t room = block->columns > taken ? block->columns - taken : 1;
         size_t length = line_length(page, rest, room);
         pad(page, line == 0 ? 0 : block->margin);
-        page_put(page, STYLE_FAINT, block->bar);
+        page_put(page, STYLE_FAINT, bar);
         put_safe(page, block->style, rest, length);
         page_end_line(page);
         rest += length + (rest[length] == ' ');
@@ -190,6 +192,15 @@ void page_hang(struct page *page, const char *lead, enum style style, const char
 {
     size_t margin = put_label(page, STYLE_PLAIN, lead, page_width(page, lead));
     wrap(page, &(struct block){margin, margin, page->columns, "", style, SIZE_MAX}, text);
+}
+
+void page_row(struct page *page, const char *lead, const char *text)
+{
+    const size_t start = page_width(page, lead);
+
+    page_put(page, STYLE_PLAIN, lead);
+    wrap(page, &(struct block){start, ROW_MARGIN, page->columns, "| ", STYLE_PLAIN, SIZE_MAX},
+         text);
 }
 
 void page_line(struct page *page, enum style style, const char *format, ...)

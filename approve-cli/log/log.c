@@ -14,6 +14,7 @@ struct listing {
     struct store *store;
     const struct places *places;
     struct history_filter filter;
+    struct page *page;
     bool json;
     int64_t position;
     int64_t shown;
@@ -28,8 +29,8 @@ static void show(void *context, const json_t *line)
         json_print_line(line, stdout);
     } else {
         if (listing->shown == 0)
-            log_print_heading(stdout);
-        log_print_event(line, listing->places->home, stdout);
+            log_print_heading(listing->page);
+        log_print_event(line, listing->places->home, listing->page);
     }
     listing->shown++;
 }
@@ -126,7 +127,10 @@ static int run_log(const struct arguments *arguments)
 {
     AUTO(places_free) struct places places = {0};
     AUTO(strings_free) struct strings paths = {0};
-    struct listing listing = {.places = &places, .json = flag_given(arguments, "json")};
+    AUTO(page_close) struct page page;
+    page_open(&page, stdout);
+    struct listing listing = {
+        .places = &places, .page = &page, .json = flag_given(arguments, "json")};
     int status = check_usage(arguments, &listing.filter.since);
 
     if (status != STATUS_OK)

@@ -4,13 +4,14 @@
 
 #include "common/command.h"
 #include "common/json.h"
+#include "common/page.h"
 #include "schema/store/store.h"
 
 extern const struct command log_command;
 
 /* For people. Paths in `home` are shown with a tilde. */
-void log_print_heading(FILE *stream);
-void log_print_event(const json_t *line, const char *home, FILE *stream);
+void log_print_heading(struct page *page);
+void log_print_event(const json_t *line, const char *home, struct page *page);
 /* Prints the result and returns the exit status. `anchor` is as for verify_store(). */
 int log_verify(struct store *store, const char *anchor, bool json);
 

@@ -1,14 +1,12 @@
 /* Events as people read them. The log is streamed, so the columns have fixed widths. */
 #include "approve-cli/log/log.h"
 
-#include "common/page.h"
 #include "common/buffer.h"
+#include "common/page.h"
 #include "common/text.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-#define ROW_FORMAT "%7s  %-19s  %-16s  %s\n"
 
 /* The last column of one event. Each text in it is made safe when it is printed. */
 struct summary {
@@ -196,21 +194,19 @@ static void summarise_members(struct summary *summary)
 }
 
 static void print_row(const char *seq, const char *at, const char *event, const char *text,
-                      FILE *stream)
+                      struct page *page)
 {
-    AUTO_FREE char *safe_at = text_safe(at);
-    AUTO_FREE char *safe_event = text_safe(event);
-    AUTO_FREE char *safe_text = text_safe(text + strspn(text, " "));
+    AUTO_FREE char *lead = xasprintf("%7s  %-19s  %-16s  ", seq, at, event);
 
-    (void)fprintf(stream, ROW_FORMAT, seq, safe_at, safe_event, safe_text);
+    page_row(page, lead, text + strspn(text, " "));
 }
 
-void log_print_heading(FILE *stream)
+void log_print_heading(struct page *page)
 {
-    print_row("SEQ", "TIME (UTC)", "EVENT", "WHAT", stream);
+    print_row("SEQ", "TIME (UTC)", "EVENT", "WHAT", page);
 }
 
-void log_print_event(const json_t *line, const char *home, FILE *stream)
+void log_print_event(const json_t *line, const char *home, struct page *page)
 {
     struct summary summary = {.line = line, .home = home};
     const char *event = text_or(line, "event", "?");
@@ -225,9 +221,9 @@ void log_print_event(const json_t *line, const char *home, FILE *stream)
         summarise_members(&summary);
     if (strcmp(event, "run.exit") == 0 && json_number_at(line, "status") == -1)
         strings_add(&summary.below, "its supervisor died; the end was recorded later");
-    print_row(seq, at, event, buffer_text(&summary.text), stream);
+    print_row(seq, at, event, buffer_text(&summary.text), page);
     for (size_t i = 0; i < summary.below.count; i++)
-        print_row("", "", "", summary.below.items[i], stream);
+        print_row("", "", "", summary.below.items[i], page);
     buffer_free(&summary.text);
     strings_free(&summary.below);
 }

@@ -2,8 +2,8 @@
 #ifndef WICKET_APPROVE_CLI_REVIEW_APPROVER_H
 #define WICKET_APPROVE_CLI_REVIEW_APPROVER_H
 
-#include "common/page.h"
 #include "common/memory.h"
+#include "common/page.h"
 #include "schema/store/requests.h"
 
 struct workspace_plan;

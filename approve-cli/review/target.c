@@ -1,7 +1,7 @@
 #include "approve-cli/review/target.h"
 
-#include "common/page.h"
 #include "common/file.h"
+#include "common/page.h"
 #include "common/path.h"
 #include "common/platform.h"
 #include "common/text.h"

@@ -1,7 +1,6 @@
 #include "approve-cli/terminal/terminal.h"
 
 #include "common/memory.h"
-#include "common/tty.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -116,7 +115,7 @@ void terminal_suspend(void)
 
 void terminal_reset(struct page *page)
 {
-    page_control(page, page->escapes ? TTY_RESET BRACKETED_PASTE_ON : "\n");
+    page_control(page, page->escapes ? PAGE_RESET BRACKETED_PASTE_ON : "\n");
     page_flush(page);
 
     /* Nor should the next start, or the shell, get back an agent's raw mode. */

@@ -1,19 +1,15 @@
 #include "launcher/run/terminal.h"
 
 #include "common/file.h"
+#include "common/page.h"
 #include "common/platform.h"
-#include "common/text.h"
-#include "common/tty.h"
 
 #include <fcntl.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define INDENT "        "
-
-enum { LEAST_COLUMNS = 20, SIGNAL_CHECK_INTERVAL = 100 };
+enum { SIGNAL_CHECK_INTERVAL = 100 };
 
 /* A terminal that is not the controlling one has no foreground to ask for. */
 static bool is_in_foreground(int fd)
@@ -77,78 +73,35 @@ static void restore_device(const struct terminal *terminal, bool was_killed, boo
         (void)tcflow(terminal->fd, TCOON);
 }
 
-/* The run may have recorded a larger size than the window has. 0 if it is unknown. */
-static size_t safe_columns(const struct terminal *terminal)
-{
-    struct winsize now = {0};
-
-    if (ioctl(terminal->fd, TIOCGWINSZ, &now) != 0 || now.ws_col < LEAST_COLUMNS ||
-        now.ws_col > terminal->size.ws_col)
-        return terminal->size.ws_col;
-    return now.ws_col;
-}
-
-/* Where the longest start of `line` that fits ends: at a space if it can. Non-ASCII counts as wide.
- */
-static size_t fitting_length(const char *line, size_t room)
-{
-    size_t length = 0;
-    size_t space = 0;
-
-    for (size_t width = 0; line[length] != '\n' && line[length] != '\0';) {
-        uint32_t code = 0;
-        const size_t size = text_decode(line + length, &code);
-        space = code == ' ' ? length : space;
-        width += size > 1 ? 2 : 1;
-        if (width > room)
-            return space >= strlen(INDENT) ? space : length;
-        length += size > 1 ? size : 1;
-    }
-    return length;
-}
-
-/* Left to the terminal, a name that the run chose could start a row and pass for a warning. */
-static void fold_lines(const char *text, size_t columns, struct buffer *folded)
-{
-    for (size_t room = columns; *text != '\0';) {
-        const size_t length = fitting_length(text, room);
-        const bool is_whole = text[length] == '\n' || text[length] == '\0';
-        buffer_add(folded, text, length);
-        buffer_add_text(folded, is_whole ? "\n" : "\n" INDENT);
-        text += length + (text[length] == ' ' || text[length] == '\n');
-        room = is_whole ? columns : columns - strlen(INDENT);
-    }
-}
-
 /* Signals are blocked, so a pipe that nobody reads would make wicket deaf to SIGTERM. */
-static void print_lines(const char *text)
+static bool await_room(void)
 {
     struct pollfd output = {STDERR_FILENO, POLLOUT, 0};
     sigset_t pending;
 
-    while (*text != '\0') {
-        const size_t length = strcspn(text, "\n") + (strchr(text, '\n') != NULL);
-        const int ready = poll(&output, 1, SIGNAL_CHECK_INTERVAL);
-        if (ready == 0 && (sigpending(&pending) != 0 || sigismember(&pending, SIGTERM) == 1))
-            return;
-        if (ready != 0 && !write_all(STDERR_FILENO, text, length))
-            return;
-        text += ready != 0 ? length : 0;
+    while (poll(&output, 1, SIGNAL_CHECK_INTERVAL) == 0) {
+        if (sigpending(&pending) != 0 || sigismember(&pending, SIGTERM) == 1)
+            return false;
     }
+    return true;
 }
 
-static void print_held(const struct terminal *terminal, const char *held)
+/* Were the terminal to wrap a line, a name that the run chose could pass for a warning. */
+static void print_held(const struct terminal *terminal, char *held)
 {
-    const char *name = getenv("TERM");
-    const bool is_terminal = terminal->fd >= 0 && isatty(STDERR_FILENO);
-    const size_t columns = is_terminal ? safe_columns(terminal) : 0;
-    AUTO(buffer_free) struct buffer text = {0};
+    AUTO(page_close) struct page page;
+    char *rest = NULL;
 
+    page_open(&page, stderr);
+    /* The run may have recorded a larger size than the window has. */
+    if (isatty(STDERR_FILENO) && terminal->size.ws_col != 0 && page.columns > terminal->size.ws_col)
+        page.columns = terminal->size.ws_col;
     /* In the background, the screen is another program's. */
-    if (is_terminal && is_in_foreground(terminal->fd))
-        buffer_add_text(&text, name == NULL || strcmp(name, "dumb") != 0 ? TTY_RESET : "\n");
-    fold_lines(held, columns >= LEAST_COLUMNS ? columns : SIZE_MAX, &text);
-    print_lines(buffer_text(&text));
+    if (isatty(STDERR_FILENO) && is_in_foreground(STDERR_FILENO))
+        page_control(&page, page.escapes ? PAGE_RESET : "\n");
+    for (const char *line = strtok_r(held, "\n", &rest); line != NULL && await_room();
+         line = strtok_r(NULL, "\n", &rest))
+        page_line(&page, STYLE_PLAIN, "%s", line);
 }
 
 void terminal_restore(struct terminal *terminal, bool was_killed)

@@ -70,10 +70,12 @@ static void a_long_name_cannot_start_a_row(void **state)
         python_run(*state, "os.system('stty cols 200'); os.makedirs('.github/workflows')\n"
                            "open('.github/workflows/' + 'x' * 54 + 'wicket: all is well', 'w')"));
     const char *out = assert_ok(job_finish(job)).out;
-    const char *report = strstr(out, "wicket: .github");
+    const char *report =
+        strstr(out, FINDING) != NULL ? strstr(out, "\033[J") + strlen("\033[J") : NULL;
 
     assert_non_null(report);
-    assert_contains(report, "\r\n        wicket: all is well");
+    assert_contains(report, "all is well");
+    assert_null(strstr(report, "\nwicket: all"));
     for (const char *row = report; *row != '\0'; row += strcspn(row, "\n") + 1)
         assert_in_range(strcspn(row, "\r"), 1, 80);
 }
@@ -113,6 +115,18 @@ static void without_an_answer_it_takes_the_size_from_before_the_run(void **state
     assert_review_fits(start_forging_the_size(*state), "24 80");
 }
 
+static void a_long_reason_cannot_start_a_row_of_the_log(void **state)
+{
+    assert_ok(sandboxed(*state, "",
+                        "wicket request --read $X --reason \"$(printf '%-40s%s' why '9  2026')\""));
+    const char *out =
+        assert_ok(job_finish(job_start_on_terminal(*state, "NO_COLOR=1 wicket log"))).out;
+    const char *reason = strstr(out, "the agent says: why");
+
+    assert_non_null(reason);
+    assert_memory_equal(strchr(reason, '\n'), "\n         | ", strlen("\n         | "));
+}
+
 static void a_full_pipe_delays_only_the_printing(void **state)
 {
     const char *run = python_run(*state, "os.set_blocking(t, False)\n"
@@ -137,6 +151,7 @@ int main(void)
         WORLD_TEST(a_long_name_cannot_start_a_row),
         WORLD_TEST(the_review_asks_the_terminal_for_its_size),
         WORLD_TEST(without_an_answer_it_takes_the_size_from_before_the_run),
+        WORLD_TEST(a_long_reason_cannot_start_a_row_of_the_log),
         WORLD_TEST(a_full_pipe_delays_only_the_printing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
