@@ -112,7 +112,7 @@ static bool delegate(const char *id, const struct run_directory *directory, int6
         subprocess_read(&child, deadline - clock_steady(), REPORT_LIMIT, report))
         return true;
     child.pid = 0;
-    return FAIL_ERRNO(err, "clearing up after it has not finished");
+    return FAIL(err, "clearing up after it has not finished");
 }
 
 /* `run` is NULL for one that the store does not have as open. Only a start's own can fail. */

@@ -7,6 +7,7 @@
 #include "launcher/inspect/inspect.h"
 #include "schema/store/events.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -59,6 +60,17 @@ static void disarm_commondir(const struct rule *rule, int64_t started, struct fi
                  moved ? aside : "");
 }
 
+/* NULL if it is the directory that the run had. */
+static const char *why_unreachable(const struct run *run)
+{
+    AUTO_CLOSE int fd = open_directory_nofollow(AT_FDCWD, run->workspace);
+    AUTO_FREE char *identity = fd >= 0 ? directory_identity(fd) : NULL;
+
+    if (identity == NULL)
+        return strerror(errno);
+    return strcmp(identity, run->identity) == 0 ? NULL : "another directory has taken its place";
+}
+
 static void find_changes(const struct run_state *state, struct findings *findings)
 {
     const struct plan *plan = state->launch.plan;
@@ -79,18 +91,22 @@ static void find_changes(const struct run_state *state, struct findings *finding
 void report_changes(const struct run_state *state)
 {
     const struct run *run = &state->run;
+    const char *problem =
+        state->has_baseline ? why_unreachable(run) : "the run left no record of how it was before";
     AUTO(findings_free) struct findings findings = {0};
     json_auto_t *details = json_array();
     struct error err = {0};
 
+    if (problem != NULL)
+        findings_add(&findings, run->workspace, "was not checked for changes: %s", problem);
     if (state->has_baseline)
         find_changes(state, &findings);
-    else
-        findings_add(&findings, run->workspace,
-                     "was not checked for changes: the run left no record of how it was before");
     for (size_t i = 0; i < findings.count; i++) {
         const struct finding *finding = &findings.items[i];
         const char *relative = path_beneath(finding->path, run->workspace);
+        /* In a workspace that is gone, everything would count as changed. */
+        if (problem != NULL && relative != NULL && relative[0] != '\0')
+            continue;
         json_t *detail = json_object();
         warning("%s %s", relative != NULL && relative[0] != '\0' ? relative : finding->path,
                 finding->what);

@@ -75,6 +75,15 @@ static void a_new_gitlink_is_reported_without_the_old_index(void **state)
     assert_says(shell(*state, "wicket run -- true"), "sub is a new repository in git's index");
 }
 
+static void a_workspace_that_is_gone_gets_one_line_and_its_slot_is_checked(void **state)
+{
+    world_write(*state, "AGENTS.md", "rules");
+    kill_a_run(*state, "--write $X", "touch $X/CLAUDE.md");
+    struct outcome next = assert_ok(shell(*state, "cd / && mv $W $W.moved && wicket pending"));
+    assert_says(next, "project was not checked for changes: No such file");
+    assert_never_says(assert_says(next, "outside/CLAUDE.md was created"), "AGENTS.md");
+}
+
 static void what_a_traced_run_was_refused_is_queued(void **state)
 {
     world_write(*state, "../notes/file", "x");
@@ -171,6 +180,7 @@ int main(void)
         WORLD_TEST(any_next_command_makes_up_the_report_once),
         WORLD_TEST(a_killed_run_that_changed_nothing_is_cleared_up_in_silence),
         WORLD_TEST(a_new_gitlink_is_reported_without_the_old_index),
+        WORLD_TEST(a_workspace_that_is_gone_gets_one_line_and_its_slot_is_checked),
         WORLD_TEST(what_a_traced_run_was_refused_is_queued),
         WORLD_TEST(a_recovery_that_hangs_holds_up_no_other_workspace),
         WORLD_TEST(the_login_is_carried_over_and_taken_away),
