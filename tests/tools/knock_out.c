@@ -4,6 +4,7 @@
  */
 #include "common/linux/landlock.h"
 #include "common/platform.h"
+#include "launcher/network/listeners.h"
 #include "launcher/run/report.h"
 #include "launcher/sandbox/execute.h"
 #include "launcher/sandbox/namespaces/covers.h"
@@ -12,6 +13,7 @@
 #include "launcher/sandbox/process/privileges.h"
 #include "launcher/sandbox/seccomp/filter.h"
 
+#include <netinet/in.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -27,6 +29,7 @@ WRAPPED(covers_pin);
 WRAPPED(filter_load);
 WRAPPED(ioctl);
 WRAPPED(landlock_enforce);
+WRAPPED(listeners_spare_port);
 WRAPPED(mount_bind);
 WRAPPED(privileges_drop);
 WRAPPED(remount_update);
@@ -87,6 +90,19 @@ int __wrap_ioctl(int fd, unsigned long request, ...)
 bool __wrap_landlock_enforce(const struct landlock *ruleset, struct error *err)
 {
     return is_out("landlock") || __real_landlock_enforce(ruleset, err);
+}
+
+/* On the host's loopback, the usual port may be that of a test that runs beside this one. */
+uint16_t __wrap_listeners_spare_port(const struct plan *plan)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    AUTO_CLOSE int fd = is_out("network") ? socket(AF_INET, SOCK_STREAM, 0) : -1;
+
+    if (fd < 0 || bind(fd, (struct sockaddr *)&address, size) != 0 ||
+        getsockname(fd, (struct sockaddr *)&address, &size) != 0)
+        return __real_listeners_spare_port(plan);
+    return ntohs(address.sin_port);
 }
 
 bool __wrap_mount_bind(int source, int target, unsigned attributes)
