@@ -31,9 +31,12 @@ static void describe_places(const struct setup *setup, struct start_places *plac
         strings_add(workspace->dot_git == DOT_GIT_PLANTED ? &places->tops : &places->not_tops,
                     workspace->path);
     /* The repository of a write slot stays the user's, though the run commits to it. */
-    for (size_t i = 1; i < plan->root_count; i++)
-        if (dot_git_classify(workspace->provenance, plan->roots[i].path) == DOT_GIT_USERS)
-            strings_add(&places->tops, plan->roots[i].path);
+    for (size_t i = 1; i < plan->root_count; i++) {
+        const enum dot_git found = dot_git_classify(workspace->provenance, plan->roots[i].path);
+        if (found != DOT_GIT_REMOVED)
+            strings_add(found == DOT_GIT_USERS ? &places->tops : &places->not_tops,
+                        plan->roots[i].path);
+    }
 }
 
 void record_describe(const struct setup *setup, struct run *run)

@@ -306,9 +306,29 @@ static void an_outside_git_directory_is_announced_and_logged(void **state)
     assert_never_says(assert_ok(shell(*state, "wicket run -- true")), "git directory");
 }
 
+/* wicket's placeholders change that directory's ctime after the run's end. */
+static void an_old_directory_renamed_to_git_in_a_slot_stays_the_runs(void **state)
+{
+    outside(*state, "mkdir -p $X/old $X/plain");
+    assert_ok(sandboxed(*state, "--write $X", "cd $X; mv old .git; git init -q"));
+    assert_ok(sandboxed(*state, "--write $X", "true"));
+    assert_says(assert_workspace(*state, "X/plain", "X/plain"), "outside/.git");
+}
+
+static void a_slot_that_was_a_top_once_does_not_vouch_for_a_new_git(void **state)
+{
+    outside(*state, "mkdir $X/plain; git init -q $X");
+    assert_quiet_workspace(*state, "X/plain", "X");
+    outside(*state, "rm -rf $X/.git");
+    assert_ok(sandboxed(*state, "--write $X", "git init -q $X"));
+    assert_says(assert_workspace(*state, "X/plain", "X/plain"), "outside/.git");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        WORLD_TEST(an_old_directory_renamed_to_git_in_a_slot_stays_the_runs),
+        WORLD_TEST(a_slot_that_was_a_top_once_does_not_vouch_for_a_new_git),
         WORLD_TEST(a_planted_git_moves_no_workspace_until_it_is_accepted),
         WORLD_TEST(a_service_accepts_nothing),
         WORLD_TEST(a_planted_git_changes_no_grants),
