@@ -127,17 +127,6 @@ int make_directories_nofollow(int directory, const char *path, mode_t mode)
     return open_directory_nofollow(parent, name);
 }
 
-char *path_real_or_future(const char *path)
-{
-    char *real = realpath(path, NULL);
-
-    if (real != NULL || strcmp(path, "/") == 0)
-        return real != NULL ? real : xstrdup(path);
-    AUTO_FREE char *parent = path_parent(path);
-    AUTO_FREE char *real_parent = path_real_or_future(parent);
-    return path_join(real_parent, path_name(path));
-}
-
 bool list_directory(int directory, size_t limit, struct strings *names)
 {
     AUTO_CLOSE int fd = openat(directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -30,8 +30,6 @@ MUST_CHECK bool replace_file_at(int directory, const char *name, const void *byt
 MUST_CHECK bool make_directories(const char *path, mode_t mode);
 /* mkdir -p beneath `directory` through no link. Returns the last one, opened for search, or -1. */
 int make_directories_nofollow(int directory, const char *path, mode_t mode);
-/* The real path that a clean `path` has, or will have once its missing end is made. */
-char *path_real_or_future(const char *path);
 /* Up to `limit` names in a directory, without "." and "..", in no order. */
 MUST_CHECK bool list_directory(int directory, size_t limit, struct strings *names);
 /* rm -rf that follows no link. A missing `name` is a success. */

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libproc.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>

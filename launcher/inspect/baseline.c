@@ -4,16 +4,16 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/platform.h"
+#include "common/text.h"
 #include "profiles/git/repository.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Beyond these, a file is judged by its change time. */
 #define CONTENT_BYTES ((int64_t)1 << 20)
-#define NOTED_ENTRIES 256
+#define CONTENT_FILES 256
 /* Files are stamped from a clock that lags by up to one tick, in milliseconds. */
 #define TICK 10
 
@@ -21,9 +21,23 @@ static void add_directory(struct git_directories *directories, const char *path,
                           const char *common_dir)
 {
     AUTO_FREE char *index = path_join(path, "index");
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO(strings_free) struct strings names = {0};
+    struct buffer shared = {0};
 
-    *APPEND(directories->items, directories->count) =
-        (struct git_directory){xstrdup(path), xstrdup(common_dir), file_state_take(index), -1};
+    /* A directory that cannot be listed in full never looks the same twice. */
+    if (fd < 0 || !list_directory(fd, SNAPSHOT_ENTRY_LIMIT, &names) ||
+        names.count == SNAPSHOT_ENTRY_LIMIT)
+        fields_add_number(&shared, clock_now());
+    for (size_t i = 0; i < names.count; i++) {
+        if (!text_starts_with(names.items[i], "sharedindex."))
+            continue;
+        AUTO_FREE char *name = path_join(path, names.items[i]);
+        AUTO(file_state_free) struct file_state file = file_state_take(name);
+        file_state_save(&file, &shared);
+    }
+    *APPEND(directories->items, directories->count) = (struct git_directory){
+        xstrdup(path), xstrdup(common_dir), file_state_take(index), shared, -1};
 }
 
 bool git_directories_list(const char *common_dir, struct git_directories *directories,
@@ -54,6 +68,7 @@ void git_directories_free(struct git_directories *directories)
         free(directories->items[i].path);
         free(directories->items[i].common_dir);
         file_state_free(&directories->items[i].index);
+        buffer_free(&directories->items[i].shared_indexes);
         close_indirect(&directories->items[i].old_index);
     }
     free(directories->items);
@@ -103,28 +118,22 @@ static bool take_root(const struct plan *plan, size_t index, struct baseline *ba
         AUTO(file_state_free) struct file_state todo = file_state_take(path);
         is_certain &= summarize(baseline, &directory->index);
         is_certain &= summarize(baseline, &todo);
+        fields_add(&baseline->summary, directory->shared_indexes.data,
+                   directory->shared_indexes.length);
     }
     return is_certain;
 }
 
-static bool take_watch(const char *path, enum snapshot_kind kind, struct baseline *baseline)
+static bool take_watch(const struct plan *plan, const char *path, enum snapshot_kind kind,
+                       struct baseline *baseline)
 {
     struct watched_path *watch = APPEND(baseline->watches, baseline->watch_count);
 
-    *watch = (struct watched_path){xstrdup(path), kind, snapshot_take(path, kind, NOTED_ENTRIES)};
+    *watch = (struct watched_path){xstrdup(path), kind, snapshot_take(plan, path, kind)};
     bool is_certain = !watch->before.overflowed;
     for (size_t i = 0; i < watch->before.count; i++)
         is_certain &= summarize(baseline, &watch->before.files[i]);
     return is_certain;
-}
-
-static bool is_writable(const struct plan *plan, const char *directory)
-{
-    AUTO_CLOSE int fd = open_directory_nofollow(AT_FDCWD, directory);
-    AUTO_FREE char *real = fd < 0 && errno == ELOOP ? path_real_or_future(directory) : NULL;
-
-    return plan_decide(plan, directory).access == ACCESS_WRITE ||
-           (real != NULL && plan_decide(plan, real).access == ACCESS_WRITE);
 }
 
 static void take_stat_data(const struct plan *plan, const struct strings *search,
@@ -137,12 +146,13 @@ static void take_stat_data(const struct plan *plan, const struct strings *search
     for (size_t i = 0; i < plan->rule_count; i++) {
         const struct rule *rule = &plan->rules[i];
         if (rule->kind == RULE_WATCH)
-            is_certain &= take_watch(
-                rule->path, rule->type == PATH_LINK ? SNAPSHOT_LINK : SNAPSHOT_TREE, baseline);
+            is_certain &=
+                take_watch(plan, rule->path,
+                           rule->type == PATH_LINK ? SNAPSHOT_LINK : SNAPSHOT_TREE, baseline);
     }
     for (size_t i = 0; i < search->count; i++) {
-        if (is_writable(plan, search->items[i]))
-            is_certain &= take_watch(search->items[i], SNAPSHOT_PROGRAMS, baseline);
+        if (leads_to_writable(plan, search->items[i]))
+            is_certain &= take_watch(plan, search->items[i], SNAPSHOT_PROGRAMS, baseline);
     }
     if (!is_certain)
         buffer_free(&baseline->summary);
@@ -150,7 +160,7 @@ static void take_stat_data(const struct plan *plan, const struct strings *search
 
 static void keep_contents(struct snapshot *snapshot, int64_t *bytes_left)
 {
-    for (size_t i = 0; i < snapshot->count && !snapshot->overflowed; i++) {
+    for (size_t i = 0; i < snapshot->count && i < CONTENT_FILES; i++) {
         struct file_state *file = &snapshot->files[i];
         file->has_content = file->size <= *bytes_left && file_state_read(file, &file->content);
         *bytes_left -= (int64_t)file->content.length;
@@ -220,9 +230,11 @@ void baseline_save(const struct baseline *baseline, struct buffer *out)
         fields_add_number(out, root->was_bare);
         fields_add_number(out, (int64_t)root->directories.count);
         for (size_t j = 0; j < root->directories.count; j++) {
-            fields_add_text(out, root->directories.items[j].path);
-            fields_add_text(out, root->directories.items[j].common_dir);
-            file_state_save(&root->directories.items[j].index, out);
+            const struct git_directory *item = &root->directories.items[j];
+            fields_add_text(out, item->path);
+            fields_add_text(out, item->common_dir);
+            file_state_save(&item->index, out);
+            fields_add(out, item->shared_indexes.data, item->shared_indexes.length);
         }
     }
 }
@@ -250,6 +262,7 @@ bool baseline_load(struct fields *in, struct baseline *baseline)
             item->common_dir = fields_take_text(in);
             item->old_index = -1;
             file_state_load(in, &item->index);
+            fields_take_buffer(in, &item->shared_indexes);
         }
     }
     return !in->bad;

@@ -1,6 +1,6 @@
 /*
  * What the end of a run is compared with. The supervisor takes it, from names, stat data and
- * bytes that it only copies. Its cost does not grow with the workspace.
+ * bytes that it only copies. Its cost grows only with what is watched.
  */
 #ifndef WICKET_LAUNCHER_INSPECT_BASELINE_H
 #define WICKET_LAUNCHER_INSPECT_BASELINE_H
@@ -21,6 +21,7 @@ struct git_directory {
     char *path;
     char *common_dir; /* differs for a linked worktree */
     struct file_state index;
+    struct buffer shared_indexes; /* the stat data of what a split index may refer to */
     int old_index; /* git replaces an index by renaming, so this keeps the old one; or -1 */
 };
 

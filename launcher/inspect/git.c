@@ -112,7 +112,8 @@ static void check_new_worktree(const struct plan *plan, const struct plan_root *
 static bool index_is_unchanged(const struct git_directory *before,
                                const struct git_directory *after, int64_t started)
 {
-    return file_state_equal(&before->index, &after->index) && before->index.changed < started;
+    return file_state_equal(&before->index, &after->index) && before->index.changed < started &&
+           buffer_equal(&before->shared_indexes, &after->shared_indexes);
 }
 
 static void check_directories(const struct plan *plan, const struct plan_root *root,

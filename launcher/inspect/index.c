@@ -122,13 +122,15 @@ static size_t hash_size_of(const struct plan *plan, const char *common_dir)
     return format && strcmp(format, "sha256") == 0 ? GIT_SHA256_SIZE : GIT_SHA1_SIZE;
 }
 
-/* False if the old index is not known: it was not kept, or was written in place, as git never does.
- */
-static bool select_before(const struct git_directory *before, size_t hash_size,
-                          struct selection *selection)
+/* False if the old index was not kept, or it or its shared part may have been written in place. */
+static bool select_before(const struct git_directory *before, const struct git_directory *after,
+                          size_t hash_size, struct selection *selection)
 {
     struct stat now;
 
+    if (before->shared_indexes.length > 0 &&
+        !buffer_equal(&before->shared_indexes, &after->shared_indexes))
+        return false;
     return before->index.mode == 0 ||
            (fstat(before->old_index, &now) == 0 && now.st_size == before->index.size &&
             stat_modified(&now) == before->index.modified &&
@@ -156,8 +158,9 @@ static void check_gitlink(const struct comparison *comparison, const struct git_
     if (comparison->knows_before ? find_entry(&comparison->before, entry) == NULL
                                  : !has_git_rule(comparison->plan, path, false)) {
         findings_add(findings, path,
-                     "is a new repository in git's index: even `git status` obeys its config, so "
-                     "check that before you run git here");
+                     "%s a new repository in git's index: even `git status` obeys its config, so "
+                     "check that before you run git here",
+                     comparison->knows_before ? "is" : "may be");
         return;
     }
     AUTO_FREE char *git_dir =
@@ -235,7 +238,7 @@ void index_compare(const struct plan *plan, const char *work_tree,
     struct comparison comparison = {plan, work_tree, {.fixed = &fixed}, {.fixed = &fixed}, false};
 
     find_fixed_paths(plan, work_tree, &fixed);
-    comparison.knows_before = select_before(before, hash_size, &comparison.before);
+    comparison.knows_before = select_before(before, directory, hash_size, &comparison.before);
     AUTO_FREE char *real = realpath(path, NULL);
     if (real == NULL ? errno == ENOENT
                      : select_from(open_nofollow(AT_FDCWD, real, O_RDONLY | O_NONBLOCK | O_NOCTTY),

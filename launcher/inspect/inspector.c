@@ -38,7 +38,7 @@ static bool find_changes(struct fields *in, struct buffer *answer, struct error 
     if (!plan_load(in, &plan) || !baseline_load(in, &baseline) || !receive_descriptors(&baseline))
         return FAIL(err, "its request is incomplete");
     for (size_t i = 0; i < plan.rule_count; i++) {
-        if (plan.rules[i].kind == RULE_WRITE)
+        if (plan.rules[i].kind == RULE_WRITE || plan.rules[i].kind == RULE_WATCH)
             strings_add(&readable, plan.rules[i].path);
     }
     for (size_t i = 0; i < plan.root_count; i++) {
@@ -49,7 +49,7 @@ static bool find_changes(struct fields *in, struct buffer *answer, struct error 
     if (!confine_process(&readable, err))
         return false;
     repositories_compare(&plan, &baseline, &findings);
-    watches_compare(&baseline, &findings);
+    watches_compare(&plan, &baseline, &findings);
     findings_limit(&findings, plan.workspace);
     for (size_t i = 0; i < findings.count; i++) {
         fields_add_text(answer, findings.items[i].path);

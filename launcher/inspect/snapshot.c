@@ -3,7 +3,9 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/platform.h"
+#include "common/text.h"
 #include "profiles/git/config.h"
+#include "profiles/plan/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,6 +26,8 @@ static struct file_state describe(const char *path, struct stat status, bool fol
             return file;
     }
     file.mode = status.st_mode & (S_IFMT | S_IXUSR);
+    if (file.link != NULL && S_ISDIR(status.st_mode))
+        return file;
     file.inode = (int64_t)status.st_ino;
     file.size = status.st_size;
     file.modified = stat_modified(&status);
@@ -39,12 +43,12 @@ struct file_state file_state_take(const char *path)
 }
 
 /* Adds the paths in `directory` to `queue`, or one more than there is room for. */
-static bool queue_entries(const char *directory, size_t limit, struct strings *queue)
+static bool queue_entries(const char *directory, struct strings *queue)
 {
     AUTO_CLOSE int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     AUTO(strings_free) struct strings names = {0};
 
-    if (fd < 0 || !list_directory(fd, limit + 2 - queue->count, &names))
+    if (fd < 0 || !list_directory(fd, SNAPSHOT_ENTRY_LIMIT + 2 - queue->count, &names))
         return false;
     for (size_t i = 0; i < names.count; i++)
         strings_adopt(queue, path_join(directory, names.items[i]));
@@ -61,11 +65,33 @@ static int compare_files(const void *left, const void *right)
     return compare_path(((const struct file_state *)left)->path, right);
 }
 
+bool leads_to_writable(const struct plan *plan, const char *path)
+{
+    AUTO_CLOSE int fd = open_directory_nofollow(AT_FDCWD, path);
+    AUTO_FREE char *real = fd < 0 && errno != ENOENT ? follow_links(path) : xstrdup(path);
+
+    return plan_decide(plan, path).access == ACCESS_WRITE ||
+           plan_decide(plan, real).access == ACCESS_WRITE;
+}
+
+/* Each directory is entered through a link only once, so a loop ends. */
+static bool should_enter(const struct plan *plan, const char *link, struct strings *entered)
+{
+    AUTO_FREE char *real = realpath(link, NULL);
+
+    if (real == NULL || plan_decide(plan, real).access != ACCESS_WRITE ||
+        strings_contain(entered, real))
+        return false;
+    strings_add(entered, real);
+    return true;
+}
+
 /* Links in the parents are followed, as they will be by whatever reads the path afterwards. */
-struct snapshot snapshot_take(const char *path, enum snapshot_kind kind, size_t limit)
+struct snapshot snapshot_take(const struct plan *plan, const char *path, enum snapshot_kind kind)
 {
     struct snapshot snapshot = {0};
     AUTO(strings_free) struct strings queue = {0};
+    AUTO(strings_free) struct strings entered = {0};
 
     strings_add(&queue, path);
     for (size_t i = 0; i < queue.count && !snapshot.overflowed; i++) {
@@ -75,9 +101,11 @@ struct snapshot snapshot_take(const char *path, enum snapshot_kind kind, size_t 
         if (lstat(next, &status) != 0 && (errno == ENOENT || errno == ENOTDIR))
             continue;
         const bool descend = kind == SNAPSHOT_PROGRAMS ? i == 0 : S_ISDIR(status.st_mode);
-        if (!descend || !queue_entries(next, limit, &queue))
+        if (kind == SNAPSHOT_TREE && S_ISLNK(status.st_mode) && should_enter(plan, next, &entered))
+            (void)queue_entries(next, &queue);
+        if (!descend || !queue_entries(next, &queue))
             *APPEND(snapshot.files, snapshot.count) = describe(next, status, kind != SNAPSHOT_LINK);
-        snapshot.overflowed = queue.count - 1 > limit;
+        snapshot.overflowed = queue.count - 1 > SNAPSHOT_ENTRY_LIMIT;
     }
     if (snapshot.count > 1)
         qsort(snapshot.files, snapshot.count, sizeof *snapshot.files, compare_files);
@@ -104,12 +132,15 @@ bool file_state_read(const struct file_state *file, struct buffer *content)
            git_read_file(file->path, SNAPSHOT_FILE_BYTES, content, NULL);
 }
 
+bool have_same_link(const struct file_state *left, const struct file_state *right)
+{
+    return left->link == NULL ? right->link == NULL : text_equal(left->link, right->link);
+}
+
 bool file_state_equal(const struct file_state *left, const struct file_state *right)
 {
     return left->mode == right->mode && left->inode == right->inode && left->size == right->size &&
-           left->changed == right->changed &&
-           strcmp(left->link != NULL ? left->link : "", right->link != NULL ? right->link : "") ==
-               0;
+           left->changed == right->changed && have_same_link(left, right);
 }
 
 void file_state_save(const struct file_state *file, struct buffer *out)

@@ -6,9 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A directory with more entries than this is reported as unchecked. */
-#define CHECKED_ENTRIES 20000
-
 static bool is_same(const struct file_state *before, const struct file_state *after)
 {
     AUTO(buffer_free) struct buffer content = {0};
@@ -16,8 +13,7 @@ static bool is_same(const struct file_state *before, const struct file_state *af
     if (!before->has_content || !file_state_read(after, &content))
         return file_state_equal(before, after);
     return before->mode == after->mode && buffer_equal(&content, &before->content) &&
-           strcmp(before->link != NULL ? before->link : "",
-                  after->link != NULL ? after->link : "") == 0;
+           have_same_link(before, after);
 }
 
 /* The scripts of a package.json, as a new reference; NULL if that cannot be told. */
@@ -51,23 +47,18 @@ static void compare_file(const struct file_state *before, const struct file_stat
                      before != NULL ? "had its scripts changed" : "was created, with scripts");
 }
 
-static void compare_trees(const struct baseline *baseline, const struct watched_path *watch,
-                          const struct snapshot *after, struct findings *findings)
+static void compare_trees(const struct watched_path *watch, const struct snapshot *after,
+                          struct findings *findings)
 {
     const struct snapshot *before = &watch->before;
 
-    if (!before->overflowed && before->count == 0 && after->count > FINDINGS_OF_A_KIND) {
+    if (before->count == 0 && after->count > FINDINGS_OF_A_KIND) {
         findings_add(findings, watch->path, "was created, with %zu files", after->count);
         return;
     }
-    for (size_t i = 0; i < after->count; i++) {
-        const struct file_state *file = &after->files[i];
-        if (!before->overflowed)
-            compare_file(snapshot_find(before, file->path), file, findings);
-        else if (file->changed >= baseline->started)
-            findings_add(findings, file->path, "was written");
-    }
-    for (size_t i = 0; i < before->count && !before->overflowed; i++) {
+    for (size_t i = 0; i < after->count; i++)
+        compare_file(snapshot_find(before, after->files[i].path), &after->files[i], findings);
+    for (size_t i = 0; i < before->count; i++) {
         if (snapshot_find(after, before->files[i].path) == NULL)
             findings_add(findings, before->files[i].path, "was removed");
     }
@@ -101,8 +92,7 @@ static void compare_programs(const struct baseline *baseline, const struct watch
             continue;
         }
         if ((file->link == NULL && file->mode != (S_IFREG | S_IXUSR)) ||
-            (old != NULL && file_state_equal(old, file)) ||
-            (watch->before.overflowed && file->link == NULL && file->changed < baseline->started))
+            (old != NULL && file_state_equal(old, file)))
             continue;
         AUTO_FREE char *other =
             find_shadowed(&baseline->search, watch->path, path_name(file->path));
@@ -112,20 +102,21 @@ static void compare_programs(const struct baseline *baseline, const struct watch
     }
 }
 
-void watches_compare(const struct baseline *baseline, struct findings *findings)
+void watches_compare(const struct plan *plan, const struct baseline *baseline,
+                     struct findings *findings)
 {
     for (size_t i = 0; i < baseline->watch_count; i++) {
         const struct watched_path *watch = &baseline->watches[i];
         AUTO(snapshot_free)
-        struct snapshot after = snapshot_take(watch->path, watch->kind, CHECKED_ENTRIES);
+        struct snapshot after = snapshot_take(plan, watch->path, watch->kind);
         struct findings found = {0};
-        if (after.overflowed)
+        if (after.overflowed || watch->before.overflowed)
             findings_add(&found, watch->path, "has over %d entries, too many to check for changes",
-                         CHECKED_ENTRIES);
+                         SNAPSHOT_ENTRY_LIMIT);
         else if (watch->kind == SNAPSHOT_PROGRAMS)
             compare_programs(baseline, watch, &after, &found);
         else
-            compare_trees(baseline, watch, &after, &found);
+            compare_trees(watch, &after, &found);
         findings_merge(findings, &found, watch->path);
     }
 }

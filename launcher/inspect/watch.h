@@ -5,6 +5,7 @@
 #include "launcher/inspect/baseline.h"
 #include "launcher/inspect/findings.h"
 
-void watches_compare(const struct baseline *baseline, struct findings *findings);
+void watches_compare(const struct plan *plan, const struct baseline *baseline,
+                     struct findings *findings);
 
 #endif

@@ -5,6 +5,7 @@
 #include "common/file.h"
 #include "common/platform.h"
 #include "common/subprocess.h"
+#include "common/text.h"
 #include "launcher/guard/ledger.h"
 #include "launcher/plan/make.h"
 #include "launcher/run/stages.h"
@@ -135,8 +136,10 @@ static bool recover_run(const struct places *places, const char *id, const struc
          FAIL(err, "clearing up after it has not finished")) &&
         (is_removed(directory.lock) || delegate(id, &directory, deadline, &report, err));
     if (report.length > 0) {
-        warning("%s was killed; this is its report:", name);
-        (void)fputs(report.data, stderr);
+        AUTO_FREE char *safe_name = text_safe(name);
+        AUTO_FREE char *lines =
+            xasprintf("wicket: %s was killed; this is its report:\n%s", safe_name, report.data);
+        terminal_print(lines, 0);
     }
     if (done)
         return true;

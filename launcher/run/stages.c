@@ -41,7 +41,7 @@ static bool begin_terminal(struct run_state *self, struct error *err)
 
 static void end_terminal(struct run_state *self)
 {
-    terminal_restore(&self->terminal, self->ending.status >= STATUS_TIME_LIMIT);
+    terminal_restore(&self->terminal, self->ending.was_killed);
 }
 
 static bool begin_files(struct run_state *self, struct error *err)

@@ -141,6 +141,7 @@ static void on_ended(struct supervisor *self, int wait_status)
     struct ending *ending = self->ending;
     const int killer = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
 
+    ending->was_killed = killer != 0 && killer != SIGPIPE;
     if (ending->cause == END_BY_TIME)
         ending->status = STATUS_TIME_LIMIT;
     else if (ending->cause != END_BY_FAILURE)
@@ -152,7 +153,8 @@ static void on_ended(struct supervisor *self, int wait_status)
 
 static void give_up(struct supervisor *self, const char *cause)
 {
-    *self->ending = (struct ending){.cause = END_BY_FAILURE, .status = STATUS_RUN_FAILED};
+    *self->ending =
+        (struct ending){.cause = END_BY_FAILURE, .status = STATUS_RUN_FAILED, .was_killed = true};
     error_set(&self->ending->failure, "%s", cause);
     self->over = true;
 }
@@ -172,7 +174,7 @@ static void on_monitor_event(uv_poll_t *handle, int status, int events)
         self->interrupted = true;
         job_control_relay(event.number);
     } else if (event.kind == EVENT_FAILED) {
-        *self->ending = (struct ending){END_BY_FAILURE, event.number, event.failure};
+        *self->ending = (struct ending){END_BY_FAILURE, event.number, event.failure, false};
     } else if (event.kind == EVENT_ENDED) {
         on_ended(self, event.number);
     }

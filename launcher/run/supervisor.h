@@ -28,6 +28,7 @@ struct ending {
     enum end_cause cause;
     int status;
     struct error failure;
+    bool was_killed; /* by a signal other than SIGPIPE, which says that a reader has finished */
 };
 
 /*

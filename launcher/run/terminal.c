@@ -87,19 +87,18 @@ static bool await_room(void)
 }
 
 /* Were the terminal to wrap a line, a name that the run chose could pass for a warning. */
-static void print_held(const struct terminal *terminal, char *held)
+void terminal_print(char *lines, size_t most_columns)
 {
     AUTO(page_close) struct page page;
     char *rest = NULL;
 
     page_open(&page, stderr);
-    /* The run may have recorded a larger size than the window has. */
-    if (isatty(STDERR_FILENO) && terminal->size.ws_col != 0 && page.columns > terminal->size.ws_col)
-        page.columns = terminal->size.ws_col;
+    if (isatty(STDERR_FILENO) && most_columns != 0 && page.columns > most_columns)
+        page.columns = most_columns;
     /* In the background, the screen is another program's. */
     if (isatty(STDERR_FILENO) && is_in_foreground(STDERR_FILENO))
         page_control(&page, page.escapes ? PAGE_RESET : "\n");
-    for (const char *line = strtok_r(held, "\n", &rest); line != NULL && await_room();
+    for (const char *line = strtok_r(lines, "\n", &rest); line != NULL && await_room();
          line = strtok_r(NULL, "\n", &rest))
         page_line(&page, STYLE_PLAIN, "%s", line);
 }
@@ -118,7 +117,8 @@ void terminal_restore(struct terminal *terminal, bool was_killed)
         (void)fcntl(fd, F_SETFL, terminal->flags[fd]);
     if (terminal->fd >= 0)
         restore_device(terminal, was_killed, held.length > 0 && isatty(STDERR_FILENO));
+    /* The run may have recorded a larger size than the window has. */
     if (held.length > 0)
-        print_held(terminal, held.data);
+        terminal_print(held.data, terminal->size.ws_col);
     close_indirect(&terminal->fd);
 }

@@ -26,5 +26,7 @@ void terminal_save(struct terminal *terminal);
 void terminal_hold_warnings(struct terminal *terminal);
 /* Once every process of the run is dead. A command that `was_killed` could restore no mode. */
 void terminal_restore(struct terminal *terminal, bool was_killed);
+/* Its last step: resets the screen and prints. It cuts `lines` up. `most_columns` may be 0. */
+void terminal_print(char *lines, size_t most_columns);
 
 #endif

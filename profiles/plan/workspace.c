@@ -13,22 +13,11 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The real path that `path` has, or will have once its missing end is made. */
-static char *real_or_future(const char *path)
-{
-    char *real = realpath(path, NULL);
-    if (real || strcmp(path, "/") == 0)
-        return real ? real : xstrdup(path);
-    AUTO_FREE char *parent = path_parent(path);
-    AUTO_FREE char *real_parent = real_or_future(parent);
-    return path_join(real_parent, path_name(path));
-}
-
-/* The same, without a system call for each component where there is no link on the way. */
+/* follow_links(), without a system call for each component where there is no link on the way. */
 static char *real_place(const char *path)
 {
     AUTO_CLOSE int fd = open_directory_nofollow(AT_FDCWD, path);
-    return fd >= 0 || errno == ENOENT ? xstrdup(path) : real_or_future(path);
+    return fd >= 0 || errno == ENOENT ? xstrdup(path) : follow_links(path);
 }
 
 static bool check_place(const struct places *places, const char *home, const char *path,

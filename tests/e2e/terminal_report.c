@@ -49,6 +49,16 @@ static void in_a_pipeline_too(void **state)
     assert_says(assert_ok(job_finish(job_start_on_terminal(*state, "%s | cat", run))), FINDING);
 }
 
+static void a_pagers_modes_stay_whatever_the_status(void **state)
+{
+    struct job *job = job_start_on_terminal(
+        *state,
+        "wicket run -- sh -c 'echo ready; until test -e set; do sleep 0.05; done; exit 128' |\n"
+        "{ read ready; stty -icanon </dev/tty; touch set; cat; stty -a </dev/tty; }");
+
+    assert_says(assert_ok(job_finish(job)), "-icanon");
+}
+
 static void the_screen_is_reset_before_the_report_and_only_then(void **state)
 {
     const char *run = python_run(*state, "print('\\033[?1049h\\033[8m\\033]0;', end='')");
@@ -147,6 +157,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(the_report_comes_through_any_mode),
         WORLD_TEST(in_a_pipeline_too),
+        WORLD_TEST(a_pagers_modes_stay_whatever_the_status),
         WORLD_TEST(the_screen_is_reset_before_the_report_and_only_then),
         WORLD_TEST(a_long_name_cannot_start_a_row),
         WORLD_TEST(the_review_asks_the_terminal_for_its_size),

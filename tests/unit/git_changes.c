@@ -114,7 +114,7 @@ static void a_flood_is_counted_and_buries_nothing(void **state)
     const char *text = report(*state, "touch AGENTS.md; cd .github/workflows; touch $(seq 300)");
     assert_tells(text, ".github/workflows has 290 more such changes");
     assert_tells(text, "AGENTS.md was created");
-    assert_tells(report(*state, "echo x >.github/workflows/1"), ".github/workflows/1 was written");
+    assert_tells(report(*state, "echo x >.github/workflows/1"), ".github/workflows/1 was changed");
 }
 
 static void only_the_scripts_of_a_package_count(void **state)
@@ -137,7 +137,41 @@ static void an_index_written_in_place_hides_no_gitlink(void **state)
 {
     assert_tells(
         report(*state, MAKE_EMBEDDED "; GIT_INDEX_FILE=~/i git add sub; cat ~/i >.git/index"),
-        "sub is a new repository");
+        "sub may be a new repository");
+}
+
+static void nor_does_the_shared_part_of_a_split_index(void **state)
+{
+    assert_ok(shell(
+        *state, "git rm -q README; touch sub; git add sub; sleep 0.02; touch -d 2020-01-01 sub\n"
+                "git status; git update-index --split-index; sleep 0.02"));
+    assert_string_equal(report(*state, "true"), "");
+    /* The mode of the first entry is at byte 36. */
+    assert_tells(
+        report(
+            *state,
+            "rm sub; " MAKE_EMBEDDED "\n"
+            "printf '\\0\\0\\340\\0' | dd of=$(ls .git/sharedindex.*) bs=1 seek=36 conv=notrunc"),
+        "sub may be a new repository");
+    assert_says(shell(*state, "git ls-files -s"), "160000");
+}
+
+static void a_directory_that_is_moved_into_a_large_one_is_told(void **state)
+{
+    assert_ok(shell(
+        *state, "mkdir -p x .agents; touch x/SKILL.md; cd .agents; touch $(seq 300); sleep 0.02"));
+    assert_string_equal(report(*state, "mv x .agents; rm .agents/300"),
+                        ".agents/x/SKILL.md was created\n.agents/300 was removed\n");
+}
+
+static void a_link_to_a_writable_directory_is_followed(void **state)
+{
+    assert_ok(shell(*state,
+                    "mkdir -p .agents tools/a; touch tools/a/SKILL.md; ln -s . tools/a/loop\n"
+                    "ln -s ../tools/a .agents/a; ln -s /usr .agents/system"));
+    assert_string_equal(report(*state, "touch tools/a/new; rm tools/a/new; git add tools"), "");
+    assert_string_equal(report(*state, "echo x >>tools/a/SKILL.md"),
+                        ".agents/a/SKILL.md was changed\n");
 }
 
 static void an_unprotected_gitlink_with_commands_is_told(void **state)
@@ -235,6 +269,9 @@ int main(int argc, char **argv)
         WORLD_TEST(only_the_scripts_of_a_package_count),
         WORLD_TEST(a_new_gitlink_is_told_once),
         WORLD_TEST(an_index_written_in_place_hides_no_gitlink),
+        WORLD_TEST(nor_does_the_shared_part_of_a_split_index),
+        WORLD_TEST(a_directory_that_is_moved_into_a_large_one_is_told),
+        WORLD_TEST(a_link_to_a_writable_directory_is_followed),
         WORLD_TEST(an_unprotected_gitlink_with_commands_is_told),
         WORLD_TEST(a_gitlink_in_a_submodule_or_a_worktree_is_told),
         WORLD_TEST(a_gitlink_is_told_with_a_separate_git_directory),

@@ -98,7 +98,9 @@ static void a_program_that_shadows_another_is_reported(void **state)
 
 static void a_program_that_shadows_none_is_not(void **state)
 {
-    assert_ok(shell(*state, "mkdir bin late; " PLANT("bin/cat")));
+    assert_ok(shell(
+        *state,
+        "mkdir bin late; ln -s /bin/sh bin/sh; (cd bin; touch $(seq 300)); " PLANT("bin/cat")));
     assert_string_equal(run_with_path(*state, "$W/bin:$PATH:$W/late",
                                       PLANT("bin/own-tool") "; touch bin/ls; " PLANT("late/ls"))
                             .err,

@@ -72,7 +72,7 @@ static void a_new_gitlink_is_reported_without_the_old_index(void **state)
 {
     kill_a_run(*state, "",
                "git init -q sub && git -C sub commit -q --allow-empty -m x && git add sub 2>&1");
-    assert_says(shell(*state, "wicket run -- true"), "sub is a new repository in git's index");
+    assert_says(shell(*state, "wicket run -- true"), "sub may be a new repository in git's index");
 }
 
 static void a_workspace_that_is_gone_gets_one_line_and_its_slot_is_checked(void **state)
@@ -82,6 +82,13 @@ static void a_workspace_that_is_gone_gets_one_line_and_its_slot_is_checked(void 
     struct outcome next = assert_ok(shell(*state, "cd / && mv $W $W.moved && wicket pending"));
     assert_says(next, "project was not checked for changes: No such file");
     assert_never_says(assert_says(next, "outside/CLAUDE.md was created"), "AGENTS.md");
+}
+
+static void on_a_terminal_the_report_follows_a_reset(void **state)
+{
+    kill_a_run(*state, "", ADD_WORKFLOW);
+    assert_says(job_finish(job_start_on_terminal(*state, "wicket pending")), "\033[J"
+                                                                             "wicket: run ");
 }
 
 static void what_a_traced_run_was_refused_is_queued(void **state)
@@ -181,6 +188,7 @@ int main(void)
         WORLD_TEST(a_killed_run_that_changed_nothing_is_cleared_up_in_silence),
         WORLD_TEST(a_new_gitlink_is_reported_without_the_old_index),
         WORLD_TEST(a_workspace_that_is_gone_gets_one_line_and_its_slot_is_checked),
+        WORLD_TEST(on_a_terminal_the_report_follows_a_reset),
         WORLD_TEST(what_a_traced_run_was_refused_is_queued),
         WORLD_TEST(a_recovery_that_hangs_holds_up_no_other_workspace),
         WORLD_TEST(the_login_is_carried_over_and_taken_away),
