@@ -13,7 +13,7 @@ PKG_CONFIG ?= pkg-config
 
 PARTS := common schema profiles broker approve-cli launcher
 OTHER_SYSTEM := $(if $(filter macos,$(SYSTEM)),linux,macos)
-LINUX_FOLDERS := $(addprefix launcher/sandbox/,namespaces landlock seccomp process)
+LINUX_FOLDERS := $(addprefix launcher/sandbox/,namespaces landlock seccomp)
 OTHER_FOLDERS := $(if $(filter macos,$(SYSTEM)),$(LINUX_FOLDERS:%=%/%))
 # A directory named `generate` holds programs that run during the build.
 SOURCES := $(filter-out $(OTHER_FOLDERS),$(sort $(shell find $(wildcard $(PARTS)) -name '*.c' \

@@ -2,6 +2,8 @@
 
 #include "common/memory.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -80,6 +82,24 @@ bool landlock_allow(const struct landlock *ruleset, int fd, uint64_t rights, str
         rule.rights &= RIGHTS_OF_A_FILE;
     if (rule.rights != 0 && syscall(CALL_ADD_RULE, ruleset->fd, RULE_PATH_BENEATH, &rule, 0) != 0)
         return FAIL_ERRNO(err, "cannot add a Landlock rule");
+    return true;
+}
+
+bool landlock_allow_streams(const struct landlock *ruleset, struct error *err)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        const int flags = fcntl(fd, F_GETFL);
+        if (flags < 0)
+            return FAIL_ERRNO(err, "cannot examine descriptor %d", fd);
+        uint64_t rights = LANDLOCK_IOCTL_DEV;
+        if ((flags & O_ACCMODE) != O_WRONLY)
+            rights |= LANDLOCK_READ_FILE;
+        if ((flags & O_ACCMODE) != O_RDONLY)
+            rights |= LANDLOCK_WRITE_FILE | LANDLOCK_TRUNCATE;
+        /* Pipes and sockets take no rule, and need none. */
+        if (!landlock_allow(ruleset, fd, rights, err) && err->number != EBADFD)
+            return false;
+    }
     return true;
 }
 

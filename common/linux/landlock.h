@@ -14,6 +14,7 @@ enum {
     LANDLOCK_REMOVE_DIR = 0x10,
     LANDLOCK_REMOVE_FILE = 0x20,
     LANDLOCK_MAKE_CHAR = 0x40,
+    LANDLOCK_MAKE_REG = 0x100,
     LANDLOCK_MAKE_BLOCK = 0x800,
     LANDLOCK_REFER = 0x2000,         /* ABI 2 */
     LANDLOCK_TRUNCATE = 0x4000,      /* ABI 3 */
@@ -22,6 +23,8 @@ enum {
     LANDLOCK_ALL_FILES = 0x1ffff,
 
     LANDLOCK_READ = LANDLOCK_EXECUTE | LANDLOCK_READ_FILE | LANDLOCK_READ_DIR,
+    LANDLOCK_USE_DEVICE =
+        LANDLOCK_READ_FILE | LANDLOCK_WRITE_FILE | LANDLOCK_TRUNCATE | LANDLOCK_IOCTL_DEV,
     LANDLOCK_WRITE = LANDLOCK_ALL_FILES & ~(LANDLOCK_MAKE_CHAR | LANDLOCK_MAKE_BLOCK |
                                             LANDLOCK_IOCTL_DEV | LANDLOCK_RESOLVE_UNIX),
 };
@@ -49,9 +52,11 @@ struct landlock_rights landlock_supported(void);
 /* Handles as much of `wanted` as the kernel can; fails where it has no Landlock at all. */
 MUST_CHECK bool landlock_begin(struct landlock *ruleset, struct landlock_rights wanted,
                                struct error *err);
-/* Allows `rights` at and beneath `fd`, less those that are unhandled or do not fit a file. */
+/* Allows `rights` at and beneath `fd`. Unhandled ones, and a directory's on a file, are ignored. */
 MUST_CHECK bool landlock_allow(const struct landlock *ruleset, int fd, uint64_t rights,
                                struct error *err);
+/* Lets /dev/stdout and the like reopen a redirected file, with the access that it is open for. */
+MUST_CHECK bool landlock_allow_streams(const struct landlock *ruleset, struct error *err);
 /* Sets no_new_privs and restricts this thread and its future children for good. */
 MUST_CHECK bool landlock_enforce(const struct landlock *ruleset, struct error *err);
 void landlock_free(struct landlock *ruleset);

@@ -3,6 +3,7 @@
  * With "canary" among them, the check at each start does not notice.
  */
 #include "common/linux/landlock.h"
+#include "common/linux/privileges.h"
 #include "common/platform.h"
 #include "launcher/network/listeners.h"
 #include "launcher/run/report.h"
@@ -10,7 +11,6 @@
 #include "launcher/sandbox/namespaces/covers.h"
 #include "launcher/sandbox/namespaces/mount_calls.h"
 #include "launcher/sandbox/namespaces/remount.h"
-#include "launcher/sandbox/process/privileges.h"
 #include "launcher/sandbox/seccomp/filter.h"
 
 #include <netinet/in.h>

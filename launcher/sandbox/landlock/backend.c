@@ -1,12 +1,12 @@
 #include "launcher/sandbox/landlock/backend.h"
 
+#include "common/linux/privileges.h"
 #include "common/memory.h"
 #include "common/platform.h"
 #include "launcher/sandbox/execute.h"
 #include "launcher/sandbox/landlock/mediator.h"
 #include "launcher/sandbox/landlock/plan.h"
 #include "launcher/sandbox/landlock/processes.h"
-#include "launcher/sandbox/process/privileges.h"
 #include "launcher/sandbox/seccomp/filter.h"
 #include "launcher/sandbox/seccomp/listener.h"
 

@@ -1,6 +1,6 @@
 #include "launcher/sandbox/landlock/metadata.h"
 
-#include "common/memory.h"
+#include "common/linux/procfs.h"
 #include "common/text.h"
 
 #include <errno.h>

@@ -3,7 +3,6 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/platform.h"
-#include "launcher/sandbox/process/streams.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,28 +10,24 @@
 
 /* Each entry beside a denied path takes a rule, and about five microseconds. */
 enum { SIBLING_LIMIT = 100000 };
-enum { MAKE_FILE = 0x100 };
-
-#define USE_DEVICE                                                                                 \
-    (LANDLOCK_READ_FILE | LANDLOCK_WRITE_FILE | LANDLOCK_TRUNCATE | LANDLOCK_IOCTL_DEV)
 
 /* What a backend with its own root makes afresh. /dev/pts is left out: it has other terminals. */
 static const struct {
     const char *path;
     uint64_t rights;
 } system_paths[] = {
-    {"/dev/null", USE_DEVICE},
-    {"/dev/zero", USE_DEVICE},
-    {"/dev/full", USE_DEVICE},
-    {"/dev/random", USE_DEVICE},
-    {"/dev/urandom", USE_DEVICE},
-    {"/dev/tty", USE_DEVICE},
-    {"/dev/ptmx", USE_DEVICE},
-    {"/dev/pts/ptmx", USE_DEVICE},
+    {"/dev/null", LANDLOCK_USE_DEVICE},
+    {"/dev/zero", LANDLOCK_USE_DEVICE},
+    {"/dev/full", LANDLOCK_USE_DEVICE},
+    {"/dev/random", LANDLOCK_USE_DEVICE},
+    {"/dev/urandom", LANDLOCK_USE_DEVICE},
+    {"/dev/tty", LANDLOCK_USE_DEVICE},
+    {"/dev/ptmx", LANDLOCK_USE_DEVICE},
+    {"/dev/pts/ptmx", LANDLOCK_USE_DEVICE},
     /* What is secret there needs the right to trace its process, which Landlock withholds. */
     {"/proc", LANDLOCK_READ_FILE | LANDLOCK_READ_DIR},
     /* POSIX semaphores, and so Python's multiprocessing, live here and nowhere else. */
-    {"/dev/shm", LANDLOCK_READ_FILE | LANDLOCK_WRITE_FILE | LANDLOCK_TRUNCATE | MAKE_FILE |
+    {"/dev/shm", LANDLOCK_READ_FILE | LANDLOCK_WRITE_FILE | LANDLOCK_TRUNCATE | LANDLOCK_MAKE_REG |
                      LANDLOCK_REMOVE_FILE},
 };
 
@@ -206,5 +201,5 @@ bool landlock_plan_ruleset(const struct launch *launch, struct landlock *ruleset
         if (!allow_at(ruleset, AT_FDCWD, plan->sockets.items[i], LANDLOCK_RESOLVE_UNIX, err))
             return false;
     }
-    return allow_standard_streams(ruleset, err);
+    return landlock_allow_streams(ruleset, err);
 }

@@ -1,6 +1,6 @@
 #include "launcher/sandbox/landlock/sockets.h"
 
-#include "common/memory.h"
+#include "common/linux/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -26,7 +26,7 @@ int limiter_descriptor(const struct limiter *limiter);
  * they do. A child that cannot be put under them says so and exits with STATUS_RUN_FAILED.
  */
 pid_t limiter_fork(const struct limiter *limiter, struct error *err);
-/* Once the run has ended: remarks on each limit that it hit, and names the gravest, or NULL. */
+/* Once the run has ended: warns of each limit that it hit, and returns the worst, or NULL. */
 const char *limiter_report(const struct limiter *limiter);
 /* In the supervisor, for AUTO(). Ends what still runs under it. Accepts a pointer to NULL. */
 void limiter_free(struct limiter **address);

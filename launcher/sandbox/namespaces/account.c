@@ -74,5 +74,5 @@ bool account_mount_passwd(const struct covers *covers, const struct plan *plan,
     AUTO_CLOSE int target = copy >= 0 ? open_place(covers->root, &ACCOUNTS[1]) : -1;
     if (target < 0 || !mount_bind(copy, target, MOUNTED_PLAIN | MOUNTED_READ_ONLY))
         return FAIL_ERRNO(err, "cannot mount the sandbox's %s", ACCOUNTS);
-    return ruleset == NULL || landlock_allow(ruleset, copy, LANDLOCK_READ, err);
+    return landlock_allow(ruleset, copy, LANDLOCK_READ, err);
 }

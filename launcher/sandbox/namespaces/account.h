@@ -11,7 +11,7 @@
 /*
  * Covers the file with a copy in which the user's entry names the private home. The host's stays
  * if it is a link or over 1 MiB, if the plan does not make it read-only, or if the format cannot
- * hold the path. `ruleset` may be NULL.
+ * hold the path.
  */
 MUST_CHECK bool account_mount_passwd(const struct covers *covers, const struct plan *plan,
                                      const struct landlock *ruleset, struct error *err);

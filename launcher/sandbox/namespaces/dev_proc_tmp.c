@@ -10,9 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define DEVICE_RIGHTS                                                                              \
-    (LANDLOCK_READ_FILE | LANDLOCK_WRITE_FILE | LANDLOCK_TRUNCATE | LANDLOCK_IOCTL_DEV)
-
 static int mount_new_at(int root, const char *path, const char *type, const char *const *options,
                         unsigned attributes, struct error *err)
 {
@@ -31,11 +28,11 @@ int mount_tmpfs(int root, const char *path, const struct plan *plan, const struc
     AUTO_FREE char *size = xasprintf("%" PRId64, plan->limits.tmp.value);
     const char *const options[] = {"mode", "1777", plan->limits.tmp.value > 0 ? "size" : NULL, size,
                                    NULL};
-    AUTO_CLOSE int scratch = mount_new_at(root, path, "tmpfs", options, MOUNTED_PLAIN, err);
+    AUTO_CLOSE int tmpfs = mount_new_at(root, path, "tmpfs", options, MOUNTED_PLAIN, err);
 
-    if (scratch < 0 || (ruleset != NULL && !landlock_allow(ruleset, scratch, LANDLOCK_WRITE, err)))
+    if (tmpfs < 0 || !landlock_allow(ruleset, tmpfs, LANDLOCK_WRITE, err))
         return -1;
-    return take_fd(&scratch);
+    return take_fd(&tmpfs);
 }
 
 /* A read-only mount still lets a device be written, and keeps root from changing its mode. */
@@ -95,11 +92,11 @@ bool mount_dev(int root, int directory, const struct plan *plan, const struct la
                                       MOUNTED_NO_SETUID | MOUNTED_NO_EXECUTE, err);
     AUTO_CLOSE int shm = pts >= 0 ? mount_tmpfs(root, "/dev/shm", plan, ruleset, err) : -1;
     return shm >= 0 && add_terminal(directory, err) &&
-           (ruleset == NULL || landlock_allow(ruleset, directory, DEVICE_RIGHTS, err));
+           landlock_allow(ruleset, directory, LANDLOCK_USE_DEVICE, err);
 }
 
 /* The kernel lets uid 0 write these without any capability. */
-static bool cover_kernel_settings(int proc, struct error *err)
+static bool protect_sysctls(int proc, struct error *err)
 {
     static const char *const names[] = {"sys",  "sysrq-trigger", "irq",  "bus",           "fs",
                                         "acpi", "scsi",          "mtrr", "dynamic_debug", "driver"};
@@ -123,6 +120,6 @@ bool mount_proc(int root, const struct plan *plan, bool is_root_outside,
     if (proc < 0)
         return ADVISE(err, "a container that masks parts of /proc forbids this; there, use "
                            "--backend landlock, and see `wicket doctor`");
-    return (!plan->nested || !is_root_outside || cover_kernel_settings(proc, err)) &&
-           (ruleset == NULL || landlock_allow(ruleset, proc, LANDLOCK_READ, err));
+    return (!plan->nested || !is_root_outside || protect_sysctls(proc, err)) &&
+           landlock_allow(ruleset, proc, LANDLOCK_READ, err);
 }

@@ -1,5 +1,4 @@
-/* The /dev, /proc and /tmp of a run's own. Each adds its Landlock rules unless `ruleset` is NULL.
- */
+/* A run's own /dev, /proc and /tmp. Each function also adds the Landlock rules for its mount. */
 #ifndef WICKET_LAUNCHER_SANDBOX_NAMESPACES_DEV_PROC_TMP_H
 #define WICKET_LAUNCHER_SANDBOX_NAMESPACES_DEV_PROC_TMP_H
 

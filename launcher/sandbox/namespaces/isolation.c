@@ -1,6 +1,6 @@
 #include "launcher/sandbox/namespaces/isolation.h"
 
-#include "common/file.h"
+#include "common/linux/procfs.h"
 #include "launcher/sandbox/execute.h"
 
 #include <errno.h>
@@ -8,7 +8,6 @@
 #include <net/if.h>
 #include <sched.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
@@ -19,21 +18,19 @@
 
 enum { NOBODY = 65534 };
 
-static bool setting_is(const char *path, const char *value)
+static bool sysctl_is(const char *path, int64_t value)
 {
-    AUTO(buffer_free) struct buffer content = {0};
-
-    return read_file_nofollow(AT_FDCWD, path, 64, &content) && strcmp(content.data, value) == 0;
+    return procfs_number(AT_FDCWD, path, "", 10) == value;
 }
 
 enum obstacle isolation_obstacle(void)
 {
-    if (setting_is("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n"))
+    if (sysctl_is("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", 1))
         return OBSTACLE_APPARMOR;
-    if (setting_is("/proc/sys/kernel/unprivileged_userns_clone", "0\n"))
+    if (sysctl_is("/proc/sys/kernel/unprivileged_userns_clone", 0))
         return OBSTACLE_SWITCHED_OFF;
-    return setting_is("/proc/sys/user/max_user_namespaces", "0\n") ? OBSTACLE_NONE_ALLOWED
-                                                                   : OBSTACLE_UNKNOWN;
+    return sysctl_is("/proc/sys/user/max_user_namespaces", 0) ? OBSTACLE_NONE_ALLOWED
+                                                              : OBSTACLE_UNKNOWN;
 }
 
 /* Under AppArmor's restriction the namespace is made, and only the steps after that fail. */
@@ -65,11 +62,9 @@ pid_t isolation_fork(const struct launch *launch, struct error *err)
     return pid;
 }
 
-static bool write_setting(const char *path, const char *text, struct error *err)
+static bool write_proc(const char *path, const char *text, struct error *err)
 {
-    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
-
-    return (fd >= 0 && write_all(fd, text, strlen(text))) ||
+    return procfs_write(AT_FDCWD, path, text) ||
            FAIL_ERRNO(err, "cannot write %s in the user namespace", path);
 }
 
@@ -81,12 +76,12 @@ static bool map_user(const struct launch *launch, struct error *err)
         xasprintf("%u %u 1", maps_to_nobody ? NOBODY : launch->user, launch->user);
     AUTO_FREE char *group = xasprintf("%u %u 1", launch->group, launch->group);
 
-    return write_setting("/proc/self/uid_map", user, err) &&
-           write_setting("/proc/self/setgroups", "deny", err) &&
-           write_setting("/proc/self/gid_map", group, err);
+    return write_proc("/proc/self/uid_map", user, err) &&
+           write_proc("/proc/self/setgroups", "deny", err) &&
+           write_proc("/proc/self/gid_map", group, err);
 }
 
-static bool raise_loopback(struct error *err)
+static bool bring_up_loopback(struct error *err)
 {
     AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
@@ -95,7 +90,7 @@ static bool raise_loopback(struct error *err)
            FAIL_ERRNO(err, "cannot bring up the sandbox's loopback");
 }
 
-static ino_t network_identity(void)
+static ino_t network_inode(void)
 {
     struct stat status;
 
@@ -109,20 +104,20 @@ static bool make_namespaces(bool own_network, struct error *err)
     /* Else what the host mounts later would appear inside, and be writable. */
     if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0)
         return FAIL_ERRNO(err, "cannot part the sandbox's mounts from the host's");
-    return !own_network || raise_loopback(err);
+    return !own_network || bring_up_loopback(err);
 }
 
 bool isolation_enter(const struct launch *launch, struct error *err)
 {
     const bool own_network = launch->plan->net != NET_OPEN;
-    const ino_t host_network = network_identity();
+    const ino_t host_network = network_inode();
 
     if (!map_user(launch, err) || !make_namespaces(own_network, err))
         return advise_on_host(err);
-    if (own_network && network_identity() == host_network &&
+    if (own_network && network_inode() == host_network &&
         !canary_failed(err, "use the host's network"))
         return false;
-    /* This process keeps its capabilities and the launcher's environment, so none may look in. */
+    /* Not dumpable: ptrace or /proc/1 would give the run our capabilities and environment. */
     if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0 || prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0) != 0)
         return FAIL_ERRNO(err, "cannot shield the sandbox's first process");
     return true;

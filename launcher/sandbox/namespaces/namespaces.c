@@ -1,5 +1,6 @@
 #include "launcher/sandbox/namespaces/namespaces.h"
 
+#include "common/linux/privileges.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/platform.h"
@@ -8,8 +9,6 @@
 #include "launcher/sandbox/namespaces/read_only_streams.h"
 #include "launcher/sandbox/namespaces/remount.h"
 #include "launcher/sandbox/namespaces/root.h"
-#include "launcher/sandbox/process/privileges.h"
-#include "launcher/sandbox/process/streams.h"
 #include "launcher/sandbox/seccomp/filter.h"
 #include "launcher/sandbox/seccomp/tracer.h"
 
@@ -21,7 +20,7 @@
 #include <unistd.h>
 
 struct sandbox {
-    struct landlock ruleset; /* its fd is -1 where none applies */
+    struct landlock ruleset; /* where none applies, its fd is -1 and it handles nothing */
     struct covers covers;
     struct remount *remount;
     struct tracer tracer;
@@ -73,7 +72,7 @@ static bool begin_ruleset(const struct plan *plan, struct landlock *ruleset, str
     *ruleset = (struct landlock){.fd = -1};
     if (wanted.files == 0 && landlock_supported().scopes == 0)
         return true;
-    return landlock_begin(ruleset, wanted, err) && allow_standard_streams(ruleset, err);
+    return landlock_begin(ruleset, wanted, err) && landlock_allow_streams(ruleset, err);
 }
 
 static bool allow_granted_sockets(const struct plan *plan, const struct landlock *ruleset,
@@ -97,9 +96,9 @@ static bool build(const struct launch *launch, void **built, struct error *err)
     if (!streams_make_read_only(launch->plan, &sandbox->original_input, err) ||
         !begin_ruleset(launch->plan, &sandbox->ruleset, err))
         return false;
-    const struct landlock *ruleset = sandbox->ruleset.handled.files != 0 ? &sandbox->ruleset : NULL;
+    const struct landlock *ruleset = &sandbox->ruleset;
     if (!root_build(launch, ruleset, &sandbox->covers, err) || !streams_reopen_null(err) ||
-        (ruleset != NULL && !allow_granted_sockets(launch->plan, ruleset, err)))
+        (ruleset->handled.files != 0 && !allow_granted_sockets(launch->plan, ruleset, err)))
         return false;
     sandbox->remount = remount_create(launch, &sandbox->covers);
     sandbox->tracer.launch = launch;

@@ -1,8 +1,7 @@
 #include "launcher/sandbox/namespaces/read_only_streams.h"
 
-#include "common/memory.h"
+#include "common/linux/procfs.h"
 #include "launcher/sandbox/namespaces/mount_calls.h"
-#include "launcher/sandbox/seccomp/call.h"
 
 #include <errno.h>
 #include <fcntl.h>

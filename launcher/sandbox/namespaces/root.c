@@ -38,14 +38,6 @@ static bool place_link(struct builder *builder, const char *path, const char *ta
            FAIL_ERRNO(err, "cannot make the link %s in the sandbox", path);
 }
 
-static bool allow_in_landlock(const struct builder *builder, int fd, enum access access,
-                              struct error *err)
-{
-    return builder->ruleset == NULL ||
-           landlock_allow(builder->ruleset, fd,
-                          access == ACCESS_WRITE ? LANDLOCK_WRITE : LANDLOCK_READ, err);
-}
-
 /* A profile may name what is missing or out of the user's reach; a slot was checked before. */
 static bool may_leave_out(const struct rule *rule, int number)
 {
@@ -76,7 +68,8 @@ static bool place_host_path(struct builder *builder, const char *path, const str
         return false;
     }
     mount_points_push(&builder->mount_points, path, PARENT_HOST, -1);
-    return allow_in_landlock(builder, source, region->access, err);
+    return landlock_allow(builder->ruleset, source,
+                          region->access == ACCESS_WRITE ? LANDLOCK_WRITE : LANDLOCK_READ, err);
 }
 
 static bool place_host_entry(struct builder *builder, const char *name, const struct region *region,
@@ -255,7 +248,7 @@ bool root_build(const struct launch *launch, const struct landlock *ruleset, str
     if (root < 0 ||
         !covers_begin(root, open_place(root, "dev"), launch->plan->nested, covers, err) ||
         !place_all(&builder, err) || !account_mount_passwd(covers, launch->plan, ruleset, err) ||
-        (ruleset != NULL && !landlock_allow(ruleset, root, LANDLOCK_READ_DIR, err)))
+        !landlock_allow(ruleset, root, LANDLOCK_READ_DIR, err))
         return false;
     if (!mount_restrict(root, MOUNTED_READ_ONLY) || fchdir(root) != 0 ||
         syscall(SYS_pivot_root, ".", ".") != 0 || umount2(".", MNT_DETACH) != 0 || chdir("/") != 0)

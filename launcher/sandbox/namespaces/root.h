@@ -10,8 +10,8 @@
 #define LANDLOCK_CANARY "/.wicket-canary"
 
 /*
- * Builds the root and moves into it, leaving the host's behind. Unless `ruleset` is NULL, it gets
- * a rule for each mount, from the very descriptor that was mounted.
+ * Builds the root, calls pivot_root() and detaches the host's. `ruleset` gets a rule for each
+ * mount, from the descriptor that was mounted, so no path is looked up twice.
  */
 MUST_CHECK bool root_build(const struct launch *launch, const struct landlock *ruleset,
                            struct covers *covers, struct error *err);

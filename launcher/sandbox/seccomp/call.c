@@ -1,6 +1,6 @@
 #include "launcher/sandbox/seccomp/call.h"
 
-#include "common/file.h"
+#include "common/linux/procfs.h"
 #include "common/text.h"
 
 #include <ctype.h>
@@ -12,8 +12,6 @@
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-enum { PROC_FILE_LIMIT = 1 << 20 };
 
 bool call_receive(int listener, struct call *call)
 {
@@ -86,29 +84,16 @@ int call_read_path(const struct call *call, int argument, char path[PATH_MAX])
     return count == PATH_MAX ? -ENAMETOOLONG : -EFAULT;
 }
 
-/* The label must start a line other than the first. */
-static long read_field(const struct call *call, const char *file, const char *label, int base)
-{
-    AUTO_CLOSE int fd = openat(call->process, file, O_RDONLY | O_CLOEXEC);
-    AUTO(buffer_free) struct buffer content = {0};
-    AUTO_FREE char *start = xasprintf("\n%s", label);
-    const char *line = fd >= 0 && read_all(fd, PROC_FILE_LIMIT, &content)
-                           ? strstr(buffer_text(&content), start)
-                           : NULL;
-
-    return line != NULL ? strtol(line + strlen(start), NULL, base) : -1;
-}
-
 pid_t call_process_id(const struct call *call)
 {
-    return (pid_t)read_field(call, "status", "Tgid:", 10);
+    return (pid_t)procfs_number(call->process, "status", "Tgid:", 10);
 }
 
 long call_descriptor_field(const struct call *call, int fd, const char *label, int base)
 {
     AUTO_FREE char *file = xasprintf("fdinfo/%d", fd);
 
-    return read_field(call, file, label, base);
+    return procfs_number(call->process, file, label, base);
 }
 
 int call_open_descriptor(const struct call *call, int fd)
@@ -170,18 +155,4 @@ int call_give_descriptor(const struct call *call, int fd, int number, int flags)
     const int given = ioctl(call->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
 
     return given >= 0 ? given : -errno;
-}
-
-char *descriptor_link(int fd)
-{
-    return xasprintf("/proc/self/fd/%d", fd);
-}
-
-char *descriptor_target(int fd)
-{
-    AUTO_FREE char *link = descriptor_link(fd);
-    char target[PATH_MAX];
-    const ssize_t length = readlink(link, target, sizeof target);
-
-    return length > 0 && length < PATH_MAX ? xstrndup(target, (size_t)length) : NULL;
 }

@@ -45,9 +45,4 @@ int call_open_path(const struct call *call, int directory, const char *path, int
 /* Gives the caller a copy of `fd`, in place of `number` unless that is -1. Returns its number. */
 int call_give_descriptor(const struct call *call, int fd, int number, int flags);
 
-/* The name in /proc by which one of this process's descriptors can stand for a path. */
-char *descriptor_link(int fd);
-/* Where that leads: a real path, or text such as "pipe:[7]"; NULL on failure. */
-char *descriptor_target(int fd);
-
 #endif

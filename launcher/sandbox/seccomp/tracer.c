@@ -1,6 +1,6 @@
 #include "launcher/sandbox/seccomp/tracer.h"
 
-#include "common/memory.h"
+#include "common/linux/procfs.h"
 #include "launcher/sandbox/seccomp/traced_calls.h"
 
 #include <errno.h>

@@ -2,13 +2,13 @@
 
 #include "common/channel.h"
 #include "common/linux/landlock.h"
+#include "common/linux/privileges.h"
 #include "common/memory.h"
 #include "common/platform.h"
 #include "launcher/sandbox/landlock/backend.h"
 #include "launcher/sandbox/namespaces/isolation.h"
 #include "launcher/sandbox/namespaces/mount_calls.h"
 #include "launcher/sandbox/namespaces/namespaces.h"
-#include "launcher/sandbox/process/privileges.h"
 #include "launcher/sandbox/seccomp/filter.h"
 #include "launcher/verify/apparmor.h"
 

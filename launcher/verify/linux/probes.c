@@ -1,10 +1,10 @@
 #include "launcher/verify/probe.h"
 
 #include "common/linux/landlock.h"
+#include "common/linux/privileges.h"
 #include "common/memory.h"
 #include "launcher/sandbox/namespaces/namespaces.h"
 #include "launcher/sandbox/namespaces/root.h"
-#include "launcher/sandbox/process/privileges.h"
 #include "launcher/verify/actions.h"
 
 #include <errno.h>

@@ -1,12 +1,12 @@
 #include "launcher/network/proxy/confine.h"
 
 #include "common/linux/landlock.h"
+#include "common/linux/privileges.h"
 #include "common/linux/syscall_list.h"
 #include "common/memory.h"
 #include "common/path.h"
 
 #include <fcntl.h>
-#include <linux/capability.h>
 #include <linux/netlink.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -14,22 +14,14 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define NOBODY 65534
-#define EQUALS(index, value)                                                                       \
-    {                                                                                              \
-        index, SCMP_CMP_EQ, value, 0                                                               \
-    }
-#define MASKED(index, mask, value)                                                                 \
-    {                                                                                              \
-        index, SCMP_CMP_MASKED_EQ, mask, value                                                     \
-    }
-#define ALWAYS(name)                                                                               \
-    {                                                                                              \
-        .number = SCMP_SYS(name)                                                                   \
-    }
+/* clang-format off */
+#define EQUALS(index, value) {index, SCMP_CMP_EQ, value, 0}
+#define MASKED(index, mask, value) {index, SCMP_CMP_MASKED_EQ, mask, value}
+#define ALWAYS(name) {.number = SCMP_SYS(name)}
+/* clang-format on */
 
 /*
  * The resolver's settings and modules. These are whole directories because a Landlock rule stays
@@ -126,18 +118,15 @@ static bool restrict_files(struct error *err)
            allow_resolver_file(&ruleset, "/etc/hosts", err) && landlock_enforce(&ruleset, err);
 }
 
-/* Root reads /etc as nobody would, wherever its user namespace has such a user. */
+/* Root takes the fsuid of nobody, if that is mapped, so that it cannot read /etc/shadow. */
 static bool drop_privileges(struct error *err)
 {
     if (geteuid() == 0) {
         (void)setfsgid(NOBODY);
         (void)setfsuid(NOBODY);
     }
-    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
-    if (syscall(SYS_capset, &header, none) != 0 || prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0)
-        return FAIL_ERRNO(err, "cannot drop privileges");
-    return true;
+    return privileges_drop(err) &&
+           (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0 || FAIL_ERRNO(err, "cannot drop privileges"));
 }
 
 bool proxy_confine(struct error *err)

@@ -1,57 +1,29 @@
 #include "launcher/sandbox/limits/linux/cgroup.h"
 
+#include "common/clock.h"
 #include "common/file.h"
+#include "common/linux/procfs.h"
 #include "common/path.h"
 #include "common/platform.h"
+#include "common/run_program.h"
 #include "common/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/magic.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/vfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
-/* A group that hands controllers down can hold no process, so wicket steps aside into this. */
+/* A group with controllers in cgroup.subtree_control can hold no process: wicket moves here. */
 #define SUPERVISOR_GROUP "wicket-supervisor"
+#define CGROUP_MOUNT "/sys/fs/cgroup"
 
-enum { FILE_SIZE_LIMIT = 1 << 20, ENTRY_LIMIT = 4096 };
-
-bool cgroup_read(int group, const char *file, struct buffer *content)
-{
-    AUTO_CLOSE int fd = openat(group, file, O_RDONLY | O_CLOEXEC);
-
-    return fd >= 0 && read_all(fd, FILE_SIZE_LIMIT, content);
-}
-
-bool cgroup_write(int group, const char *file, const char *text)
-{
-    AUTO_CLOSE int fd = openat(group, file, O_WRONLY | O_CLOEXEC);
-
-    return fd >= 0 && write_all(fd, text, strlen(text));
-}
-
-/* What follows `start` on the first line that begins with it, or NULL. */
-static const char *after_line_start(const char *text, const char *start)
-{
-    while (text != NULL && !text_starts_with(text, start)) {
-        text = strchr(text, '\n');
-        text = text != NULL ? text + 1 : NULL;
-    }
-    return text != NULL ? text + strlen(start) : NULL;
-}
-
-int64_t cgroup_count(int group, const char *file, const char *key)
-{
-    AUTO(buffer_free) struct buffer content = {0};
-    AUTO_FREE char *start = xasprintf("%s ", key);
-    const char *number =
-        cgroup_read(group, file, &content) ? after_line_start(buffer_text(&content), start) : NULL;
-
-    return number != NULL ? strtoll(number, NULL, 10) : 0;
-}
+enum { ENTRY_LIMIT = 4096, MOVE_TIMEOUT = 20 * SECOND, MOVE_POLL_INTERVAL = 2 };
 
 bool cgroup_remove(int parent, const char *name)
 {
@@ -68,9 +40,9 @@ bool cgroup_remove(int parent, const char *name)
     return unlinkat(parent, name, AT_REMOVEDIR) == 0;
 }
 
-char *cgroup_own(struct error *err)
+/* The directory of this process's group; NULL where cgroup v2 is not the system's. */
+static char *cgroup_own(struct error *err)
 {
-    AUTO(buffer_free) struct buffer groups = {0};
     struct statfs mount;
 
     if (statfs(CGROUP_MOUNT, &mount) != 0 || mount.f_type != CGROUP2_SUPER_MAGIC) {
@@ -79,27 +51,21 @@ char *cgroup_own(struct error *err)
                           "container or virtual machine");
         return NULL;
     }
-    const char *path = cgroup_read(AT_FDCWD, "/proc/self/cgroup", &groups)
-                           ? after_line_start(buffer_text(&groups), "0::/")
-                           : NULL;
+    AUTO_FREE char *path = procfs_field(AT_FDCWD, "/proc/self/cgroup", "0::/");
     if (path == NULL || text_starts_with(path, "..")) {
         error_set(err, "this process's cgroup is not under %s", CGROUP_MOUNT);
         error_advise(err, "set the limit on the container or virtual machine");
         return NULL;
     }
-    AUTO_FREE char *relative = xstrndup(path, strcspn(path, "\n"));
-    return path_clean(CGROUP_MOUNT, relative[0] != '\0' ? relative : ".");
+    return path_clean(CGROUP_MOUNT, path[0] != '\0' ? path : ".");
 }
 
 /* The first of the controllers that a file such as cgroup.controllers does not list, or NULL. */
 static const char *first_unlisted(int group, const char *file, const struct strings *controllers)
 {
-    AUTO(buffer_free) struct buffer listed = {0};
+    AUTO_FREE char *listed = procfs_field(group, file, "");
+    AUTO_FREE char *words = xasprintf(" %s ", listed != NULL ? listed : "");
 
-    if (!cgroup_read(group, file, &listed))
-        return controllers->items[0];
-    const char *text = buffer_text(&listed);
-    AUTO_FREE char *words = xasprintf(" %.*s ", (int)strcspn(text, "\n"), text);
     for (size_t i = 0; i < controllers->count; i++) {
         AUTO_FREE char *word = xasprintf(" %s ", controllers->items[i]);
         if (strstr(words, word) == NULL)
@@ -121,7 +87,7 @@ static int open_writable(const char *path, struct error *err)
     return -1;
 }
 
-static int open_if_ready(const char *path, const struct strings *controllers, struct error *err)
+static int open_if_enabled(const char *path, const struct strings *controllers, struct error *err)
 {
     AUTO_CLOSE int group = open_writable(path, err);
 
@@ -138,18 +104,18 @@ int cgroup_open_own(const struct strings *controllers, struct error *err)
 {
     AUTO_FREE char *own = cgroup_own(err);
 
-    return own != NULL ? open_if_ready(own, controllers, err) : -1;
+    return own != NULL ? open_if_enabled(own, controllers, err) : -1;
 }
 
-static bool step_aside(int group, const char *path, struct error *err)
+static bool vacate_group(int group, const char *path, struct error *err)
 {
     AUTO(buffer_free) struct buffer members = {0};
     AUTO_FREE char *alone = xasprintf("%d\n", (int)getpid());
 
-    /* The machine's root group, which alone has no type, is exempt from the rule. */
+    /* The root group, the only one without cgroup.type, may hold processes all the same. */
     if (faccessat(group, "cgroup.type", F_OK, 0) != 0)
         return true;
-    if (!cgroup_read(group, "cgroup.procs", &members))
+    if (!procfs_read(group, "cgroup.procs", &members))
         return FAIL_ERRNO(err, "cannot list the processes of the cgroup %s", path);
     if (members.length == 0)
         return true;
@@ -159,11 +125,12 @@ static bool step_aside(int group, const char *path, struct error *err)
                            "limit on the container");
     }
     return ((mkdirat(group, SUPERVISOR_GROUP, 0755) == 0 || errno == EEXIST) &&
-            cgroup_write(group, SUPERVISOR_GROUP "/cgroup.procs", "0")) ||
+            procfs_write(group, SUPERVISOR_GROUP "/cgroup.procs", "0")) ||
            FAIL_ERRNO(err, "cannot make room in the cgroup %s", path);
 }
 
-static int make_ready(const char *path, const struct strings *controllers, struct error *err)
+static int enable_controllers(const char *path, const struct strings *controllers,
+                              struct error *err)
 {
     AUTO_CLOSE int group = open_writable(path, err);
 
@@ -176,11 +143,11 @@ static int make_ready(const char *path, const struct strings *controllers, struc
                           "user@.service`, set Delegate=pids memory cpu, and log in again");
         return -1;
     }
-    if (!step_aside(group, path, err))
+    if (!vacate_group(group, path, err))
         return -1;
     for (size_t i = 0; i < controllers->count; i++) {
         AUTO_FREE char *change = xasprintf("+%s", controllers->items[i]);
-        if (!cgroup_write(group, "cgroup.subtree_control", change)) {
+        if (!procfs_write(group, "cgroup.subtree_control", change)) {
             error_set_errno(err, "cannot turn on the %s controller in %s", change + 1, path);
             return -1;
         }
@@ -197,14 +164,78 @@ static int obtain_directly(const struct strings *controllers, struct error *err)
         return -1;
     AUTO_FREE char *parent = path_parent(own);
     if (strcmp(path_name(own), SUPERVISOR_GROUP) == 0)
-        return make_ready(parent, controllers, err);
-    const int group = make_ready(own, controllers, err);
+        return enable_controllers(parent, controllers, err);
+    const int group = enable_controllers(own, controllers, err);
     if (group >= 0 || !path_within(parent, CGROUP_MOUNT))
         return group;
-    return open_if_ready(parent, controllers, &(struct error){0});
+    return open_if_enabled(parent, controllers, &(struct error){0});
 }
 
-/* A user manager of systemd 252 sets no mark, so wicket's own groups and units go by name. */
+/* Not by PATH, which may lead into a workspace. */
+static const char *find_busctl(void)
+{
+    static const char *const places[] = {"/usr/bin/busctl", "/bin/busctl",
+                                         "/run/current-system/sw/bin/busctl"};
+
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (access(places[i], X_OK) == 0)
+            return places[i];
+    }
+    return NULL;
+}
+
+/* Through busctl, so that no start has to load a D-Bus library. */
+static bool request_scope(const char *unit, struct error *err)
+{
+    AUTO_FREE char *pid = xasprintf("%d", (int)getpid());
+    /* clang-format off */
+    const char *const words[] = {
+        find_busctl(), geteuid() == 0 ? "--system" : "--user", "--quiet", "--timeout=20", "call",
+        "org.freedesktop.systemd1", "/org/freedesktop/systemd1", "org.freedesktop.systemd1.Manager",
+        "StartTransientUnit", "ssa(sv)a(sa(sv))", unit, "fail", "3",
+        "PIDs", "au", "1", pid,
+        "Delegate", "b", "true",
+        "CollectMode", "s", "inactive-or-failed",
+        "0", NULL,
+    };
+    /* clang-format on */
+
+    if (words[0] == NULL)
+        return FAIL(err, "systemd's busctl is not installed");
+    if (run_program(words[0], words, environ, err))
+        return true;
+    error_prefix(err, "systemd gave no scope");
+    return false;
+}
+
+/* systemd answers before it acts, and the kernel has no event for being moved. */
+static bool await_move(const char *unit, struct error *err)
+{
+    for (const int64_t deadline = clock_steady() + MOVE_TIMEOUT; clock_steady() < deadline;) {
+        AUTO_FREE char *own = cgroup_own(err);
+        if (own == NULL)
+            return false;
+        if (strcmp(path_name(own), unit) == 0)
+            return true;
+        (void)poll(NULL, 0, MOVE_POLL_INTERVAL);
+    }
+    return FAIL(err, "systemd did not move wicket into %s", unit);
+}
+
+/* Has systemd, the user's unless this is root, move this process to a new delegated scope. */
+static bool enter_systemd_scope(struct error *err)
+{
+    AUTO_FREE char *unit = xasprintf("wicket-%d-%" PRId64 ".scope", (int)getpid(), clock_now());
+
+    if (request_scope(unit, err) && await_move(unit, err))
+        return true;
+    if (geteuid() == 0)
+        return ADVISE(err, "start D-Bus, or start wicket in a unit that has Delegate=yes");
+    return ADVISE(err, "log in so that `busctl --user` works (not through su or sudo; it needs the "
+                       "package dbus-user-session), or use a unit that has Delegate=yes");
+}
+
+/* A user manager of systemd 252 sets no xattr, so wicket's own units are known by name. */
 static bool is_delegated(const char *path)
 {
     return text_starts_with(path_name(path), "wicket-") ||
@@ -218,11 +249,11 @@ int cgroup_obtain(const struct strings *controllers, struct error *err)
 
     if (own == NULL)
         return -1;
-    if (!cgroup_systemd_runs())
+    if (access("/run/systemd/system", F_OK) != 0)
         return obtain_directly(controllers, err);
     /* Outside what it has delegated, systemd may take a controller away at any time. */
     const int group = is_delegated(own) ? obtain_directly(controllers, &(struct error){0}) : -1;
     if (group >= 0)
         return group;
-    return cgroup_systemd_enter_scope(err) ? obtain_directly(controllers, err) : -1;
+    return enter_systemd_scope(err) ? obtain_directly(controllers, err) : -1;
 }

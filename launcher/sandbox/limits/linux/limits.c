@@ -4,11 +4,10 @@
  */
 #include "launcher/sandbox/limits/limits.h"
 
-#include "common/file.h"
+#include "common/linux/procfs.h"
 #include "common/path.h"
 #include "common/platform.h"
 #include "launcher/sandbox/limits/linux/cgroup.h"
-#include "launcher/sandbox/seccomp/call.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -51,8 +50,8 @@ static bool kernel_is_at_least(long major, long minor)
 }
 
 /*
- * From Linux 5.14, RLIMIT_NPROC counts each user namespace apart. It never binds the machine's
- * root, whatever number that has here; /proc belongs to it.
+ * From Linux 5.14, RLIMIT_NPROC counts each user namespace apart. It never applies to the
+ * host's root, whose uid in this namespace is that of the owner of /proc.
  */
 static bool rlimit_bounds_run(bool user_namespace)
 {
@@ -69,7 +68,7 @@ static bool set_bound(int group, const char *file, int64_t value, struct error *
     AUTO(buffer_free) struct buffer stored = {0};
     char *end = NULL;
 
-    if (!cgroup_write(group, file, text) || !cgroup_read(group, file, &stored))
+    if (!procfs_write(group, file, text) || !procfs_read(group, file, &stored))
         return FAIL_ERRNO(err, "cannot set %s", file);
     if (strtoll(buffer_text(&stored), &end, 10) > value || end == buffer_text(&stored))
         return FAIL(err, "%s did not keep the value %s", file, text);
@@ -132,12 +131,12 @@ static bool use_cgroup(struct limiter *limiter, struct error *err)
 }
 
 /* The name of a limit that was asked for and that nothing enforces, or NULL. */
-static const char *establish(struct limiter *limiter, bool user_namespace, struct error *err)
+static const char *apply_limits(struct limiter *limiter, bool user_namespace, struct error *err)
 {
     struct limits *limits = &limiter->limits;
     const bool has_rlimit = limits->processes.value > 0 && rlimit_bounds_run(user_namespace);
 
-    /* Where a cgroup is worth its cost it comes first, because it tells when it was hit. */
+    /* For a limit that was asked for, prefer a cgroup: pids.events shows when it was hit. */
     if ((is_asked(limits) || !has_rlimit) && use_cgroup(limiter, err))
         return NULL;
     limiter->uses_rlimit = has_rlimit;
@@ -162,7 +161,7 @@ struct limiter *limiter_create(const struct limits *limits, const char *run, boo
 {
     struct limiter *limiter = limiter_new(limits, run);
     struct error problem = {0};
-    const char *unmet = establish(limiter, user_namespace, &problem);
+    const char *unmet = apply_limits(limiter, user_namespace, &problem);
 
     if (unmet == NULL)
         return limiter;
@@ -208,26 +207,26 @@ static bool set_rlimit(int64_t processes, struct error *err)
     return setrlimit(RLIMIT_NPROC, &limit) == 0 || FAIL_ERRNO(err, "cannot limit processes");
 }
 
-static _Noreturn void abandon_child(const struct error *err)
+static _Noreturn void exit_child(const struct error *err)
 {
     (void)error_report(err);
     _exit(STATUS_RUN_FAILED);
 }
 
-/* Being born in a group is quick; moving into one waits for every CPU. */
+/* CLONE_INTO_CGROUP is quick; a write to cgroup.procs waits for an RCU grace period. */
 static pid_t fork_into(int group, struct error *err)
 {
     struct clone_args arguments = {
         .flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = (unsigned)group};
     pid_t child = (pid_t)syscall(SYS_clone3, &arguments, sizeof arguments);
 
-    /* Containers hide clone3. */
+    /* A container's seccomp filter gives ENOSYS for clone3. */
     if (child >= 0 || errno != ENOSYS)
         return child;
     child = fork();
-    if (child == 0 && !cgroup_write(group, "cgroup.procs", "0")) {
+    if (child == 0 && !procfs_write(group, "cgroup.procs", "0")) {
         error_set_errno(err, "cannot join the run's cgroup");
-        abandon_child(err);
+        exit_child(err);
     }
     return child;
 }
@@ -239,7 +238,7 @@ pid_t limiter_fork(const struct limiter *limiter, struct error *err)
     if (child < 0)
         error_set_errno(err, "cannot start the command under its limits");
     if (child == 0 && limiter->uses_rlimit && !set_rlimit(limiter->limits.processes.value, err))
-        abandon_child(err);
+        exit_child(err);
     return child;
 }
 
@@ -247,25 +246,25 @@ const char *limiter_report(const struct limiter *limiter)
 {
     const struct limits *limits = &limiter->limits;
     const int group = limiter->group;
-    const char *gravest = NULL;
+    const char *worst = NULL;
 
     if (limiter->members < 0)
         return NULL;
-    if (limits->cpu.value > 0 && cgroup_count(group, "cpu.stat", "nr_throttled") > 0) {
+    if (limits->cpu.value > 0 && procfs_number(group, "cpu.stat", "nr_throttled ", 10) > 0) {
         warning("the run was slowed by its cpu limit of %" PRId64 "%%", limits->cpu.value);
-        gravest = "cpu";
+        worst = "cpu";
     }
-    if (limits->processes.value > 0 && cgroup_count(group, "pids.events", "max") > 0) {
+    if (limits->processes.value > 0 && procfs_number(group, "pids.events", "max ", 10) > 0) {
         warning("the run hit its limit of %" PRId64 " processes; raise it with --limit processes=N",
                 limits->processes.value);
-        gravest = "processes";
+        worst = "processes";
     }
-    if (limits->memory.value > 0 && cgroup_count(group, "memory.events", "oom") > 0) {
+    if (limits->memory.value > 0 && procfs_number(group, "memory.events", "oom ", 10) > 0) {
         warning("the run hit its memory limit of %" PRId64 "M; raise it with --limit memory=SIZE",
                 limits->memory.value / MEBIBYTE);
-        gravest = "memory";
+        worst = "memory";
     }
-    return gravest;
+    return worst;
 }
 
 /* Processes are left only if the monitor was killed. */
@@ -274,7 +273,7 @@ static void empty_group(int group)
     struct pollfd events = {openat(group, "cgroup.events", O_RDONLY | O_CLOEXEC), POLLPRI, 0};
     char text[sizeof "populated 0"] = "";
 
-    if (events.fd >= 0 && cgroup_write(group, "cgroup.kill", "1")) {
+    if (events.fd >= 0 && procfs_write(group, "cgroup.kill", "1")) {
         while (pread(events.fd, text, sizeof text - 1, 0) > 0 && strcmp(text, "populated 1") == 0 &&
                poll(&events, 1, EMPTYING_TIMEOUT) > 0)
             continue;
@@ -309,7 +308,7 @@ static struct limit_support try_limits(const char *name, struct limits limits, b
     AUTO(limiter_free) struct limiter *limiter = limiter_new(&limits, run);
     struct limit_support support = {.name = name};
 
-    (void)establish(limiter, user_namespace, &support.problem);
+    (void)apply_limits(limiter, user_namespace, &support.problem);
     if (limiter->members >= 0 || limiter->uses_rlimit)
         return (struct limit_support){.name = name,
                                       .means = limiter->uses_rlimit ? "RLIMIT_NPROC" : "cgroup v2"};

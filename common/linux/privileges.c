@@ -1,4 +1,4 @@
-#include "launcher/sandbox/process/privileges.h"
+#include "common/linux/privileges.h"
 
 #include <errno.h>
 #include <linux/capability.h>
@@ -13,7 +13,7 @@ bool privileges_drop(struct error *err)
 
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return FAIL_ERRNO(err, "cannot set no_new_privs");
-    /* EINVAL ends the list. EPERM is an ordinary user's lot, for whom no_new_privs is enough. */
+    /* EINVAL: past the last capability. EPERM: no CAP_SETPCAP, and no_new_privs is enough. */
     for (unsigned long capability = 0; prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0;)
         capability++;
     if (errno != EINVAL && errno != EPERM)

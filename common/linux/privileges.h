@@ -1,6 +1,6 @@
 /* Capabilities, and the ways of gaining them. */
-#ifndef WICKET_LAUNCHER_SANDBOX_PROCESS_PRIVILEGES_H
-#define WICKET_LAUNCHER_SANDBOX_PROCESS_PRIVILEGES_H
+#ifndef WICKET_COMMON_LINUX_PRIVILEGES_H
+#define WICKET_COMMON_LINUX_PRIVILEGES_H
 
 #include "common/error.h"
 
