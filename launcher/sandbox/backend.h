@@ -23,7 +23,7 @@ struct backend {
     bool private_tmp; /* else the plan names a temp directory on the host */
     bool private_loopback; /* else the proxy listens on the host's */
     bool user_namespace;   /* so RLIMIT_NPROC counts the run alone */
-    /* It tells launch.observe of the paths that the run tries. */
+    /* It calls launch.observe for each path that the run tries. */
     bool can_trace;
     /* It has never run on its system, so no run starts before `verify` has passed there. */
     bool untried;
@@ -47,7 +47,7 @@ struct backend {
     bool (*build)(const struct launch *launch, void **sandbox, struct error *err);
     /* Optional, right after the command's fork: fails if execute() ended and could not say why. */
     bool (*await_start)(void *sandbox, struct error *err);
-    /* Optional: keeps the boundary up while the command runs. A failure ends the run. */
+    /* Optional: mounts covers again while the command runs. A failure ends the run. */
     bool (*update)(void *sandbox, struct backend_wait *wait, struct error *err);
     /* Optional: the last checks, once every process is dead. */
     void (*finish)(void *sandbox);

@@ -9,7 +9,7 @@ struct guard {
     const char *path;
     const struct region *region;
     const char *surroundings; /* the path of the region around it */
-    bool in_writable;         /* so it must exist, and its parents must keep their names */
+    bool in_writable;         /* so it must exist, and its parents must not be renamed */
 };
 
 struct guards {

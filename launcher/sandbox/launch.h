@@ -25,10 +25,10 @@ enum use {
 
 /* An entry of a run's guard log is one of these letters, the guard's path and a NUL. */
 enum guard_log_kind {
-    GUARD_AT_RISK = 'r',      /* it may change, which only the last checks tell */
+    GUARD_AT_RISK = 'r',      /* it may be written; the checks at the end decide */
     GUARD_WRITTEN = 'w',      /* perhaps by the run, while its mount was off */
     GUARD_LINK_CHANGED = 'l', /* it has another hard link, and changed */
-    GUARDS_CHECKED = 'c',     /* the last checks were made; no path */
+    GUARDS_CHECKED = 'c',     /* the checks at the end were made; no path */
 };
 
 struct launch {

@@ -3,10 +3,8 @@
 #include "common/channel.h"
 #include "common/memory.h"
 #include "common/platform.h"
-#include "launcher/sandbox/monitor_process.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -43,9 +41,8 @@ bool monitor_spawn(const struct launch *launch, const sigset_t *signal_mask,
 void monitor_send(const struct monitor *monitor, enum monitor_command_kind kind, int number)
 {
     const struct monitor_command command = {kind, number};
-    const bool sent = channel_send(monitor->channel, &command, sizeof command, -1);
 
-    (void)sent;
+    (void)!channel_send(monitor->channel, &command, sizeof command, -1);
 }
 
 bool monitor_await(struct monitor *monitor, enum monitor_event_kind kind, int *status,

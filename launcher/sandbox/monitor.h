@@ -2,10 +2,7 @@
 #ifndef WICKET_LAUNCHER_SANDBOX_MONITOR_H
 #define WICKET_LAUNCHER_SANDBOX_MONITOR_H
 
-#include "launcher/sandbox/backend.h"
-#include "launcher/sandbox/monitor_protocol.h"
-
-#include <signal.h>
+#include "launcher/sandbox/monitor_process.h"
 
 struct monitor {
     pid_t pid; /* also the run's process group; 0 once it is reaped */

@@ -6,22 +6,21 @@
 #include "common/platform.h"
 #include "launcher/sandbox/execute.h"
 #include "launcher/sandbox/limits/limits.h"
-#include "launcher/sandbox/monitor_protocol.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const int heard_signals[] = {SIGCHLD, SIGINT, SIGQUIT};
+static const int handled_signals[] = {SIGCHLD, SIGINT, SIGQUIT};
 static volatile sig_atomic_t signal_pipe = -1;
 
 struct monitor_state {
     const struct launch *launch;
     const struct backend *backend;
+    const sigset_t *signal_mask; /* for the command */
     void *sandbox;
     int channel;
     int socket_source;
@@ -32,16 +31,15 @@ struct monitor_state {
     int failure_status;
 };
 
-static void tell(const struct monitor_state *self, enum monitor_event_kind kind, int number,
-                 const struct error *failure)
+static void send_event(const struct monitor_state *self, enum monitor_event_kind kind, int number,
+                       const struct error *failure)
 {
     struct monitor_event event = {.kind = kind, .number = number};
 
     if (failure != NULL)
         event.failure = *failure;
     /* If the supervisor is gone, the next read ends the run. */
-    const bool sent = channel_send(self->channel, &event, sizeof event, -1);
-    (void)sent;
+    (void)!channel_send(self->channel, &event, sizeof event, -1);
 }
 
 /* Returns false once there is no child left. */
@@ -53,7 +51,7 @@ static bool reap(struct monitor_state *self, int flags)
         if (pid < 0)
             return errno == EINTR;
         if (pid == self->command && WIFSTOPPED(status)) {
-            tell(self, EVENT_STOPPED, WSTOPSIG(status), NULL);
+            send_event(self, EVENT_STOPPED, WSTOPSIG(status), NULL);
         } else if (pid == self->command) {
             self->wait_status = status;
             self->command = 0;
@@ -72,7 +70,7 @@ static _Noreturn void end_run(struct monitor_state *self)
     /* Here too, since the supervisor may have been killed. If it lives, it reports a failure. */
     if (self->launch->plan->temp != NULL)
         (void)!remove_tree_at(AT_FDCWD, self->launch->plan->temp);
-    tell(self, EVENT_ENDED, self->wait_status, NULL);
+    send_event(self, EVENT_ENDED, self->wait_status, NULL);
     _exit(STATUS_OK);
 }
 
@@ -82,57 +80,56 @@ static void on_signal(int number, siginfo_t *info, void *context)
     const unsigned char byte = (unsigned char)number;
 
     (void)context;
-    /* An interrupt counts only from the terminal, which no process can pose as. */
-    if (number == SIGCHLD || signal_is_from_terminal(info)) {
-        const ssize_t written = write(signal_pipe, &byte, 1);
-        (void)written;
-    }
+    /* SIGINT and SIGQUIT count only from the terminal: kill() cannot forge that si_code. */
+    if (number == SIGCHLD || signal_is_from_terminal(info))
+        (void)!write(signal_pipe, &byte, 1);
     errno = saved;
 }
 
 /* After the fork of the command, which must inherit what the user's shell left ignored. */
-static bool hear_signals(struct monitor_state *self, struct error *err)
+static bool install_signal_handlers(struct monitor_state *self, struct error *err)
 {
     const struct sigaction action = {.sa_sigaction = on_signal,
                                      .sa_flags = SA_SIGINFO | SA_RESTART};
     int ends[2];
-    sigset_t heard;
+    sigset_t handled;
 
-    if (!socket_pair(ends) || fcntl(ends[1], F_SETFL, O_NONBLOCK) != 0 || sigemptyset(&heard) != 0)
+    if (!socket_pair(ends) || fcntl(ends[1], F_SETFL, O_NONBLOCK) != 0 ||
+        sigemptyset(&handled) != 0)
         return FAIL_ERRNO(err, "cannot make a socket pair");
     self->signals = ends[0];
     signal_pipe = ends[1];
-    for (size_t i = 0; i < COUNT_OF(heard_signals); i++) {
-        if (sigaction(heard_signals[i], &action, NULL) != 0 ||
-            sigaddset(&heard, heard_signals[i]) != 0)
+    for (size_t i = 0; i < COUNT_OF(handled_signals); i++) {
+        if (sigaction(handled_signals[i], &action, NULL) != 0 ||
+            sigaddset(&handled, handled_signals[i]) != 0)
             return FAIL_ERRNO(err, "cannot handle signals");
     }
-    return sigprocmask(SIG_UNBLOCK, &heard, NULL) == 0 || FAIL_ERRNO(err, "cannot handle signals");
+    return sigprocmask(SIG_UNBLOCK, &handled, NULL) == 0 ||
+           FAIL_ERRNO(err, "cannot handle signals");
 }
 
-/* Until the exec closes it, this process has the channel too, and says itself why it failed. */
-static _Noreturn void become_command(const struct monitor_state *self, const sigset_t *signal_mask)
+/* The channel is close-on-exec, so this child can report a failure up to the exec. */
+static _Noreturn void exec_command(const struct monitor_state *self)
 {
     struct error err = {0};
     int status = STATUS_RUN_FAILED;
 
-    if (sigprocmask(SIG_SETMASK, signal_mask, NULL) != 0)
+    if (sigprocmask(SIG_SETMASK, self->signal_mask, NULL) != 0)
         error_set_errno(&err, "cannot restore the signal mask");
     else
         status = self->backend->execute(self->launch, self->sandbox, &err);
-    tell(self, EVENT_FAILED, status, &err);
+    send_event(self, EVENT_FAILED, status, &err);
     _exit(status);
 }
 
-static bool start_command(struct monitor_state *self, const sigset_t *signal_mask,
-                          struct error *err)
+static bool start_command(struct monitor_state *self, struct error *err)
 {
     self->command = limiter_fork(self->launch->limiter, err);
     if (self->command == 0)
-        become_command(self, signal_mask);
+        exec_command(self);
     if (self->command < 0)
         return false;
-    return hear_signals(self, err) &&
+    return install_signal_handlers(self, err) &&
            (self->backend->await_start == NULL || self->backend->await_start(self->sandbox, err));
 }
 
@@ -145,7 +142,7 @@ static void signal_group(const struct monitor_state *self, int number)
         (void)kill(group == getpid() ? 0 : -group, number);
 }
 
-static bool obey(struct monitor_state *self, const sigset_t *signal_mask, struct error *err)
+static bool handle_command(struct monitor_state *self, struct error *err)
 {
     struct monitor_command command;
 
@@ -153,7 +150,7 @@ static bool obey(struct monitor_state *self, const sigset_t *signal_mask, struct
         command.kind == COMMAND_END)
         end_run(self);
     if (command.kind == COMMAND_START)
-        return start_command(self, signal_mask, err);
+        return start_command(self, err);
     if (command.kind == COMMAND_SIGNAL_ALL)
         self->backend->signal_all(command.number);
     else if (command.kind == COMMAND_SIGNAL_GROUP && self->command > 0)
@@ -163,14 +160,14 @@ static bool obey(struct monitor_state *self, const sigset_t *signal_mask, struct
     return true;
 }
 
-static void attend_to_signals(struct monitor_state *self)
+static void handle_signals(struct monitor_state *self)
 {
     unsigned char numbers[256];
     const ssize_t count = read(self->signals, numbers, sizeof numbers);
 
     for (ssize_t i = 0; i < count; i++) {
         if (numbers[i] != SIGCHLD)
-            tell(self, EVENT_INTERRUPTED, numbers[i], NULL);
+            send_event(self, EVENT_INTERRUPTED, numbers[i], NULL);
     }
     (void)reap(self, WNOHANG | WUNTRACED);
     if (self->command == 0)
@@ -178,7 +175,7 @@ static void attend_to_signals(struct monitor_state *self)
 }
 
 /* The answer's byte is the errno of socket(), or 0. */
-static void supply_socket(struct monitor_state *self)
+static void send_socket(struct monitor_state *self)
 {
     unsigned char byte = 0;
 
@@ -192,7 +189,7 @@ static void supply_socket(struct monitor_state *self)
 }
 
 /* Returns only on failure. */
-static void serve(struct monitor_state *self, const sigset_t *signal_mask, struct error *err)
+static void serve(struct monitor_state *self, struct error *err)
 {
     for (;;) {
         struct pollfd watched[] = {
@@ -205,16 +202,16 @@ static void serve(struct monitor_state *self, const sigset_t *signal_mask, struc
             error_set_errno(err, "cannot wait for the command");
             return;
         }
-        /* First, so that a run is never woken with a cover off. */
+        /* Before commands, so that SIGCONT never resumes a run while a cover is missing. */
         if (self->backend->update != NULL &&
             !self->backend->update(self->sandbox, &self->wait, err))
             return;
-        if (watched[0].revents != 0 && !obey(self, signal_mask, err))
+        if (watched[0].revents != 0 && !handle_command(self, err))
             return;
         if (watched[1].revents != 0)
-            attend_to_signals(self);
+            handle_signals(self);
         if (watched[2].revents != 0)
-            supply_socket(self);
+            send_socket(self);
     }
 }
 
@@ -233,13 +230,13 @@ static bool prepare(struct monitor_state *self, struct error *err)
         return FAIL_ERRNO(err, "cannot part the sandbox's first process from wicket's");
     if (self->backend->enter != NULL && !self->backend->enter(launch, err))
         return false;
-    tell(self, EVENT_ENTERED, 0, NULL);
+    send_event(self, EVENT_ENTERED, 0, NULL);
     if (!self->backend->build(launch, &self->sandbox, err))
         return false;
     if (launch->check_command && (self->failure_status = execute_check(launch, err)) != STATUS_OK)
         return false;
     self->failure_status = STATUS_RUN_FAILED;
-    tell(self, EVENT_BUILT, 0, NULL);
+    send_event(self, EVENT_BUILT, 0, NULL);
     return true;
 }
 
@@ -249,6 +246,7 @@ _Noreturn void monitor_main(const struct launch *launch, const sigset_t *signal_
     struct monitor_state self = {
         .launch = launch,
         .backend = launch->backend,
+        .signal_mask = signal_mask,
         .channel = channel,
         .socket_source = socket_source,
         .signals = -1,
@@ -259,8 +257,8 @@ _Noreturn void monitor_main(const struct launch *launch, const sigset_t *signal_
     const bool prepared = prepare(&self, &err);
 
     if (prepared)
-        serve(&self, signal_mask, &err);
-    tell(&self, EVENT_FAILED, self.failure_status, &err);
+        serve(&self, &err);
+    send_event(&self, EVENT_FAILED, self.failure_status, &err);
     if (prepared)
         end_run(&self);
     _exit(STATUS_RUN_FAILED);

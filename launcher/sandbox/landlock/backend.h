@@ -6,7 +6,4 @@
 
 extern const struct backend landlock_backend;
 
-/* What it cannot keep on this kernel. docs/platforms.md has the same sentences. */
-void landlock_shortfalls(struct strings *sentences);
-
 #endif

@@ -18,7 +18,7 @@ enum { MOST_CONNECTING = 128 };
 struct mediator {
     const struct launch *launch;
     struct tracer tracer;
-    struct servers *servers;
+    struct servers servers;
     atomic_int connecting;
 };
 
@@ -32,7 +32,7 @@ static void *connect_and_answer(void *argument)
     AUTO_FREE struct connection_job *job = argument;
     struct mediator *mediator = job->mediator;
 
-    call_finish(&job->call, mediate_connect(&job->call, mediator->launch, mediator->servers));
+    call_finish(&job->call, mediate_connect(&job->call, mediator->launch, &mediator->servers));
     mediator->connecting--;
     return NULL;
 }
@@ -76,7 +76,7 @@ static int decide(void *context, struct call *call)
     struct mediator *mediator = context;
     const struct plan *plan = mediator->launch->plan;
 
-    if (tracer_see(&mediator->tracer, call) && !is_metadata_call(call))
+    if (tracer_record(&mediator->tracer, call) && !is_metadata_call(call))
         return CALL_CONTINUE;
     if (call->process < 0)
         return -EPERM;
@@ -84,7 +84,7 @@ static int decide(void *context, struct call *call)
     case SCMP_SYS(connect):
         return plan->net == NET_OPEN ? CALL_CONTINUE : connect_in_background(mediator, call);
     case SCMP_SYS(listen):
-        servers_note(mediator->servers, call);
+        servers_note(&mediator->servers, call);
         return CALL_CONTINUE;
     case SCMP_SYS(ioctl):
         return open_terminal_peer(call);
@@ -97,8 +97,7 @@ bool mediator_start(const struct launch *launch, int *channel, struct error *err
 {
     struct mediator *mediator = xcalloc(1, sizeof *mediator);
 
-    mediator->launch = launch;
-    mediator->tracer.launch = launch;
-    mediator->servers = servers_new();
+    *mediator = (struct mediator){
+        .launch = launch, .tracer.launch = launch, .servers.lock = PTHREAD_MUTEX_INITIALIZER};
     return listener_start(decide, mediator, channel, err);
 }

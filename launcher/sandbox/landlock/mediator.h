@@ -1,8 +1,8 @@
 /*
  * Landlock cannot see a connection's address, a change of metadata, or on older kernels a signal.
  * The seccomp filter stops such calls and hands them to the mediator, a thread of the monitor.
- * It decides from the plan alone. A call that points into memory is never let through after a
- * look, since another thread could change it: the mediator copies the arguments and does the work.
+ * It decides from the plan alone. Another thread could change a pointer's target after the check,
+ * so such a call is never continued: the mediator copies the arguments and makes the call itself.
  */
 #ifndef WICKET_LAUNCHER_SANDBOX_LANDLOCK_MEDIATOR_H
 #define WICKET_LAUNCHER_SANDBOX_LANDLOCK_MEDIATOR_H

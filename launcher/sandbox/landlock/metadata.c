@@ -49,8 +49,6 @@ static int set_nanoseconds(const struct call *call, int first, int fd)
 {
     struct timespec times[2];
 
-    if (call->request.data.args[first] == 0)
-        return set_times(fd, NULL);
     const int status = call_read(call, first, times, sizeof times);
     return status < 0 ? status : set_times(fd, times);
 }
@@ -60,8 +58,6 @@ static int set_microseconds(const struct call *call, int first, int fd)
     struct timeval given[2];
     struct timespec times[2];
 
-    if (call->request.data.args[first] == 0)
-        return set_times(fd, NULL);
     const int status = call_read(call, first, given, sizeof given);
     if (status < 0)
         return status;
@@ -77,8 +73,6 @@ static int set_seconds(const struct call *call, int first, int fd)
 {
     struct utimbuf given;
 
-    if (call->request.data.args[first] == 0)
-        return set_times(fd, NULL);
     const int status = call_read(call, first, &given, sizeof given);
     return status < 0 ? status
                       : set_times(fd, (struct timespec[]){{given.actime, 0}, {given.modtime, 0}});
@@ -150,7 +144,7 @@ static int open_file(const struct call *call, const struct metadata_call *kind)
     return call_open_path(call, directory, path, follows ? 0 : O_NOFOLLOW);
 }
 
-/* The answer cannot go stale, because a run can move files only among the places it may write. */
+/* A rename() after the check gains nothing: a run can move files only among writable places. */
 static bool may_change(const struct plan *plan, const struct metadata_call *kind, int fd)
 {
     AUTO_FREE char *path = descriptor_target(fd);
@@ -174,5 +168,8 @@ int mediate_metadata(const struct call *call, const struct plan *plan)
         return fd;
     if (!may_change(plan, kind, fd))
         return -EACCES;
-    return kind->apply(call, kind->naming == BY_DIRECTORY_AND_PATH ? 2 : 1, fd);
+    const int first = kind->naming == BY_DIRECTORY_AND_PATH ? 2 : 1;
+    if (sets_times(kind) && call->request.data.args[first] == 0)
+        return set_times(fd, NULL);
+    return kind->apply(call, first, fd);
 }

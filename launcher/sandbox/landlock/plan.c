@@ -11,7 +11,7 @@
 /* Each entry beside a denied path takes a rule, and about five microseconds. */
 enum { SIBLING_LIMIT = 100000 };
 
-/* What a backend with its own root makes afresh. /dev/pts is left out: it has other terminals. */
+/* What the namespaces backend mounts anew. Not /dev/pts, which has the user's other terminals. */
 static const struct {
     const char *path;
     uint64_t rights;
@@ -24,7 +24,7 @@ static const struct {
     {"/dev/tty", LANDLOCK_USE_DEVICE},
     {"/dev/ptmx", LANDLOCK_USE_DEVICE},
     {"/dev/pts/ptmx", LANDLOCK_USE_DEVICE},
-    /* What is secret there needs the right to trace its process, which Landlock withholds. */
+    /* A process's environ, mem and fd need ptrace access, which Landlock refuses. */
     {"/proc", LANDLOCK_READ_FILE | LANDLOCK_READ_DIR},
     /* POSIX semaphores, and so Python's multiprocessing, live here and nowhere else. */
     {"/dev/shm", LANDLOCK_READ_FILE | LANDLOCK_WRITE_FILE | LANDLOCK_TRUNCATE | LANDLOCK_MAKE_REG |
@@ -104,8 +104,8 @@ static bool allow_at(const struct landlock *ruleset, int directory, const char *
 }
 
 /* The names in `directory` that are, or lead to, a denied region. */
-static void find_ways_to_denials(const struct regions *regions, const char *directory,
-                                 struct strings *names)
+static void find_entries_with_denials(const struct regions *regions, const char *directory,
+                                      struct strings *names)
 {
     for (size_t i = 0; i < regions->count; i++) {
         const struct region *region = &regions->items[i];
@@ -122,11 +122,11 @@ static void find_ways_to_denials(const struct regions *regions, const char *dire
 static bool allow_reading(const struct launch *launch, const struct landlock *ruleset,
                           const char *path, struct error *err)
 {
-    AUTO(strings_free) struct strings ways = {0};
+    AUTO(strings_free) struct strings split = {0};
     AUTO(strings_free) struct strings entries = {0};
 
-    find_ways_to_denials(&launch->regions, path, &ways);
-    if (ways.count == 0)
+    find_entries_with_denials(&launch->regions, path, &split);
+    if (split.count == 0)
         return allow_at(ruleset, AT_FDCWD, path, LANDLOCK_READ, err);
     AUTO_CLOSE int directory = open_directory_nofollow(AT_FDCWD, path);
     if (directory < 0 && errno == ENOTDIR)
@@ -138,14 +138,14 @@ static bool allow_reading(const struct launch *launch, const struct landlock *ru
                     "the landlock backend cannot deny a path in %s, which has %d entries or more",
                     path, SIBLING_LIMIT);
     for (size_t i = 0; i < entries.count; i++) {
-        if (!strings_contain(&ways, entries.items[i]) &&
+        if (!strings_contain(&split, entries.items[i]) &&
             !allow_at(ruleset, directory, entries.items[i], LANDLOCK_READ, err))
             return false;
     }
-    for (size_t i = 0; i < ways.count; i++) {
-        AUTO_FREE char *way = path_join(path, ways.items[i]);
-        if (plan_decide(launch->plan, way).access != ACCESS_NONE &&
-            !allow_reading(launch, ruleset, way, err))
+    for (size_t i = 0; i < split.count; i++) {
+        AUTO_FREE char *entry_path = path_join(path, split.items[i]);
+        if (plan_decide(launch->plan, entry_path).access != ACCESS_NONE &&
+            !allow_reading(launch, ruleset, entry_path, err))
             return false;
     }
     return landlock_allow(ruleset, directory, LANDLOCK_READ_DIR, err);

@@ -23,7 +23,7 @@ struct process {
     bool is_dead;
 };
 
-struct tally {
+struct counts {
     int inside;
     int living; /* of those inside */
     int outside;
@@ -61,7 +61,7 @@ static bool read_process_by_id(pid_t pid, struct process *process)
     return read_process(AT_FDCWD, file, process);
 }
 
-/* An ancestor that ends meanwhile breaks the chain, which the kernel has then mended. */
+/* If an ancestor exits during the walk, its children are reparented, so the walk is retried. */
 static bool is_descendant(int directory, struct process *process)
 {
     const pid_t monitor = getpid();
@@ -76,11 +76,11 @@ static bool is_descendant(int directory, struct process *process)
     return false;
 }
 
-/* Each process is held by its directory from the look to the signal, so no number goes stale. */
-static struct tally signal_group(pid_t group, int number)
+/* Against pid reuse, the check and pidfd_send_signal() use the same /proc/PID descriptor. */
+static struct counts signal_group(pid_t group, int number)
 {
     DIR *proc = opendir("/proc");
-    struct tally tally = {0};
+    struct counts counts = {0};
 
     for (const struct dirent *entry; proc != NULL && (entry = readdir(proc)) != NULL;) {
         int64_t pid = 0;
@@ -93,14 +93,14 @@ static struct tally signal_group(pid_t group, int number)
         if (group != EVERY_GROUP && process.group != group)
             continue;
         if (is_inside && syscall(SYS_pidfd_send_signal, directory, number, NULL, 0) == 0) {
-            tally.inside++;
-            tally.living += !process.is_dead;
+            counts.inside++;
+            counts.living += !process.is_dead;
         }
-        tally.outside += !is_inside;
+        counts.outside += !is_inside;
     }
     if (proc != NULL)
         (void)closedir(proc);
-    return tally;
+    return counts;
 }
 
 static bool has_children(void)
@@ -120,7 +120,7 @@ void signal_descendants(int number)
     }
 }
 
-static int aim_at_process(pid_t pid)
+static int continue_if_inside(pid_t pid)
 {
     AUTO_FREE char *path = xasprintf("/proc/%d", (int)pid);
     AUTO_CLOSE int directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -144,10 +144,10 @@ static int signal_many(const struct call *call, pid_t target, int number)
     if (target == -1)
         return -EPERM;
     const pid_t group = target == 0 ? caller.group : -target;
-    const struct tally members = signal_group(group, 0);
+    const struct counts members = signal_group(group, 0);
     if (members.inside == 0)
         return members.outside > 0 ? -EPERM : -ESRCH;
-    /* The kernel would read 0 anew, and by then the caller may have joined the shell's group. */
+    /* kill(0) cannot continue: setpgid() could first move the caller into the shell's group. */
     if (members.outside == 0 && target != 0)
         return CALL_CONTINUE;
     /* The answer comes first: a signal that interrupted the caller's wait would repeat the call. */
@@ -163,7 +163,8 @@ int mediate_process_call(const struct call *call)
 
     switch (call->request.data.nr) {
     case SCMP_SYS(kill):
-        return target > 0 ? aim_at_process(target) : signal_many(call, target, call_int(call, 1));
+        return target > 0 ? continue_if_inside(target)
+                          : signal_many(call, target, call_int(call, 1));
     case SCMP_SYS(fcntl):
         target = call_int(call, 2);
         break;
@@ -186,5 +187,5 @@ int mediate_process_call(const struct call *call)
     }
     if (target < 0)
         return -EPERM;
-    return target == 0 ? CALL_CONTINUE : aim_at_process(target);
+    return target == 0 ? CALL_CONTINUE : continue_if_inside(target);
 }

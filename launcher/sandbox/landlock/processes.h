@@ -4,7 +4,7 @@
 
 #include "launcher/sandbox/seccomp/call.h"
 
-/* Whether the numbers in /proc are those that this process signals by. The rest relies on it. */
+/* Whether /proc belongs to this process's PID namespace. The rest relies on it. */
 bool proc_shows_this_process(void);
 /* With SIGKILL, it goes on until none of them runs. */
 void signal_descendants(int number);

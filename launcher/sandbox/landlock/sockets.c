@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,21 +13,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { SERVERS_KEPT = 65536 };
+enum { SERVER_LIMIT = 65536 };
 /* Columns of /proc/net/tcp. */
 enum { COLUMN_ADDRESS = 1, COLUMN_STATE = 3, COLUMN_INODE = 9, COLUMN_COUNT };
-
-struct server {
-    ino_t inode;
-    pid_t pid;
-};
-
-struct servers {
-    pthread_mutex_t lock;
-    struct server *items; /* past SERVERS_KEPT, the oldest is overwritten */
-    size_t count;
-    size_t noted;
-};
 
 struct destination {
     union {
@@ -41,14 +28,6 @@ struct destination {
     socklen_t size;
 };
 
-struct servers *servers_new(void)
-{
-    struct servers *servers = xcalloc(1, sizeof *servers);
-
-    *servers = (struct servers){.lock = PTHREAD_MUTEX_INITIALIZER};
-    return servers;
-}
-
 void servers_note(struct servers *servers, const struct call *call)
 {
     AUTO_CLOSE int fd = call_open_descriptor(call, call_int(call, 0));
@@ -60,9 +39,9 @@ void servers_note(struct servers *servers, const struct call *call)
         return;
     const struct server server = {status.st_ino, call_process_id(call)};
     (void)pthread_mutex_lock(&servers->lock);
-    if (servers->count < SERVERS_KEPT)
+    if (servers->count < SERVER_LIMIT)
         (void)APPEND(servers->items, servers->count);
-    servers->items[servers->noted++ % SERVERS_KEPT] = server;
+    servers->items[servers->noted++ % SERVER_LIMIT] = server;
     (void)pthread_mutex_unlock(&servers->lock);
 }
 
@@ -126,7 +105,7 @@ static bool is_own_port(uint16_t port, struct servers *servers)
 }
 
 /* The kernel takes 0.0.0.0 for whatever address the run has bound its socket to. */
-static void settle_unspecified(struct destination *to)
+static void map_unspecified_to_loopback(struct destination *to)
 {
     struct in6_addr *ipv6 = &to->ipv6.sin6_addr;
 
@@ -147,9 +126,9 @@ static int check_address(const struct destination *to, const struct launch *laun
         to->any.sa_family == AF_INET
             ? host_from_address(AF_INET, &to->ipv4.sin_addr, ntohs(to->ipv4.sin_port))
             : host_from_address(AF_INET6, &to->ipv6.sin6_addr, ntohs(to->ipv6.sin6_port));
-    const bool is_first_address = strcmp(wanted.name, "127.0.0.1") == 0;
+    const bool is_127_0_0_1 = strcmp(wanted.name, "127.0.0.1") == 0;
 
-    if (is_first_address && launch->proxy_port != 0 && wanted.port == launch->proxy_port)
+    if (is_127_0_0_1 && launch->proxy_port != 0 && wanted.port == launch->proxy_port)
         return 0;
     for (size_t i = 0; i < plan->host_count; i++) {
         if (host_is_loopback(&plan->hosts[i]) && host_is_loopback(&wanted) &&
@@ -157,17 +136,17 @@ static int check_address(const struct destination *to, const struct launch *laun
             return 0;
     }
     /* Not the rest of 127.0.0.0/8, which a firewall may redirect, as Docker's does for DNS. */
-    if (is_first_address || strcmp(wanted.name, "::1") == 0)
+    if (is_127_0_0_1 || strcmp(wanted.name, "::1") == 0)
         return is_own_port(wanted.port, servers) ? 0 : -ECONNREFUSED;
     return host_is_loopback(&wanted) ? -ECONNREFUSED : -ENETUNREACH;
 }
 
-/* The caller's own socket, or -1 where that is forbidden, as it is in a default container. */
-static int borrow_socket(const struct call *call)
+/* -1 where pidfd_getfd() is forbidden, as it is in a default container. */
+static int get_caller_socket(const struct call *call)
 {
     AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, call_process_id(call), 0);
 
-    /* While the caller lives, the number was its own. */
+    /* Against pid reuse: if the caller still lives, the pidfd is its own. */
     if (process < 0 || faccessat(call->process, "stat", F_OK, 0) != 0)
         return -1;
     return (int)syscall(SYS_pidfd_getfd, process, call_int(call, 0), 0);
@@ -196,7 +175,7 @@ static int replace_socket(const struct call *call, int connected)
 
 static int connect_by_tcp(const struct call *call, const struct destination *to)
 {
-    AUTO_CLOSE int fd = borrow_socket(call);
+    AUTO_CLOSE int fd = get_caller_socket(call);
 
     if (fd >= 0)
         return connect(fd, &to->any, to->size) == 0 ? 0 : -errno;
@@ -258,7 +237,7 @@ int mediate_connect(const struct call *call, const struct launch *launch, struct
                    : -EINVAL;
     if (to.any.sa_family != AF_INET && to.any.sa_family != AF_INET6)
         return -EAFNOSUPPORT;
-    settle_unspecified(&to);
+    map_unspecified_to_loopback(&to);
     status = check_address(&to, launch, servers);
     return status < 0 ? status : connect_by_tcp(call, &to);
 }

@@ -5,10 +5,21 @@
 #include "launcher/sandbox/backend.h"
 #include "launcher/sandbox/seccomp/call.h"
 
-/* The sockets on which the run has listened. Safe across threads, and never freed. */
-struct servers;
+#include <pthread.h>
 
-struct servers *servers_new(void);
+struct server {
+    ino_t inode;
+    pid_t pid;
+};
+
+/* The sockets on which the run has called listen(). Never freed. */
+struct servers {
+    pthread_mutex_t lock;
+    struct server *items; /* a ring: once it is full, the oldest is overwritten */
+    size_t count;
+    size_t noted;
+};
+
 /* For a call of listen(). */
 void servers_note(struct servers *servers, const struct call *call);
 /* May block. */

@@ -1,26 +1,43 @@
 #include "launcher/sandbox/seccomp/call.h"
 
+#include "common/channel.h"
 #include "common/linux/procfs.h"
+#include "common/platform.h"
 #include "common/text.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-bool call_receive(int listener, struct call *call)
+/* Linux 6.6: the caller and this thread take turns on one CPU, which is several times faster. */
+#define SET_LISTENER_FLAGS SECCOMP_IOW(4, uint64_t)
+#define SYNC_WAKE_UP 1UL
+
+struct listener {
+    call_decider *decide;
+    void *context;
+    int channel;
+};
+
+/* False if the caller no longer waits. `process` is -1 if it cannot be opened. */
+static bool call_receive(int listener, struct call *call)
 {
     *call = (struct call){.listener = listener, .process = -1};
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call->request) != 0)
         return false;
     AUTO_FREE char *path = xasprintf("/proc/%u", call->request.pid);
     call->process = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    /* If the caller still waits, its number had not passed to another process. */
+    /* Against pid reuse: if the caller still waits, the directory that was opened is its own. */
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &call->request.id) != 0)
         close_indirect(&call->process);
     return true;
@@ -128,7 +145,7 @@ static const char *after_descriptor_link(const char *path, int *fd)
 
 int call_open_path(const struct call *call, int directory, const char *path, int flags)
 {
-    /* The links in /proc would be this process's, or lead to where its paths mean nothing. */
+    /* /proc/self would be the monitor, and a magic link can lead to another mount namespace. */
     struct open_how how = {.flags = (unsigned)(flags | O_PATH | O_CLOEXEC),
                            .resolve = RESOLVE_NO_MAGICLINKS};
     const char *rest = after_descriptor_link(path, &directory);
@@ -155,4 +172,61 @@ int call_give_descriptor(const struct call *call, int fd, int number, int flags)
     const int given = ioctl(call->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
 
     return given >= 0 ? given : -errno;
+}
+
+int start_thread(void *(*work)(void *), void *argument)
+{
+    sigset_t all;
+    sigset_t before;
+    pthread_t thread;
+
+    (void)sigfillset(&all);
+    (void)pthread_sigmask(SIG_SETMASK, &all, &before);
+    const int number = pthread_create(&thread, NULL, work, argument);
+    (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return number != 0 ? number : pthread_detach(thread);
+}
+
+/* If this thread ends, the listener closes, and every notified call fails with ENOSYS. */
+static void *serve(void *argument)
+{
+    AUTO_FREE struct listener *listener = argument;
+    AUTO_CLOSE int calls = -1;
+    char byte = 0;
+
+    if (!channel_receive(listener->channel, &byte, 1, &calls) || calls < 0)
+        return NULL;
+    (void)ioctl(calls, SET_LISTENER_FLAGS, SYNC_WAKE_UP);
+    for (struct pollfd ready = {calls, POLLIN, 0};;) {
+        struct call call;
+        if (poll(&ready, 1, -1) < 0 && errno == EINTR)
+            continue;
+        if ((ready.revents & POLLIN) == 0)
+            return NULL;
+        if (call_receive(calls, &call))
+            call_finish(&call, listener->decide(listener->context, &call));
+    }
+}
+
+bool listener_start(call_decider *decide, void *context, int *channel, struct error *err)
+{
+    int ends[2];
+
+    if (!socket_pair(ends))
+        return FAIL_ERRNO(err, "cannot make a channel for the run's system calls");
+    struct listener *listener = xcalloc(1, sizeof *listener);
+    *listener = (struct listener){decide, context, ends[0]};
+    *channel = ends[1];
+    errno = start_thread(serve, listener);
+    return errno == 0 || FAIL_ERRNO(err, "cannot start a thread for the run's system calls");
+}
+
+bool listener_submit(int channel, const struct filter *filter, struct error *err)
+{
+    AUTO_CLOSE int calls = filter_load_mediated(filter, err);
+
+    /* Dumpable, or the monitor could not open this process's /proc/PID/mem before the exec. */
+    return calls >= 0 &&
+           ((prctl(PR_SET_DUMPABLE, 1, 0, 0, 0) == 0 && channel_send(channel, "", 1, calls)) ||
+            FAIL_ERRNO(err, "cannot hand the run's system calls to its monitor"));
 }

@@ -1,8 +1,8 @@
-/* A system call that waits for the monitor. Results are as the kernel's: -errno on failure. */
+/* seccomp user notification: calls that wait for the monitor. Failures are -errno. */
 #ifndef WICKET_LAUNCHER_SANDBOX_SECCOMP_CALL_H
 #define WICKET_LAUNCHER_SANDBOX_SECCOMP_CALL_H
 
-#include "common/error.h"
+#include "launcher/sandbox/seccomp/filter.h"
 
 #include <limits.h>
 #include <linux/seccomp.h>
@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Results of the monitor's own. */
+/* Results that are no return value of the call. */
 enum {
     CALL_CONTINUE = INT_MIN, /* the kernel carries the call out, under Landlock */
     CALL_ANSWERED,           /* the answer has been given, or another thread will give it */
@@ -18,12 +18,22 @@ enum {
 
 struct call {
     int listener;
-    int process; /* the caller's directory in /proc, which no other process can come to own */
+    int process; /* the caller's directory in /proc, which is safe from pid reuse; or -1 */
     struct seccomp_notif request;
 };
 
-/* False if there is nothing to decide after all. `process` is -1 if it cannot be opened. */
-MUST_CHECK bool call_receive(int listener, struct call *call);
+/* Returns the result for call_finish(). */
+typedef int call_decider(void *context, struct call *call);
+
+/* In the monitor: starts the thread that decides. `channel` is for listener_submit(). */
+MUST_CHECK bool listener_start(call_decider *decide, void *context, int *channel,
+                               struct error *err);
+/* In the command's process: loads the filter. */
+MUST_CHECK bool listener_submit(int channel, const struct filter *filter, struct error *err);
+
+/* Detached, and with every signal blocked. Returns an errno value. */
+int start_thread(void *(*work)(void *), void *argument);
+
 void call_answer(const struct call *call, int result);
 /* Answers, and releases the call. */
 void call_finish(struct call *call, int result);

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Linux 5.19: once the mediator has a call, only a fatal signal interrupts it. */
+/* Linux 5.19: once the monitor has received a call, only a fatal signal interrupts it. */
 enum { WAIT_KILLABLE = 1 << 5 };
 
 static int load(const struct filter *filter, unsigned long flags)

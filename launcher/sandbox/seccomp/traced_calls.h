@@ -7,8 +7,8 @@
 #include <seccomp.h>
 
 enum path_style {
-    FOLLOWS,    /* a link at the path's end */
-    STAYS,      /* at such a link */
+    FOLLOW,     /* a link at the path's end is followed */
+    NOFOLLOW,   /* it is not */
     LINK_FLAGS, /* AT_SYMLINK_NOFOLLOW says which */
     OPEN_FLAGS, /* O_NOFOLLOW says which, and the other flags give the use */
     OPEN_HOW,   /* the same, but the argument points to them */
@@ -29,44 +29,44 @@ static const struct traced_path traced_paths[] = {
     {SCMP_SYS(open), USE_READ, 0, false, OPEN_FLAGS, 1},
     {SCMP_SYS(openat), USE_READ, 1, true, OPEN_FLAGS, 2},
     {SCMP_SYS(openat2), USE_READ, 1, true, OPEN_HOW, 2},
-    {SCMP_SYS(execve), USE_EXECUTE, 0, false, FOLLOWS, 0},
+    {SCMP_SYS(execve), USE_EXECUTE, 0, false, FOLLOW, 0},
     {SCMP_SYS(execveat), USE_EXECUTE, 1, true, LINK_FLAGS, 4},
     {SCMP_SYS(connect), USE_READ, 1, false, ADDRESS, 2},
 
-    {SCMP_SYS(stat), USE_LOOK, 0, false, FOLLOWS, 0},
-    {SCMP_SYS(lstat), USE_LOOK, 0, false, STAYS, 0},
+    {SCMP_SYS(stat), USE_LOOK, 0, false, FOLLOW, 0},
+    {SCMP_SYS(lstat), USE_LOOK, 0, false, NOFOLLOW, 0},
     {SCMP_SYS(newfstatat), USE_LOOK, 1, true, LINK_FLAGS, 3},
     {SCMP_SYS(statx), USE_LOOK, 1, true, LINK_FLAGS, 2},
-    {SCMP_SYS(access), USE_LOOK, 0, false, FOLLOWS, 0},
-    {SCMP_SYS(faccessat), USE_LOOK, 1, true, FOLLOWS, 0},
+    {SCMP_SYS(access), USE_LOOK, 0, false, FOLLOW, 0},
+    {SCMP_SYS(faccessat), USE_LOOK, 1, true, FOLLOW, 0},
     {SCMP_SYS(faccessat2), USE_LOOK, 1, true, LINK_FLAGS, 3},
-    {SCMP_SYS(readlink), USE_LOOK, 0, false, STAYS, 0},
-    {SCMP_SYS(readlinkat), USE_LOOK, 1, true, STAYS, 0},
-    {SCMP_SYS(chdir), USE_LOOK, 0, false, FOLLOWS, 0},
+    {SCMP_SYS(readlink), USE_LOOK, 0, false, NOFOLLOW, 0},
+    {SCMP_SYS(readlinkat), USE_LOOK, 1, true, NOFOLLOW, 0},
+    {SCMP_SYS(chdir), USE_LOOK, 0, false, FOLLOW, 0},
 
-    {SCMP_SYS(creat), USE_CREATE, 0, false, FOLLOWS, 0},
-    {SCMP_SYS(truncate), USE_WRITE, 0, false, FOLLOWS, 0},
-    {SCMP_SYS(chmod), USE_WRITE, 0, false, FOLLOWS, 0},
-    {SCMP_SYS(fchmodat), USE_WRITE, 1, true, FOLLOWS, 0},
+    {SCMP_SYS(creat), USE_CREATE, 0, false, FOLLOW, 0},
+    {SCMP_SYS(truncate), USE_WRITE, 0, false, FOLLOW, 0},
+    {SCMP_SYS(chmod), USE_WRITE, 0, false, FOLLOW, 0},
+    {SCMP_SYS(fchmodat), USE_WRITE, 1, true, FOLLOW, 0},
 
-    {SCMP_SYS(mkdir), USE_MAKE, 0, false, STAYS, 0},
-    {SCMP_SYS(mkdirat), USE_MAKE, 1, true, STAYS, 0},
-    {SCMP_SYS(mknod), USE_MAKE, 0, false, STAYS, 0},
-    {SCMP_SYS(mknodat), USE_MAKE, 1, true, STAYS, 0},
-    {SCMP_SYS(symlink), USE_MAKE, 1, false, STAYS, 0},
-    {SCMP_SYS(symlinkat), USE_MAKE, 2, true, STAYS, 0},
-    {SCMP_SYS(link), USE_MAKE, 1, false, STAYS, 0},
-    {SCMP_SYS(linkat), USE_MAKE, 3, true, STAYS, 0},
+    {SCMP_SYS(mkdir), USE_MAKE, 0, false, NOFOLLOW, 0},
+    {SCMP_SYS(mkdirat), USE_MAKE, 1, true, NOFOLLOW, 0},
+    {SCMP_SYS(mknod), USE_MAKE, 0, false, NOFOLLOW, 0},
+    {SCMP_SYS(mknodat), USE_MAKE, 1, true, NOFOLLOW, 0},
+    {SCMP_SYS(symlink), USE_MAKE, 1, false, NOFOLLOW, 0},
+    {SCMP_SYS(symlinkat), USE_MAKE, 2, true, NOFOLLOW, 0},
+    {SCMP_SYS(link), USE_MAKE, 1, false, NOFOLLOW, 0},
+    {SCMP_SYS(linkat), USE_MAKE, 3, true, NOFOLLOW, 0},
 
-    {SCMP_SYS(unlink), USE_REMOVE, 0, false, STAYS, 0},
-    {SCMP_SYS(unlinkat), USE_REMOVE, 1, true, STAYS, 0},
-    {SCMP_SYS(rmdir), USE_REMOVE, 0, false, STAYS, 0},
-    {SCMP_SYS(rename), USE_REMOVE, 0, false, STAYS, 0},
-    {SCMP_SYS(rename), USE_REPLACE, 1, false, STAYS, 0},
-    {SCMP_SYS(renameat), USE_REMOVE, 1, true, STAYS, 0},
-    {SCMP_SYS(renameat), USE_REPLACE, 3, true, STAYS, 0},
-    {SCMP_SYS(renameat2), USE_REMOVE, 1, true, STAYS, 0},
-    {SCMP_SYS(renameat2), USE_REPLACE, 3, true, STAYS, 0},
+    {SCMP_SYS(unlink), USE_REMOVE, 0, false, NOFOLLOW, 0},
+    {SCMP_SYS(unlinkat), USE_REMOVE, 1, true, NOFOLLOW, 0},
+    {SCMP_SYS(rmdir), USE_REMOVE, 0, false, NOFOLLOW, 0},
+    {SCMP_SYS(rename), USE_REMOVE, 0, false, NOFOLLOW, 0},
+    {SCMP_SYS(rename), USE_REPLACE, 1, false, NOFOLLOW, 0},
+    {SCMP_SYS(renameat), USE_REMOVE, 1, true, NOFOLLOW, 0},
+    {SCMP_SYS(renameat), USE_REPLACE, 3, true, NOFOLLOW, 0},
+    {SCMP_SYS(renameat2), USE_REMOVE, 1, true, NOFOLLOW, 0},
+    {SCMP_SYS(renameat2), USE_REPLACE, 3, true, NOFOLLOW, 0},
 };
 
 #endif

@@ -52,8 +52,8 @@ static char *absolute_path(const struct call *call, const struct traced_path *tr
     return directory != NULL && directory[0] == '/' ? xasprintf("%s/%s", directory, path) : NULL;
 }
 
-static void see_path(const struct launch *launch, const struct call *call,
-                     const struct traced_path *traced)
+static void record_path(const struct launch *launch, const struct call *call,
+                        const struct traced_path *traced)
 {
     char given[PATH_MAX];
     const int result = traced->style == ADDRESS ? read_address(call, traced, given)
@@ -72,10 +72,10 @@ static void see_path(const struct launch *launch, const struct call *call,
     else if (traced->style == LINK_FLAGS)
         launch->observe(launch, path, traced->use, (flags & AT_SYMLINK_NOFOLLOW) == 0);
     else
-        launch->observe(launch, path, traced->use, traced->style != STAYS);
+        launch->observe(launch, path, traced->use, traced->style != NOFOLLOW);
 }
 
-bool tracer_see(struct tracer *tracer, const struct call *call)
+bool tracer_record(struct tracer *tracer, const struct call *call)
 {
     const int number = call->request.data.nr;
     bool is_for_files = false;
@@ -88,18 +88,18 @@ bool tracer_see(struct tracer *tracer, const struct call *call)
             continue;
         is_for_files = traced_paths[i].style != ADDRESS;
         if (tracer->has_executed && call->process >= 0)
-            see_path(tracer->launch, call, &traced_paths[i]);
+            record_path(tracer->launch, call, &traced_paths[i]);
     }
     return is_for_files;
 }
 
-static int see_and_continue(void *tracer, struct call *call)
+static int record_and_continue(void *tracer, struct call *call)
 {
-    (void)tracer_see(tracer, call);
+    (void)tracer_record(tracer, call);
     return CALL_CONTINUE;
 }
 
 bool tracer_start(struct tracer *tracer, int *channel, struct error *err)
 {
-    return listener_start(see_and_continue, tracer, channel, err);
+    return listener_start(record_and_continue, tracer, channel, err);
 }

@@ -1,12 +1,12 @@
 /*
- * Sees a run's calls by seccomp notification. Each goes on to the kernel unchanged, whatever was
- * seen, so a path that is swapped after the look can mislead the list but never the boundary.
+ * Records the paths in a run's calls, by seccomp notification. Each call continues unchanged, so
+ * a path that is swapped after it was read can falsify the trace, but never gains access.
  */
 #ifndef WICKET_LAUNCHER_SANDBOX_SECCOMP_TRACER_H
 #define WICKET_LAUNCHER_SANDBOX_SECCOMP_TRACER_H
 
 #include "launcher/sandbox/backend.h"
-#include "launcher/sandbox/seccomp/listener.h"
+#include "launcher/sandbox/seccomp/call.h"
 
 struct tracer {
     const struct launch *launch;
@@ -15,9 +15,9 @@ struct tracer {
 
 /*
  * For a backend that has a listener already. Returns whether this is one of the calls on files that
- * --trace watches. connect() is seen too, but is not one: it stays the backend's to decide.
+ * --trace watches. connect() is recorded too, but is not one: the backend decides it.
  */
-bool tracer_see(struct tracer *tracer, const struct call *call);
+bool tracer_record(struct tracer *tracer, const struct call *call);
 /* For one that has none. `channel` is for listener_submit(), with traced_filter. */
 MUST_CHECK bool tracer_start(struct tracer *tracer, int *channel, struct error *err);
 

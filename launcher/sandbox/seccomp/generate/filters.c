@@ -24,7 +24,14 @@
 #include <sys/socket.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define REFUSE_ALL(filter, names, number) refuse_all(filter, names, COUNT_OF(names), number)
+#define LOW_HALF(argument, value) SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, 0xffffffff, value)
+#define HAS_FLAG(argument, flag) SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, flag, flag)
+#define RULE(filter, action, call, ...)                                                            \
+    add_rule(filter, action, call, (struct scmp_arg_cmp[]){__VA_ARGS__},                           \
+             COUNT_OF(((struct scmp_arg_cmp[]){__VA_ARGS__})))
+#define REFUSE_ALL(filter, names, number)                                                          \
+    add_all(filter, SCMP_ACT_ERRNO(number), names, COUNT_OF(names))
+#define MEDIATE_ALL(filter, names) add_all(filter, SCMP_ACT_NOTIFY, names, COUNT_OF(names))
 
 /* State that no namespace separates from the host's. */
 static const char *const shared_state[] = {
@@ -42,12 +49,12 @@ static const char *const attack_surface[] = {
     "get_mempolicy",  "set_mempolicy",  "pidfd_getfd",       "kcmp",
 };
 
-static const char *const rearranging[] = {
+static const char *const namespace_calls[] = {
     "unshare", "setns", "mount", "umount", "umount2", "pivot_root", "chroot",
 };
 
 /* ENOSYS sends libraries back to the older calls, whose flags a filter can see. */
-static const char *const newer_rearranging[] = {
+static const char *const newer_namespace_calls[] = {
     "clone3", "open_tree", "move_mount", "fsopen", "fsconfig", "fsmount", "fspick", "mount_setattr",
 };
 
@@ -59,19 +66,23 @@ static void check(int result, const char *step)
     }
 }
 
-static void refuse_all(scmp_filter_ctx filter, const char *const *names, size_t count,
-                       unsigned number)
+static void add_rule(scmp_filter_ctx filter, uint32_t action, int call,
+                     const struct scmp_arg_cmp *conditions, size_t count)
+{
+    check(seccomp_rule_add_array(filter, action, call, (unsigned)count, conditions), "a rule");
+}
+
+static void add_all(scmp_filter_ctx filter, uint32_t action, const char *const *names, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        check(seccomp_rule_add(filter, SCMP_ACT_ERRNO(number),
-                               seccomp_syscall_resolve_name(names[i]), 0),
+        check(seccomp_rule_add(filter, action, seccomp_syscall_resolve_name(names[i]), 0),
               names[i]);
 }
 
 static void refuse_when(scmp_filter_ctx filter, int call, unsigned number,
                         struct scmp_arg_cmp condition)
 {
-    check(seccomp_rule_add_array(filter, SCMP_ACT_ERRNO(number), call, 1, &condition), "a rule");
+    add_rule(filter, SCMP_ACT_ERRNO(number), call, &condition, 1);
 }
 
 /* These type into the user's terminal or take it over. The kernel reads only the low 32 bits. */
@@ -80,8 +91,7 @@ static void refuse_terminal_injection(scmp_filter_ctx filter)
     static const scmp_datum_t requests[] = {TIOCSTI, TIOCLINUX, TIOCSETD, TIOCCONS};
 
     for (size_t i = 0; i < COUNT_OF(requests); i++)
-        refuse_when(filter, SCMP_SYS(ioctl), EPERM,
-                    SCMP_A1(SCMP_CMP_MASKED_EQ, 0xffffffff, requests[i]));
+        refuse_when(filter, SCMP_SYS(ioctl), EPERM, LOW_HALF(1, requests[i]));
 }
 
 /* Some, such as AF_VSOCK, lead out of a network namespace. */
@@ -96,19 +106,25 @@ static void refuse_rare_sockets(scmp_filter_ctx filter)
 
 static void refuse_namespaces(scmp_filter_ctx filter)
 {
-    REFUSE_ALL(filter, rearranging, EPERM);
-    REFUSE_ALL(filter, newer_rearranging, ENOSYS);
-    refuse_when(filter, SCMP_SYS(clone), EPERM,
-                SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER));
+    REFUSE_ALL(filter, namespace_calls, EPERM);
+    REFUSE_ALL(filter, newer_namespace_calls, ENOSYS);
+    refuse_when(filter, SCMP_SYS(clone), EPERM, HAS_FLAG(0, CLONE_NEWUSER));
 }
 
 /* A call of any other architecture, x32 included, kills the process. */
-static scmp_filter_ctx begin_filter(void)
+static scmp_filter_ctx begin_native(void)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
 
     check(filter != NULL ? 0 : -ENOMEM, "start");
     check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS), "attribute");
+    return filter;
+}
+
+static scmp_filter_ctx make_standard(bool nesting)
+{
+    scmp_filter_ctx filter = begin_native();
+
     check(seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2), "attribute");
     if (seccomp_arch_native() == SCMP_ARCH_X86_64)
         check(seccomp_arch_add(filter, SCMP_ARCH_X86), "32-bit programs");
@@ -116,6 +132,8 @@ static scmp_filter_ctx begin_filter(void)
     REFUSE_ALL(filter, attack_surface, EPERM);
     refuse_terminal_injection(filter);
     refuse_rare_sockets(filter);
+    if (!nesting)
+        refuse_namespaces(filter);
     return filter;
 }
 
@@ -135,13 +153,10 @@ static void print_filter(const char *name, scmp_filter_ctx filter)
     seccomp_release(filter);
 }
 
-/* The rest is for the landlock backend, whose runs share the host's files, network and pids. */
-
-#define LOW_HALF(argument, value) SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, 0xffffffff, value)
-#define RULE(filter, action, call, ...)                                                            \
-    add_rule(filter, action, call, (struct scmp_arg_cmp[]){__VA_ARGS__},                           \
-             COUNT_OF(((struct scmp_arg_cmp[]){__VA_ARGS__})))
-#define MEDIATE_ALL(filter, names) mediate_all(filter, names, COUNT_OF(names))
+/*
+ * The rest is for the landlock backend, whose runs share the host's files, network and pids. It
+ * allows no 32-bit x86 call, since socketcall() has its arguments in memory.
+ */
 
 enum { SOCKET_TYPE_MASK = 0xf, IOPRIO_OF_PROCESS = 1, PRIORITY_OF_PROCESS = 0 };
 /* Numbers from 424 on are the same everywhere, and may be newer than libseccomp. */
@@ -158,7 +173,7 @@ static const char *const shared_ipc[] = {
     "msgget", "msgsnd", "msgrcv", "msgctl", "mq_open", "mq_unlink",
 };
 
-/* Programs take ENOTSUP for a file system that has none. */
+/* Refused with ENOTSUP, as on a file system without extended attributes. */
 static const char *const changing_attributes[] = {
     "setxattr", "lsetxattr", "fsetxattr", "removexattr", "lremovexattr", "fremovexattr",
 };
@@ -173,28 +188,6 @@ static const char *const connecting[] = {"connect", "listen"};
 static const char *const signalling[] = {
     "kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo",
 };
-
-static void add_rule(scmp_filter_ctx filter, uint32_t action, int call,
-                     const struct scmp_arg_cmp *conditions, size_t count)
-{
-    check(seccomp_rule_add_array(filter, action, call, (unsigned)count, conditions), "a rule");
-}
-
-static void mediate_all(scmp_filter_ctx filter, const char *const *names, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        add_rule(filter, SCMP_ACT_NOTIFY, seccomp_syscall_resolve_name(names[i]), NULL, 0);
-}
-
-/* Native calls only: 32-bit x86 hides the arguments of its socket calls in memory. */
-static scmp_filter_ctx begin_addition(void)
-{
-    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-
-    check(filter != NULL ? 0 : -ENOMEM, "start");
-    check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS), "attribute");
-    return filter;
-}
 
 static void refuse_family(scmp_filter_ctx filter, scmp_datum_t family)
 {
@@ -225,16 +218,13 @@ static void refuse_option(scmp_filter_ctx filter, scmp_datum_t level, scmp_datum
 /* Leaves connect() as the only way to choose where a packet goes. */
 static scmp_filter_ctx make_only_tcp(void)
 {
-    scmp_filter_ctx filter = begin_addition();
+    scmp_filter_ctx filter = begin_native();
 
     refuse_all_but_tcp(filter, AF_INET);
     refuse_all_but_tcp(filter, AF_INET6);
-    refuse_when(filter, SCMP_SYS(sendto), EOPNOTSUPP,
-                SCMP_A3(SCMP_CMP_MASKED_EQ, MSG_FASTOPEN, MSG_FASTOPEN));
-    refuse_when(filter, SCMP_SYS(sendmsg), EOPNOTSUPP,
-                SCMP_A2(SCMP_CMP_MASKED_EQ, MSG_FASTOPEN, MSG_FASTOPEN));
-    refuse_when(filter, SCMP_SYS(sendmmsg), EOPNOTSUPP,
-                SCMP_A3(SCMP_CMP_MASKED_EQ, MSG_FASTOPEN, MSG_FASTOPEN));
+    refuse_when(filter, SCMP_SYS(sendto), EOPNOTSUPP, HAS_FLAG(3, MSG_FASTOPEN));
+    refuse_when(filter, SCMP_SYS(sendmsg), EOPNOTSUPP, HAS_FLAG(2, MSG_FASTOPEN));
+    refuse_when(filter, SCMP_SYS(sendmmsg), EOPNOTSUPP, HAS_FLAG(3, MSG_FASTOPEN));
     /* Source routes. */
     refuse_option(filter, IPPROTO_IP, IP_OPTIONS);
     refuse_option(filter, IPPROTO_IPV6, IPV6_RTHDR);
@@ -244,7 +234,7 @@ static scmp_filter_ctx make_only_tcp(void)
 
 static scmp_filter_ctx make_no_internet(void)
 {
-    scmp_filter_ctx filter = begin_addition();
+    scmp_filter_ctx filter = begin_native();
 
     refuse_family(filter, AF_INET);
     refuse_family(filter, AF_INET6);
@@ -254,7 +244,7 @@ static scmp_filter_ctx make_no_internet(void)
 /* A datagram can be addressed to any socket, even from one of a pair. SOCK_RAW is a synonym. */
 static scmp_filter_ctx make_no_unix(bool streams_too)
 {
-    scmp_filter_ctx filter = begin_addition();
+    scmp_filter_ctx filter = begin_native();
 
     refuse_type(filter, SCMP_SYS(socketpair), AF_UNIX, SOCK_DGRAM);
     refuse_type(filter, SCMP_SYS(socketpair), AF_UNIX, SOCK_RAW);
@@ -276,7 +266,7 @@ static void refuse_opening(scmp_filter_ctx filter, scmp_datum_t mask, scmp_datum
 /* Before ABI 3, Landlock lets a file be truncated by an open that does not ask to write. */
 static scmp_filter_ctx make_no_truncation(void)
 {
-    scmp_filter_ctx filter = begin_addition();
+    scmp_filter_ctx filter = begin_native();
 
     refuse_opening(filter, O_ACCMODE | O_TRUNC, O_RDONLY | O_TRUNC);
     refuse_opening(filter, O_ACCMODE, O_ACCMODE);
@@ -284,7 +274,7 @@ static scmp_filter_ctx make_no_truncation(void)
     return filter;
 }
 
-static void guard_metadata(scmp_filter_ctx filter)
+static void mediate_metadata(scmp_filter_ctx filter)
 {
     /* These work on what is open only for reading, and Landlock sees none of them. */
     static const scmp_datum_t requests[] = {
@@ -314,7 +304,7 @@ static void guard_metadata(scmp_filter_ctx filter)
         add_rule(filter, SCMP_ACT_ERRNO(ENOSYS), call, NULL, 0);
 }
 
-static void guard_priority(scmp_filter_ctx filter, int call, scmp_datum_t of_process)
+static void mediate_priority(scmp_filter_ctx filter, int call, scmp_datum_t of_process)
 {
     RULE(filter, SCMP_ACT_NOTIFY, call, SCMP_A0(SCMP_CMP_EQ, of_process, 0),
          SCMP_A1(SCMP_CMP_NE, 0, 0));
@@ -322,7 +312,7 @@ static void guard_priority(scmp_filter_ctx filter, int call, scmp_datum_t of_pro
 }
 
 /* A pid of 0 is the caller. */
-static void guard_other_processes(scmp_filter_ctx filter)
+static void mediate_scheduling(scmp_filter_ctx filter)
 {
     static const int calls[] = {SCMP_SYS(prlimit64), SCMP_SYS(sched_setaffinity),
                                 SCMP_SYS(sched_setattr), SCMP_SYS(sched_setparam),
@@ -330,12 +320,12 @@ static void guard_other_processes(scmp_filter_ctx filter)
 
     for (size_t i = 0; i < COUNT_OF(calls); i++)
         RULE(filter, SCMP_ACT_NOTIFY, calls[i], SCMP_A0(SCMP_CMP_NE, 0, 0));
-    guard_priority(filter, SCMP_SYS(setpriority), PRIORITY_OF_PROCESS);
-    guard_priority(filter, SCMP_SYS(ioprio_set), IOPRIO_OF_PROCESS);
+    mediate_priority(filter, SCMP_SYS(setpriority), PRIORITY_OF_PROCESS);
+    mediate_priority(filter, SCMP_SYS(ioprio_set), IOPRIO_OF_PROCESS);
 }
 
-/* Before ABI 6. A descriptor's owner gets a signal of the run's choosing when it is ready. */
-static void guard_signals(scmp_filter_ctx filter)
+/* Before Landlock ABI 6. With F_SETOWN and F_SETSIG, a descriptor can signal any process. */
+static void mediate_signals(scmp_filter_ctx filter)
 {
     MEDIATE_ALL(filter, signalling);
     add_rule(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(pidfd_send_signal), NULL, 0);
@@ -348,36 +338,21 @@ static void guard_signals(scmp_filter_ctx filter)
 
 static scmp_filter_ctx make_mediated(bool signals_too)
 {
-    scmp_filter_ctx filter = begin_addition();
+    scmp_filter_ctx filter = begin_native();
 
-    guard_metadata(filter);
-    guard_other_processes(filter);
+    mediate_metadata(filter);
+    mediate_scheduling(filter);
     if (signals_too)
-        guard_signals(filter);
+        mediate_signals(filter);
     MEDIATE_ALL(filter, connecting);
-    /* The kernel refuses this too, but only while the monitor lives; and the newest one decides. */
-    refuse_when(filter, SCMP_SYS(seccomp), EBUSY,
-                SCMP_A1(SCMP_CMP_MASKED_EQ, SECCOMP_FILTER_FLAG_NEW_LISTENER,
-                        SECCOMP_FILTER_FLAG_NEW_LISTENER));
+    /* Once the monitor is dead the kernel allows a new listener, which could allow these calls. */
+    refuse_when(filter, SCMP_SYS(seccomp), EBUSY, HAS_FLAG(1, SECCOMP_FILTER_FLAG_NEW_LISTENER));
     RULE(filter, SCMP_ACT_NOTIFY, SCMP_SYS(ioctl), LOW_HALF(1, TIOCGPTPEER));
     REFUSE_ALL(filter, shared_ipc, ENOSYS);
     RULE(filter, SCMP_ACT_ERRNO(EPROTONOSUPPORT), SCMP_SYS(socket), LOW_HALF(0, AF_NETLINK),
          SCMP_A2(SCMP_CMP_NE, NETLINK_ROUTE, 0));
     refuse_when(filter, SCMP_SYS(socketpair), EAFNOSUPPORT, SCMP_A0(SCMP_CMP_NE, AF_UNIX, 0));
     return filter;
-}
-
-static void print_landlock_filters(void)
-{
-    /* The level that has SCMP_ACT_NOTIFY, whatever kernel the build runs on. */
-    check(seccomp_api_set(5), "libseccomp 2.5 or later");
-    print_filter("only_tcp_filter", make_only_tcp());
-    print_filter("no_internet_filter", make_no_internet());
-    print_filter("no_unix_datagrams_filter", make_no_unix(false));
-    print_filter("no_unix_sockets_filter", make_no_unix(true));
-    print_filter("no_truncation_filter", make_no_truncation());
-    print_filter("mediated_filter", make_mediated(false));
-    print_filter("mediated_signals_filter", make_mediated(true));
 }
 
 static scmp_filter_ctx with_trace(scmp_filter_ctx filter)
@@ -387,26 +362,31 @@ static scmp_filter_ctx with_trace(scmp_filter_ctx filter)
     return filter;
 }
 
-static void print_trace_filters(void)
+static scmp_filter_ctx make_traced(void)
 {
-    scmp_filter_ctx alone = begin_addition();
+    scmp_filter_ctx filter = begin_native();
 
-    /* 32-bit programs run, unseen. */
-    check(seccomp_attr_set(alone, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW), "attribute");
-    print_filter("traced_filter", with_trace(alone));
-    print_filter("traced_mediated_filter", with_trace(make_mediated(false)));
-    print_filter("traced_mediated_signals_filter", with_trace(make_mediated(true)));
+    /* 32-bit programs run, but are not traced. */
+    check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW), "attribute");
+    return with_trace(filter);
 }
 
 int main(void)
 {
-    scmp_filter_ctx standard = begin_filter();
-
+    /* The level that has SCMP_ACT_NOTIFY, whatever kernel the build runs on. */
+    check(seccomp_api_set(5), "libseccomp 2.5 or later");
     (void)puts("#include \"launcher/sandbox/seccomp/filter.h\"");
-    refuse_namespaces(standard);
-    print_filter("standard_filter", standard);
-    print_filter("nesting_filter", begin_filter());
-    print_landlock_filters();
-    print_trace_filters();
+    print_filter("standard_filter", make_standard(false));
+    print_filter("nesting_filter", make_standard(true));
+    print_filter("only_tcp_filter", make_only_tcp());
+    print_filter("no_internet_filter", make_no_internet());
+    print_filter("no_unix_datagrams_filter", make_no_unix(false));
+    print_filter("no_unix_sockets_filter", make_no_unix(true));
+    print_filter("no_truncation_filter", make_no_truncation());
+    print_filter("mediated_filter", make_mediated(false));
+    print_filter("mediated_signals_filter", make_mediated(true));
+    print_filter("traced_filter", make_traced());
+    print_filter("traced_mediated_filter", with_trace(make_mediated(false)));
+    print_filter("traced_mediated_signals_filter", with_trace(make_mediated(true)));
     return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
