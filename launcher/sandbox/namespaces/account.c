@@ -69,9 +69,9 @@ bool account_mount_passwd(const struct covers *covers, const struct plan *plan,
     rewrite(buffer_text(&host), plan, &accounts);
     AUTO_CLOSE int copy =
         create_file_at(covers->staging, "passwd", accounts.data, accounts.length, 0644)
-            ? open_place(covers->staging, "passwd")
+            ? open_o_path(covers->staging, "passwd")
             : -1;
-    AUTO_CLOSE int target = copy >= 0 ? open_place(covers->root, &ACCOUNTS[1]) : -1;
+    AUTO_CLOSE int target = copy >= 0 ? open_o_path(covers->root, &ACCOUNTS[1]) : -1;
     if (target < 0 || !mount_bind(copy, target, MOUNTED_PLAIN | MOUNTED_READ_ONLY))
         return FAIL_ERRNO(err, "cannot mount the sandbox's %s", ACCOUNTS);
     return landlock_allow(ruleset, copy, LANDLOCK_READ, err);

@@ -9,15 +9,15 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* With no mode and on a read-only mount, a blank refuses reading, writing and chmod. */
+/* A blank is an empty file or directory of mode 0. Mounted read-only, it refuses chmod() too. */
 bool covers_begin(int root, int staging, bool nested, struct covers *covers, struct error *err)
 {
     *covers = (struct covers){.root = root, .staging = staging, .nested = nested};
     if (mknodat(staging, "blank-file", S_IFREG, 0) != 0 ||
         mkdirat(staging, "blank-directory", 0) != 0)
         return FAIL_ERRNO(err, "cannot prepare the sandbox's root");
-    covers->blank_file = open_place(staging, "blank-file");
-    covers->blank_directory = open_place(staging, "blank-directory");
+    covers->blank_file = open_o_path(staging, "blank-file");
+    covers->blank_directory = open_o_path(staging, "blank-directory");
     covers->staging_rw = mount_copy(staging, 0);
     return (covers->blank_file >= 0 && covers->blank_directory >= 0 && covers->staging_rw >= 0) ||
            FAIL_ERRNO(err, "cannot prepare the sandbox's root");
@@ -39,15 +39,15 @@ bool covers_add(const struct covers *covers, const struct guard *guard, int targ
 }
 
 /*
- * The kernel will not rename a directory that has a mount on it anywhere in the namespace. So a
- * copy of the directory goes backstage, and a lid goes on that. A mount in plain view would do
- * too, but makes rename() into the directory fail with EXDEV.
+ * rename() and rmdir() give EBUSY for a mount point anywhere in the namespace. So the directory is
+ * bound into staging, and a blank is mounted on it there. A mount at its own path would do too,
+ * but makes rename() into the directory fail with EXDEV.
  */
 static bool pin_in_staging(struct covers *covers, int directory)
 {
     AUTO_FREE char *name = xasprintf("pin-%u", covers->pin_count++);
     AUTO_CLOSE int place =
-        mkdirat(covers->staging_rw, name, 0) == 0 ? open_place(covers->staging, name) : -1;
+        mkdirat(covers->staging_rw, name, 0) == 0 ? open_o_path(covers->staging, name) : -1;
     AUTO_CLOSE int copy = place >= 0 ? mount_copy(directory, 0) : -1;
 
     return copy >= 0 && mount_attach(copy, place) && mount_bind(covers->blank_directory, copy, 0);
@@ -61,7 +61,7 @@ static bool pin_from_top(struct covers *covers, const char *path, const char *su
     AUTO_FREE char *parent = path_parent(path);
     if (!pin_from_top(covers, parent, surroundings, pinned, err))
         return false;
-    AUTO_CLOSE int directory = open_place(covers->root, path + 1);
+    AUTO_CLOSE int directory = open_o_path(covers->root, path + 1);
     if (directory >= 0 &&
         (covers->nested ? mount_bind(directory, directory, 0) : pin_in_staging(covers, directory)))
         return true;

@@ -14,7 +14,7 @@ struct covers {
     unsigned pin_count;
 };
 
-/* With `nested`, a run can make mount namespaces, which keep only the mounts in plain view. */
+/* With `nested`, pins go on the directory's own path: a new mount namespace could drop staging. */
 MUST_CHECK bool covers_begin(int root, int staging, bool nested, struct covers *covers,
                              struct error *err);
 /* Makes `target`, the guard's path in the run's root, read-only or hidden as the guard says. */

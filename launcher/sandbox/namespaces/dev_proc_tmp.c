@@ -14,7 +14,7 @@ static int mount_new_at(int root, const char *path, const char *type, const char
                         unsigned attributes, struct error *err)
 {
     AUTO_CLOSE int mount = mount_create(type, options, attributes);
-    AUTO_CLOSE int target = mount >= 0 ? open_place(root, path + 1) : -1;
+    AUTO_CLOSE int target = mount >= 0 ? open_o_path(root, path + 1) : -1;
 
     if (target >= 0 && mount_attach(mount, target))
         return take_fd(&mount);
@@ -38,12 +38,13 @@ int mount_tmpfs(int root, const char *path, const struct plan *plan, const struc
 /* A read-only mount still lets a device be written, and keeps root from changing its mode. */
 static bool add_device(int directory, const char *name, const char *host_path, struct error *err)
 {
-    AUTO_CLOSE int device = open_place(AT_FDCWD, host_path);
+    AUTO_CLOSE int device = open_o_path(AT_FDCWD, host_path);
 
     if (device < 0 && errno == ENOENT)
         return true;
-    AUTO_CLOSE int target =
-        device >= 0 && mknodat(directory, name, S_IFREG, 0) == 0 ? open_place(directory, name) : -1;
+    AUTO_CLOSE int target = device >= 0 && mknodat(directory, name, S_IFREG, 0) == 0
+                                ? open_o_path(directory, name)
+                                : -1;
     return (target >= 0 && mount_bind(device, target, MOUNTED_NO_SETUID | MOUNTED_READ_ONLY)) ||
            FAIL_ERRNO(err, "cannot mount %s in the sandbox", host_path);
 }
@@ -102,7 +103,7 @@ static bool protect_sysctls(int proc, struct error *err)
                                         "acpi", "scsi",          "mtrr", "dynamic_debug", "driver"};
 
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        AUTO_CLOSE int place = open_place(proc, names[i]);
+        AUTO_CLOSE int place = open_o_path(proc, names[i]);
         if (place < 0 ? errno != ENOENT : !mount_bind(place, place, MOUNTED_READ_ONLY))
             return FAIL_ERRNO(err, "cannot protect /proc/%s", names[i]);
     }

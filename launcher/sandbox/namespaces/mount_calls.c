@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { WITH_ALL_BENEATH = 0x8000 }; /* AT_RECURSIVE */
+enum { RECURSIVE = 0x8000 }; /* AT_RECURSIVE */
 
 int mount_create(const char *type, const char *const *options, unsigned attributes)
 {
@@ -37,9 +37,9 @@ int mount_copy(int source, unsigned attributes)
 {
     AUTO_CLOSE int copy = (int)syscall(SYS_open_tree, source, "",
                                        OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH |
-                                           AT_SYMLINK_NOFOLLOW | WITH_ALL_BENEATH);
+                                           AT_SYMLINK_NOFOLLOW | RECURSIVE);
 
-    return copy >= 0 && add_attributes(copy, WITH_ALL_BENEATH, attributes) ? take_fd(&copy) : -1;
+    return copy >= 0 && add_attributes(copy, RECURSIVE, attributes) ? take_fd(&copy) : -1;
 }
 
 bool mount_attach(int mount, int target)
@@ -60,7 +60,7 @@ bool mount_restrict(int mount, unsigned attributes)
     return add_attributes(mount, 0, attributes);
 }
 
-int open_place(int directory, const char *path)
+int open_o_path(int directory, const char *path)
 {
     return open_nofollow(directory, path, O_PATH | O_NOFOLLOW);
 }

@@ -22,7 +22,7 @@ MUST_CHECK bool mount_attach(int mount, int target);
 MUST_CHECK bool mount_bind(int source, int target, unsigned attributes);
 /* Adds attributes to this one mount. */
 MUST_CHECK bool mount_restrict(int mount, unsigned attributes);
-/* Opens a place to mount on or from, through no link; a link at the end is opened itself. */
-int open_place(int directory, const char *path);
+/* O_PATH, with no link followed; a link at the end is opened itself. */
+int open_o_path(int directory, const char *path);
 
 #endif

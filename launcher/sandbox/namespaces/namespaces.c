@@ -30,7 +30,7 @@ struct sandbox {
 
 bool namespaces_use_landlock(const struct plan *plan)
 {
-    /* File rules forbid mounting; and under ABI 1, moving a file to another directory. */
+    /* Landlock's file rules forbid mount(), and under ABI 1 rename() to another directory. */
     return !plan->nested && landlock_abi() != 1;
 }
 
@@ -126,7 +126,7 @@ static void signal_all(int number)
 }
 
 /* One is enough to show that covers are being mounted at all. */
-static bool first_cover_holds(const struct guards *guards)
+static bool first_cover_is_read_only(const struct guards *guards)
 {
     struct statvfs status;
 
@@ -139,19 +139,19 @@ static bool first_cover_holds(const struct guards *guards)
     return true;
 }
 
-static bool layers_hold(const struct launch *launch, struct error *err)
+static bool check_canaries(const struct launch *launch, struct error *err)
 {
-    AUTO_CLOSE int unruled = open(LANDLOCK_CANARY, O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int canary = open(LANDLOCK_CANARY, O_RDONLY | O_CLOEXEC);
 
-    if (unruled < 0 && errno == ENOENT)
+    if (canary < 0 && errno == ENOENT)
         return canary_failed(err, "see the host's root");
-    if (unruled >= 0 && namespaces_use_landlock(launch->plan))
+    if (canary >= 0 && namespaces_use_landlock(launch->plan))
         return canary_failed(err, "open a file that Landlock should refuse");
     if (!privileges_are_dropped())
         return canary_failed(err, "keep its privileges");
     if (!filter_is_active())
         return canary_failed(err, "make a system call that seccomp should refuse");
-    if (!first_cover_holds(&launch->guards))
+    if (!first_cover_is_read_only(&launch->guards))
         return canary_failed(err, "write to a protected directory");
     return canary_check(launch->store_path, launch->plan->run_directory, err);
 }
@@ -163,7 +163,7 @@ static int execute(const struct launch *launch, void *built, struct error *err)
     if (!privileges_drop(err) ||
         (sandbox->ruleset.fd >= 0 && !landlock_enforce(&sandbox->ruleset, err)) ||
         !filter_load(launch->plan->nested ? &nesting_filter : &standard_filter, err) ||
-        !layers_hold(launch, err) ||
+        !check_canaries(launch, err) ||
         (launch->observe != NULL && !listener_submit(sandbox->to_tracer, &traced_filter, err)))
         return STATUS_RUN_FAILED;
     return execute_command(&launch->command, &launch->environment, launch->directory, err);

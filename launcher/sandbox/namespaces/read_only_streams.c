@@ -18,7 +18,7 @@ static int find_stream(const struct plan *plan, int fd, int flags)
     if (path == NULL || path[0] != '/' || fstat(fd, &given) != 0 || !S_ISREG(given.st_mode) ||
         (flags & O_ACCMODE) != O_RDONLY || plan_decide(plan, path).access == ACCESS_WRITE)
         return -1;
-    AUTO_CLOSE int place = open_place(AT_FDCWD, path);
+    AUTO_CLOSE int place = open_o_path(AT_FDCWD, path);
     if (place < 0 || fstat(place, &found) != 0 || found.st_dev != given.st_dev ||
         found.st_ino != given.st_ino)
         return -1;
@@ -38,7 +38,7 @@ static bool reopen(const struct plan *plan, int fd, int *input)
     AUTO_FREE char *link = descriptor_link(mount);
     AUTO_CLOSE int opened = open(link, (flags & O_ACCMODE) | O_CLOEXEC);
     const off_t offset = lseek(fd, 0, SEEK_CUR);
-    /* Only privilege opened it, as in `sudo -u USER wicket run <FILE`, so it has another owner. */
+    /* EACCES, as in `sudo -u USER wicket run <FILE`: another user owns it, so fchmod() fails. */
     if (opened < 0)
         return errno == EACCES;
     if (fd == STDIN_FILENO && (*input = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0)

@@ -3,16 +3,21 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/linux/close_later.h"
-#include "common/memory.h"
+#include "common/path.h"
 #include "common/platform.h"
-#include "launcher/sandbox/namespaces/guard_watch.h"
 #include "launcher/sandbox/namespaces/mount_calls.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdalign.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define RENAMING (IN_CREATE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO)
+#define WRITING (IN_MODIFY | IN_CLOSE_WRITE)
 
 enum {
     /* Closing an inotify descriptor takes longer than a whole short run, so watching waits. */
@@ -21,59 +26,130 @@ enum {
     REMOVAL_GRACE = 50,
     /* Only where inotify is used up. */
     POLL_INTERVAL = 50,
-    KEPT_BYTES = 1 << 20,
-};
-
-/*
- * A descriptor that the run opened before a cover came, even one for reading, leads beneath it. So
- * what was covered during the run has to stay as it was then.
- */
-struct saved_content {
-    int fd; /* -1 for none */
-    struct buffer content;
+    SAVED_BYTES = 1 << 20,
 };
 
 struct guard_state {
-    int64_t missing_since; /* 0 unless it waits out the grace */
-    int64_t linked_change; /* its ctime at the start, if it has other names; else 0 */
-    struct saved_content renewed;
-    bool exposed;
+    const struct guard *guard;
+    bool due;              /* it may have lost its cover */
+    bool only_a_swap;      /* one rename() replaced it, and no event came after */
+    int64_t missing_since; /* 0 unless it is within REMOVAL_GRACE */
+    int64_t linked_ctime;  /* at the start, if it has other hard links; else 0 */
+    bool exposed;          /* the run may have written it while it had no cover */
     bool is_logged;
+    /*
+     * A descriptor that the run opened before the new cover, even one for reading, still reaches
+     * the writable mount through /proc/self/fd. So the content is saved, and compared at the end.
+     */
+    int saved_fd; /* -1 for none */
+    struct buffer saved;
 };
 
 struct remount {
     const struct launch *launch;
     struct covers *covers;
-    struct guard_watch watch;
-    struct guard_state *guard_states;
+    struct guard_state *states; /* one for each of the launch's guards */
+    size_t count;
     int64_t watch_from; /* 0 once watching */
+    int inotify;        /* -1 before that, or if inotify is used up */
+    char **directories; /* by watch descriptor */
+    size_t directory_count;
 };
+
+static void mark_all_due(struct remount *remount)
+{
+    for (size_t i = 0; i < remount->count; i++) {
+        remount->states[i].due = true;
+        remount->states[i].only_a_swap = false;
+    }
+}
+
+/* Watches the directories above `path`, top first. After a failure, the guards are polled. */
+static void watch_parents(struct remount *remount, const struct guard *guard, const char *path)
+{
+    AUTO_FREE char *parent = path_parent(path);
+
+    if (strcmp(parent, guard->surroundings) != 0)
+        watch_parents(remount, guard, parent);
+    if (remount->inotify < 0)
+        return;
+    const uint32_t events = RENAMING | (guard->in_writable ? WRITING : 0U);
+    const int number = inotify_add_watch(remount->inotify, parent,
+                                         events | IN_MASK_ADD | IN_ONLYDIR | IN_DONT_FOLLOW);
+    if (number < 0) {
+        /* A missing one gives IN_CREATE in its parent, and the run cannot list an unreadable one.
+         */
+        if (errno != ENOENT && errno != ENOTDIR && (errno != EACCES || guard->in_writable))
+            close_indirect(&remount->inotify);
+        return;
+    }
+    while (remount->directory_count <= (size_t)number)
+        *APPEND(remount->directories, remount->directory_count) = NULL;
+    free(remount->directories[number]);
+    remount->directories[number] = take_pointer(&parent);
+}
+
+static void handle_event(struct remount *remount, const struct inotify_event *event)
+{
+    if ((event->mask & IN_Q_OVERFLOW) != 0)
+        mark_all_due(remount);
+    if (event->len == 0 || event->wd < 0 || (size_t)event->wd >= remount->directory_count ||
+        remount->directories[event->wd] == NULL)
+        return;
+    AUTO_FREE char *path = path_join(remount->directories[event->wd], event->name);
+    for (size_t i = guards_from(&remount->launch->guards, path);
+         i < remount->count && path_within(remount->states[i].guard->path, path); i++) {
+        struct guard_state *state = &remount->states[i];
+        /* While the cover is on, a write is the user's. */
+        if (!state->due && (event->mask & WRITING) != 0)
+            continue;
+        state->only_a_swap = !state->due && event->mask == IN_MOVED_TO;
+        state->due = true;
+    }
+}
+
+/* If an event may have been missed, every guard becomes due. */
+static void read_events(struct remount *remount)
+{
+    alignas(struct inotify_event) char block[16384];
+
+    /* Bounded, so that a run which writes without pause cannot delay a new cover. */
+    for (int round = 0; remount->inotify >= 0 && round < 64; round++) {
+        const ssize_t length = read(remount->inotify, block, sizeof block);
+        for (ssize_t at = 0; at < length;) {
+            const struct inotify_event *event = (const void *)(block + at);
+            handle_event(remount, event);
+            at += (ssize_t)(sizeof *event + event->len);
+        }
+        if (length < 0 && errno == EAGAIN)
+            return;
+    }
+    mark_all_due(remount);
+}
 
 /* On a full disk GUARDS_CHECKED fails too, and the report then says that it is incomplete. */
 static void log_guard(const struct launch *launch, enum guard_log_kind kind, const char *path)
 {
     AUTO_FREE char *entry = xasprintf("%c%s", kind, path);
-    const bool written = write_all(launch->guard_log, entry, strlen(entry) + 1);
 
-    (void)written;
+    (void)!write_all(launch->guard_log, entry, strlen(entry) + 1);
 }
 
-static void log_at_risk(struct remount *remount, size_t index)
+static void log_at_risk(const struct remount *remount, struct guard_state *state)
 {
-    if (!remount->guard_states[index].is_logged)
-        log_guard(remount->launch, GUARD_AT_RISK, remount->launch->guards.items[index].path);
-    remount->guard_states[index].is_logged = true;
+    if (!state->is_logged)
+        log_guard(remount->launch, GUARD_AT_RISK, state->guard->path);
+    state->is_logged = true;
 }
 
-static int open_guarded(const struct remount *remount, size_t index)
+static int open_guarded(const struct remount *remount, const struct guard *guard)
 {
-    return open_place(remount->covers->root, remount->launch->guards.items[index].path + 1);
+    return open_o_path(remount->covers->root, guard->path + 1);
 }
 
 /* No mount stops a write through a hard link that was there before the run. */
-static int64_t change_if_linked(const struct remount *remount, size_t index)
+static int64_t ctime_if_linked(const struct guard *guard)
 {
-    const struct guard *guard = &remount->launch->guards.items[index];
     struct stat status;
 
     if (!guard->in_writable || guard->region->rule->type != PATH_FILE ||
@@ -85,20 +161,20 @@ static int64_t change_if_linked(const struct remount *remount, size_t index)
 struct remount *remount_create(const struct launch *launch, struct covers *covers)
 {
     struct remount *remount = xcalloc(1, sizeof *remount);
-    const size_t count = launch->guards.count;
 
     *remount = (struct remount){
         .launch = launch,
         .covers = covers,
-        .watch = {&launch->guards, xcalloc(count, sizeof(struct guard_events)), -1, NULL, 0},
-        .guard_states = xcalloc(count, sizeof(struct guard_state)),
         .watch_from = clock_steady() + WATCH_DELAY,
+        .inotify = -1,
     };
-    for (size_t i = 0; i < count; i++) {
-        remount->guard_states[i] =
-            (struct guard_state){.linked_change = change_if_linked(remount, i), .renewed.fd = -1};
-        if (remount->guard_states[i].linked_change != 0)
-            log_at_risk(remount, i);
+    for (size_t i = 0; i < launch->guards.count; i++) {
+        const struct guard *guard = &launch->guards.items[i];
+        struct guard_state *state = APPEND(remount->states, remount->count);
+        *state = (struct guard_state){
+            .guard = guard, .linked_ctime = ctime_if_linked(guard), .saved_fd = -1};
+        if (state->linked_ctime != 0)
+            log_at_risk(remount, state);
     }
     return remount;
 }
@@ -111,8 +187,8 @@ static bool is_covered(int target)
            (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
 }
 
-/* Whether the run could still write it, by a name or a descriptor that it got in the gap. */
-static bool has_other_ways_in(const char *path, const struct stat *status)
+/* The run may have made a hard link, or opened it for writing, while it had no cover. */
+static bool is_linked_or_open(const char *path, const struct stat *status)
 {
     AUTO_CLOSE int fd = open_nofollow(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
 
@@ -121,23 +197,23 @@ static bool has_other_ways_in(const char *path, const struct stat *status)
            (fd >= 0 && fcntl(fd, F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN);
 }
 
-/* The kernel does not say who wrote, so only one clean rename is known to be the user's. */
-static bool may_be_tampered(const struct remount *remount, size_t index, int target,
-                            bool is_placeholder)
+/* inotify does not say who wrote, so only a lone rename() is taken for the user's. */
+static bool may_be_tampered(const struct remount *remount, const struct guard_state *state,
+                            int target, bool is_placeholder)
 {
-    const struct guard *guard = &remount->launch->guards.items[index];
+    const struct guard *guard = state->guard;
     struct stat status;
 
     if (!guard->in_writable)
         return false;
     /* A nested mount namespace can drop a cover just as the user can. */
     if (remount->launch->plan->nested || fstat(target, &status) != 0 || S_ISLNK(status.st_mode) ||
-        (S_ISREG(status.st_mode) && has_other_ways_in(guard->path, &status)))
+        (S_ISREG(status.st_mode) && is_linked_or_open(guard->path, &status)))
         return true;
-    return !remount->watch.events[index].only_a_swap && !is_placeholder;
+    return !state->only_a_swap && !is_placeholder;
 }
 
-/* Of a directory, only that it is empty can be told. */
+/* A directory has no content to compare, so this fails unless it is empty or removed. */
 static bool read_content(int fd, struct buffer *content)
 {
     AUTO(strings_free) struct strings names = {0};
@@ -148,82 +224,78 @@ static bool read_content(int fd, struct buffer *content)
     if (S_ISDIR(status.st_mode))
         return status.st_nlink == 0 || (list_directory(fd, 1, &names) && names.count == 0);
     return S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_SET) == 0 &&
-           read_all(fd, KEPT_BYTES, content);
+           read_all(fd, SAVED_BYTES, content);
 }
 
 /* Fails where a later write could not be noticed. */
-static bool keep(struct saved_content *kept, const char *path)
+static bool save_content(struct guard_state *state)
 {
-    close_indirect(&kept->fd);
-    buffer_free(&kept->content);
-    kept->fd = open_nofollow(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
-    return kept->fd >= 0 ? read_content(kept->fd, &kept->content) : errno == ENOENT;
+    close_indirect(&state->saved_fd);
+    buffer_free(&state->saved);
+    state->saved_fd = open_nofollow(AT_FDCWD, state->guard->path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    return state->saved_fd >= 0 ? read_content(state->saved_fd, &state->saved) : errno == ENOENT;
 }
 
-static bool has_changed(const struct saved_content *kept)
+static bool has_changed(const struct guard_state *state)
 {
     AUTO(buffer_free) struct buffer now = {0};
 
-    return kept->fd >= 0 &&
-           (!read_content(kept->fd, &now) || now.length != kept->content.length ||
-            memcmp(buffer_text(&now), buffer_text(&kept->content), now.length) != 0);
+    return state->saved_fd >= 0 &&
+           (!read_content(state->saved_fd, &now) || !buffer_equal(&now, &state->saved));
 }
 
-static bool cover_again(struct remount *remount, size_t index, struct error *err)
+static bool cover_again(struct remount *remount, struct guard_state *state, struct error *err)
 {
-    const struct guard *guard = &remount->launch->guards.items[index];
-    const bool parents_changed = !remount->watch.events[index].only_a_swap;
-    struct guard_state *guard_state = &remount->guard_states[index];
+    const struct guard *guard = state->guard;
+    const bool parents_changed = !state->only_a_swap;
 
     if (guard->in_writable)
-        log_at_risk(remount, index);
+        log_at_risk(remount, state);
     if (guard->in_writable && parents_changed && !covers_pin(remount->covers, guard, NULL, err))
         return false;
-    AUTO_CLOSE int target = open_guarded(remount, index);
-    /* ENOENT: it was replaced once more, and the next round sees to that. */
+    AUTO_CLOSE int target = open_guarded(remount, guard);
+    /* ENOENT: it was replaced once more, and the guard stays due. */
     if (target < 0)
         return errno == ENOENT || FAIL_ERRNO(err, "cannot guard %s again", guard->path);
     /* Before the cover, which may hide it. */
-    if (guard->in_writable && !guard_state->exposed)
-        guard_state->exposed =
-            has_changed(&guard_state->renewed) || !keep(&guard_state->renewed, guard->path);
+    if (guard->in_writable && !state->exposed)
+        state->exposed = has_changed(state) || !save_content(state);
     const bool is_placeholder = remount->launch->is_placeholder(guard->path);
     if (!covers_add(remount->covers, guard, target, err) && err->number != ENOENT)
         return false;
-    guard_watch_drain(&remount->watch);
-    guard_state->exposed |= may_be_tampered(remount, index, target, is_placeholder);
-    remount->watch.events[index].only_a_swap = false;
+    read_events(remount);
+    state->exposed |= may_be_tampered(remount, state, target, is_placeholder);
+    state->only_a_swap = false;
     return true;
 }
 
-/* Leaves the guard due while it needs another look. */
-static bool mend(struct remount *remount, size_t index, struct error *err)
+/* The guard stays due until it is found covered, or needs no cover. */
+static bool check_guard(struct remount *remount, struct guard_state *state, struct error *err)
 {
-    const struct guard *guard = &remount->launch->guards.items[index];
-    struct guard_state *guard_state = &remount->guard_states[index];
+    const struct guard *guard = state->guard;
 
-    guard_watch_follow(&remount->watch, guard);
-    AUTO_CLOSE int target = open_guarded(remount, index);
+    watch_parents(remount, guard, guard->path);
+    AUTO_CLOSE int target = open_guarded(remount, guard);
     if (target < 0 && errno == ENOENT && guard->in_writable) {
-        log_at_risk(remount, index);
-        if (guard_state->missing_since == 0)
-            guard_state->missing_since = clock_steady();
-        if (clock_steady() < guard_state->missing_since + REMOVAL_GRACE)
+        log_at_risk(remount, state);
+        if (state->missing_since == 0)
+            state->missing_since = clock_steady();
+        if (clock_steady() < state->missing_since + REMOVAL_GRACE)
             return true;
         if (!remount->launch->make_mount_point(remount->launch->placeholders, guard, err))
             return false;
-        guard_watch_follow(&remount->watch, guard);
-        target = open_guarded(remount, index);
+        watch_parents(remount, guard, guard->path);
+        target = open_guarded(remount, guard);
     }
     if (target < 0 && errno != ENOENT && guard->in_writable) {
-        guard_state->exposed = true;
+        state->exposed = true;
         error_set_errno(err, "ended the run, because %s can no longer be protected", guard->path);
         return ADVISE(err, "a directory above it was replaced; look at it, then start again");
     }
-    guard_state->missing_since = 0;
+    state->missing_since = 0;
     if (target >= 0 && !is_covered(target))
-        return cover_again(remount, index, err);
-    remount->watch.events[index].due = false;
+        return cover_again(remount, state, err);
+    state->due = false;
     return true;
 }
 
@@ -235,45 +307,48 @@ bool remount_update(struct remount *remount, struct backend_wait *wait, struct e
         wait->milliseconds = (int)delay;
         return true;
     }
-    if (remount->watch_from != 0)
-        guard_watch_start(&remount->watch);
-    remount->watch_from = 0;
-    guard_watch_drain(&remount->watch);
-    for (size_t i = 0; i < remount->launch->guards.count; i++) {
-        if (remount->watch.events[i].due && !mend(remount, i, err))
+    if (remount->watch_from != 0) {
+        remount->watch_from = 0;
+        remount->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+        mark_all_due(remount);
+    }
+    read_events(remount);
+    for (size_t i = 0; i < remount->count; i++) {
+        if (remount->states[i].due && !check_guard(remount, &remount->states[i], err))
             return false;
     }
-    wait->fd = remount->watch.fd;
+    wait->fd = remount->inotify;
     wait->milliseconds = wait->fd >= 0 ? -1 : POLL_INTERVAL;
-    for (size_t i = 0; i < remount->launch->guards.count && wait->milliseconds != 0; i++) {
-        if (remount->watch.events[i].due)
-            wait->milliseconds =
-                remount->guard_states[i].missing_since != 0 ? REMOVAL_GRACE / 5 : 0;
+    for (size_t i = 0; i < remount->count && wait->milliseconds != 0; i++) {
+        if (remount->states[i].due)
+            wait->milliseconds = remount->states[i].missing_since != 0 ? REMOVAL_GRACE / 5 : 0;
     }
     return true;
 }
 
+static bool ended_exposed(const struct remount *remount, const struct guard_state *state)
+{
+    AUTO_CLOSE int target = open_guarded(remount, state->guard);
+
+    if (target < 0)
+        return errno != ENOENT;
+    return !is_covered(target) &&
+           may_be_tampered(remount, state, target,
+                           remount->launch->is_placeholder(state->guard->path));
+}
+
 void remount_finish(struct remount *remount)
 {
-    const bool never_watched = remount->watch_from != 0;
-
-    guard_watch_drain(&remount->watch);
-    close_later(&remount->watch.fd);
-    for (size_t i = 0; i < remount->launch->guards.count; i++) {
-        const struct guard *guard = &remount->launch->guards.items[i];
-        struct guard_state *guard_state = &remount->guard_states[i];
-        if (guard->in_writable && (never_watched || remount->watch.events[i].due)) {
-            AUTO_CLOSE int target = open_guarded(remount, i);
-            guard_state->exposed |=
-                target < 0 ? errno != ENOENT
-                           : !is_covered(target) &&
-                                 may_be_tampered(remount, i, target,
-                                                 remount->launch->is_placeholder(guard->path));
-        }
-        if (guard_state->exposed || has_changed(&guard_state->renewed))
+    /* If watching never began, this makes every guard due. */
+    read_events(remount);
+    close_later(&remount->inotify);
+    for (size_t i = 0; i < remount->count; i++) {
+        const struct guard_state *state = &remount->states[i];
+        const struct guard *guard = state->guard;
+        if (state->exposed || (guard->in_writable && state->due && ended_exposed(remount, state)) ||
+            has_changed(state))
             log_guard(remount->launch, GUARD_WRITTEN, guard->path);
-        else if (guard_state->linked_change != 0 &&
-                 guard_state->linked_change != change_if_linked(remount, i))
+        else if (state->linked_ctime != 0 && state->linked_ctime != ctime_if_linked(guard))
             log_guard(remount->launch, GUARD_LINK_CHANGED, guard->path);
     }
     log_guard(remount->launch, GUARDS_CHECKED, "");

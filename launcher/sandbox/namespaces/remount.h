@@ -1,7 +1,7 @@
 /*
  * When the user replaces or removes a guarded file from outside, as `git config` and most editors
- * do, the kernel drops the mount on it. This mounts it again, and remembers where the run may
- * have written in between.
+ * do, the kernel drops the mount on it. This learns of it from inotify, mounts the cover again,
+ * and logs where the run may have written in between.
  */
 #ifndef WICKET_LAUNCHER_SANDBOX_NAMESPACES_REMOUNT_H
 #define WICKET_LAUNCHER_SANDBOX_NAMESPACES_REMOUNT_H

@@ -6,7 +6,6 @@
 #include "launcher/sandbox/namespaces/account.h"
 #include "launcher/sandbox/namespaces/dev_proc_tmp.h"
 #include "launcher/sandbox/namespaces/mount_calls.h"
-#include "launcher/sandbox/namespaces/mount_points.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,25 +15,112 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* One thing to place; the root's own /dev, /proc and /tmp have neither a region nor a link. */
-struct piece {
+/* One thing to mount or link; the root's own /dev, /proc and /tmp have neither of the two. */
+struct entry {
     const char *path;
     const struct region *region;
     const struct plan_link *link;
 };
 
+/* What the run finds beneath a mount, and so whether a mount point has to be made there. */
+enum parent_kind {
+    PARENT_HOST,   /* the host's files */
+    PARENT_EMPTY,  /* read-only to the run; mount points and links are made in it */
+    PARENT_TMP,    /* the run's own /tmp */
+    PARENT_CLOSED, /* nothing of the plan's goes here */
+};
+
+struct parent_mount {
+    char *path;
+    enum parent_kind kind;
+    int fd; /* writable; -1 where no mount point is made */
+};
+
+/* Entries come in the order of path_compare(), so the mounts above the current one are a stack. */
 struct builder {
     const struct launch *launch;
     const struct landlock *ruleset;
     struct covers *covers;
-    struct mount_points mount_points;
-    const char *pinned;
+    struct parent_mount *parents;
+    size_t depth;
+    unsigned empty_count;
+    const char *pinned; /* the last guard whose parents were pinned */
 };
+
+static struct parent_mount *parent_of(const struct builder *builder)
+{
+    return &builder->parents[builder->depth - 1];
+}
+
+/* Takes `fd`. */
+static void push(struct builder *builder, const char *path, enum parent_kind kind, int fd)
+{
+    *APPEND(builder->parents, builder->depth) = (struct parent_mount){xstrdup(path), kind, fd};
+}
+
+/* Pops the mounts that `path` is not within; all of them for NULL. */
+static void pop_to(struct builder *builder, const char *path)
+{
+    while (builder->depth > 0 && (path == NULL || !path_within(path, parent_of(builder)->path))) {
+        free(parent_of(builder)->path);
+        close_indirect(&parent_of(builder)->fd);
+        builder->depth--;
+    }
+}
+
+/* Mounts a new, empty directory on `target`, and pushes it. */
+static bool push_empty(struct builder *builder, const char *path, int target)
+{
+    AUTO_FREE char *name = xasprintf("%u", builder->empty_count++);
+    AUTO_CLOSE int directory = make_directories_nofollow(builder->covers->staging, name, 0755);
+
+    if (directory < 0 || !mount_bind(directory, target, MOUNTED_PLAIN | MOUNTED_READ_ONLY))
+        return false;
+    push(builder, path, PARENT_EMPTY, take_fd(&directory));
+    return true;
+}
+
+/* Makes the directories between the parent mount and `path`, and opens the last. */
+static int make_parents(struct builder *builder, const char *path)
+{
+    const char *slash =
+        parent_of(builder)->kind == PARENT_TMP ? strchr(path + sizeof "/tmp", '/') : NULL;
+
+    /* Read-only, or a write beside a workspace in /tmp/a/b would seem to reach the host's /tmp/a.
+     */
+    if (slash != NULL) {
+        AUTO_FREE char *top = xstrndup(path, (size_t)(slash - path));
+        AUTO_CLOSE int target =
+            make_directories_nofollow(parent_of(builder)->fd, path_name(top), 0755);
+        if (target < 0 || !push_empty(builder, top, target))
+            return -1;
+    }
+    const struct parent_mount *mount = parent_of(builder);
+    AUTO_FREE char *parent = path_parent(path);
+    return make_directories_nofollow(mount->fd, path_beneath(parent, mount->path), 0755);
+}
+
+/* Makes it first, unless it is among the host's files. */
+static int open_mount_point(struct builder *builder, const char *path, bool is_directory)
+{
+    if (parent_of(builder)->kind != PARENT_HOST) {
+        AUTO_CLOSE int parent = make_parents(builder, path);
+        const char *name = path_name(path);
+        if (parent < 0 || ((is_directory ? mkdirat(parent, name, 0755)
+                                         : mknodat(parent, name, S_IFREG, 0)) != 0 &&
+                           errno != EEXIST))
+            return -1;
+    }
+    return open_o_path(builder->covers->root, path + 1);
+}
 
 static bool place_link(struct builder *builder, const char *path, const char *target,
                        struct error *err)
 {
-    return mount_points_make_link(&builder->mount_points, path, target) ||
+    if (parent_of(builder)->kind == PARENT_HOST)
+        return true;
+    AUTO_CLOSE int parent = make_parents(builder, path);
+    return (parent >= 0 && (symlinkat(target, parent, path_name(path)) == 0 || errno == EEXIST)) ||
            FAIL_ERRNO(err, "cannot make the link %s in the sandbox", path);
 }
 
@@ -59,15 +145,14 @@ static bool place_host_path(struct builder *builder, const char *path, const str
         error_set_errno(err, "cannot open %s (%s)", path, region->rule->origin);
         return ADVISE(err, "it has changed since the plan was made, or only privilege reaches it");
     }
-    AUTO_CLOSE int target =
-        mount_points_open(&builder->mount_points, path, S_ISDIR(status.st_mode));
+    AUTO_CLOSE int target = open_mount_point(builder, path, S_ISDIR(status.st_mode));
     if (target < 0 || !mount_bind(source, target, attributes)) {
         error_set_errno(err, "cannot mount %s (%s)", path, region->rule->origin);
         if (err->number == ENOSPC)
             error_advise(err, "there are more mounts than fs.mount-max; revoke some grants");
         return false;
     }
-    mount_points_push(&builder->mount_points, path, PARENT_HOST, -1);
+    push(builder, path, PARENT_HOST, -1);
     return landlock_allow(builder->ruleset, source,
                           region->access == ACCESS_WRITE ? LANDLOCK_WRITE : LANDLOCK_READ, err);
 }
@@ -84,11 +169,11 @@ static bool place_host_entry(struct builder *builder, const char *name, const st
         return place_link(builder, path, target, err);
     }
     const bool placed = place_host_path(builder, path, region, err);
-    mount_points_move_to(&builder->mount_points, "/");
+    pop_to(builder, "/");
     return placed;
 }
 
-/* The root itself stays the run's own, so a rule for / means each thing in it. */
+/* The root stays the run's own tmpfs, so a rule for / mounts each entry of the host's. */
 static bool place_whole_host(struct builder *builder, const struct region *region,
                              struct error *err)
 {
@@ -104,7 +189,7 @@ static bool place_whole_host(struct builder *builder, const struct region *regio
         if (!is_the_runs_own && !place_host_entry(builder, names.items[i], region, err))
             return false;
     }
-    builder->mount_points.items[0].kind = PARENT_HOST;
+    builder->parents[0].kind = PARENT_HOST;
     return true;
 }
 
@@ -116,7 +201,7 @@ static bool place_guard(struct builder *builder, const struct guard *guard, bool
             return false;
         builder->pinned = guard->path;
     }
-    AUTO_CLOSE int target = open_place(builder->covers->root, guard->path + 1);
+    AUTO_CLOSE int target = open_o_path(builder->covers->root, guard->path + 1);
     /* What cannot be reached needs no cover, unless the run could change that. */
     if (target < 0 && (errno == ENOENT || (!guard->in_writable && errno != ELOOP)))
         return true;
@@ -124,10 +209,10 @@ static bool place_guard(struct builder *builder, const struct guard *guard, bool
         return FAIL_ERRNO(err, "cannot guard %s (%s)", guard->path, guard->region->rule->origin);
     if (guard->region->access == ACCESS_NONE && has_exceptions &&
         guard->region->rule->type != PATH_FILE)
-        return mount_points_push_empty(&builder->mount_points, guard->path, target) ||
+        return push_empty(builder, guard->path, target) ||
                FAIL_ERRNO(err, "cannot hide %s", guard->path);
     if (guard->region->access == ACCESS_NONE)
-        mount_points_push(&builder->mount_points, guard->path, PARENT_CLOSED, -1);
+        push(builder, guard->path, PARENT_CLOSED, -1);
     return covers_add(builder->covers, guard, target, err);
 }
 
@@ -137,8 +222,7 @@ static bool place_region(struct builder *builder, const struct region *region, b
     const char *path = region->rule->path;
     const struct guards *guards = &builder->launch->guards;
 
-    if (region->access < region->outer &&
-        mount_points_current(&builder->mount_points) == PARENT_HOST)
+    if (region->access < region->outer && parent_of(builder)->kind == PARENT_HOST)
         return place_guard(builder, &guards->items[guards_from(guards, path)], has_exceptions, err);
     if (region->access == ACCESS_NONE)
         return true;
@@ -152,13 +236,13 @@ static bool place_dev_proc_tmp(struct builder *builder, const char *path, struct
     const int root = builder->covers->root;
 
     if (strcmp(path, "/proc") == 0) {
-        mount_points_push(&builder->mount_points, path, PARENT_CLOSED, -1);
+        push(builder, path, PARENT_CLOSED, -1);
         return mount_proc(root, plan, builder->launch->user == 0, builder->ruleset, err);
     }
     if (strcmp(path, "/tmp") == 0) {
-        const int scratch = mount_tmpfs(root, path, plan, builder->ruleset, err);
-        mount_points_push(&builder->mount_points, path, PARENT_TMP, scratch);
-        return scratch >= 0;
+        const int tmpfs = mount_tmpfs(root, path, plan, builder->ruleset, err);
+        push(builder, path, PARENT_TMP, tmpfs);
+        return tmpfs >= 0;
     }
     AUTO_CLOSE int directory = make_directories_nofollow(builder->covers->staging, "dev", 0755);
     AUTO_CLOSE int mount = directory >= 0 ? mount_copy(directory, 0) : -1;
@@ -166,67 +250,66 @@ static bool place_dev_proc_tmp(struct builder *builder, const char *path, struct
         return FAIL_ERRNO(err, "cannot mount /dev in the sandbox");
     if (!mount_dev(root, mount, plan, builder->ruleset, err))
         return false;
-    mount_points_push(&builder->mount_points, path, PARENT_EMPTY, take_fd(&directory));
+    push(builder, path, PARENT_EMPTY, take_fd(&directory));
     return mount_restrict(mount, MOUNTED_READ_ONLY) || FAIL_ERRNO(err, "cannot protect /dev");
 }
 
-static bool place(struct builder *builder, const struct piece *piece, const struct piece *next,
+static bool place(struct builder *builder, const struct entry *entry, const struct entry *next,
                   struct error *err)
 {
-    mount_points_move_to(&builder->mount_points, piece->path);
-    if (piece->region == NULL && piece->link == NULL)
-        return place_dev_proc_tmp(builder, piece->path, err);
+    pop_to(builder, entry->path);
+    if (entry->region == NULL && entry->link == NULL)
+        return place_dev_proc_tmp(builder, entry->path, err);
     /* A rule can put the host's /tmp over the run's, but not its /dev or /proc. */
-    if (mount_points_current(&builder->mount_points) == PARENT_CLOSED ||
-        strcmp(piece->path, "/dev") == 0)
+    if (parent_of(builder)->kind == PARENT_CLOSED || strcmp(entry->path, "/dev") == 0)
         return true;
-    if (piece->link != NULL)
-        return place_link(builder, piece->path, piece->link->target, err);
-    return place_region(builder, piece->region,
-                        next != NULL && path_within(next->path, piece->path), err);
+    if (entry->link != NULL)
+        return place_link(builder, entry->path, entry->link->target, err);
+    return place_region(builder, entry->region,
+                        next != NULL && path_within(next->path, entry->path), err);
 }
 
-static int compare_pieces(const void *left, const void *right)
+static int compare_entries(const void *left, const void *right)
 {
-    const struct piece *pieces[] = {left, right};
-    const int order = path_compare(pieces[0]->path, pieces[1]->path);
+    const struct entry *entries[] = {left, right};
+    const int order = path_compare(entries[0]->path, entries[1]->path);
 
-    return order != 0 ? order : (pieces[0]->region != NULL) - (pieces[1]->region != NULL);
+    return order != 0 ? order : (entries[0]->region != NULL) - (entries[1]->region != NULL);
 }
 
 static bool place_all(struct builder *builder, struct error *err)
 {
     const struct launch *launch = builder->launch;
-    AUTO_FREE struct piece *pieces = NULL;
+    AUTO_FREE struct entry *entries = NULL;
     size_t count = 0;
 
-    APPEND(pieces, count)->path = "/dev";
-    APPEND(pieces, count)->path = "/proc";
-    APPEND(pieces, count)->path = "/tmp";
+    APPEND(entries, count)->path = "/dev";
+    APPEND(entries, count)->path = "/proc";
+    APPEND(entries, count)->path = "/tmp";
     for (size_t i = 0; i < launch->regions.count; i++) {
         const struct region *region = &launch->regions.items[i];
-        *APPEND(pieces, count) = (struct piece){region->rule->path, region, NULL};
+        *APPEND(entries, count) = (struct entry){region->rule->path, region, NULL};
     }
     for (size_t i = 0; i < launch->plan->link_count; i++) {
         const struct plan_link *link = &launch->plan->links[i];
-        *APPEND(pieces, count) = (struct piece){link->path, NULL, link};
+        *APPEND(entries, count) = (struct entry){link->path, NULL, link};
     }
-    qsort(pieces, count, sizeof *pieces, compare_pieces);
+    qsort(entries, count, sizeof *entries, compare_entries);
 
-    mount_points_push(&builder->mount_points, "/", PARENT_EMPTY,
-                      open_place(builder->covers->root, "."));
+    push(builder, "/", PARENT_EMPTY, open_o_path(builder->covers->root, "."));
     bool placed = true;
     for (size_t i = 0; placed && i < count; i++)
-        placed = place(builder, &pieces[i], i + 1 < count ? &pieces[i + 1] : NULL, err);
-    mount_points_free(&builder->mount_points);
+        placed = place(builder, &entries[i], i + 1 < count ? &entries[i + 1] : NULL, err);
+    pop_to(builder, NULL);
+    free(builder->parents);
     return placed;
 }
 
-/* The new root lies over the old, which this process goes on seeing until it pivots. */
+/* A tmpfs mounted over /. Until pivot_root(), absolute paths still resolve in the old root. */
 static int begin_root(struct error *err)
 {
     static const char *const options[] = {"mode", "0755", NULL};
-    AUTO_CLOSE int host = open_place(AT_FDCWD, "/");
+    AUTO_CLOSE int host = open_o_path(AT_FDCWD, "/");
     AUTO_CLOSE int root = host >= 0 ? mount_create("tmpfs", options, MOUNTED_PLAIN) : -1;
 
     if (root >= 0 && mount_attach(root, host) && mkdirat(root, "dev", 0755) == 0 &&
@@ -240,13 +323,12 @@ static int begin_root(struct error *err)
 bool root_build(const struct launch *launch, const struct landlock *ruleset, struct covers *covers,
                 struct error *err)
 {
-    struct builder builder = {
-        .launch = launch, .ruleset = ruleset, .covers = covers, .mount_points = {.covers = covers}};
+    struct builder builder = {.launch = launch, .ruleset = ruleset, .covers = covers};
     const int root = begin_root(err);
 
-    /* Backstage is the directory that the run's /dev is mounted over. */
+    /* The staging directory is the root's dev, which the mount of the run's /dev then hides. */
     if (root < 0 ||
-        !covers_begin(root, open_place(root, "dev"), launch->plan->nested, covers, err) ||
+        !covers_begin(root, open_o_path(root, "dev"), launch->plan->nested, covers, err) ||
         !place_all(&builder, err) || !account_mount_passwd(covers, launch->plan, ruleset, err) ||
         !landlock_allow(ruleset, root, LANDLOCK_READ_DIR, err))
         return false;
