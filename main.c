@@ -13,7 +13,7 @@
 #include "launcher/run/describe.h"
 #include "launcher/run/recover.h"
 #include "launcher/run/run.h"
-#include "launcher/sandbox/seatbelt/start.h"
+#include "launcher/sandbox/seatbelt/seatbelt.h"
 #include "launcher/service/command.h"
 #include "launcher/service/record.h"
 #include "launcher/verify/commands.h"

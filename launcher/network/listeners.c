@@ -171,7 +171,8 @@ bool listeners_add_published(struct listeners *listeners, const struct plan *pla
             *err = problem;
             return false;
         }
-        /* A grant is held by every run of the workspace, and the second must still start. */
+        /* Every run of the workspace has the grant, and a second one must start despite EADDRINUSE.
+         */
         warning("%s; this run goes without it", problem.cause);
     }
     return true;

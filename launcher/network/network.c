@@ -8,12 +8,12 @@
 #include "launcher/network/proxy/sockets.h"
 #include "launcher/network/proxy/upstream.h"
 #include "launcher/network/refusals.h"
-#include "launcher/network/variables.h"
 #include "schema/store/events.h"
 
 #include <errno.h>
 #include <sodium.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #define SECRET_SIZE 16
 /* Refusals are audited after this long, then ever more rarely: a flood cannot fill the store. */
@@ -21,6 +21,11 @@
 #define LONGEST_AUDIT_DELAY HOUR
 /* For each turn of the loop, so that a flood cannot starve the supervisor's other work. */
 #define REPORTS_PER_TURN 256
+#define NO_PROXY_HOSTS "localhost,127.0.0.1,::1,0.0.0.0"
+
+static const char *const proxy_variables[] = {"HTTP_PROXY",  "http_proxy", "HTTPS_PROXY",
+                                              "https_proxy", "ALL_PROXY",  "all_proxy",
+                                              "NO_PROXY",    "no_proxy"};
 
 struct network {
     const struct plan *plan;
@@ -44,6 +49,36 @@ struct network {
     uv_timer_t audit_timer;
     size_t references; /* one for each open handle, and the caller's */
 };
+
+static void set_default(struct strings *environment, const char *name, const char *value)
+{
+    if (!environment_get(environment, name))
+        environment_set(environment, name, value);
+}
+
+/* Points the run's programs at the proxy at `url`. */
+static void variables_for_run(struct strings *environment, const char *url)
+{
+    /* These replace any that were passed in, which could hold the upstream proxy's password. */
+    for (size_t i = 0; i < COUNT_OF(proxy_variables); i++)
+        environment_set(environment, proxy_variables[i],
+                        strcasecmp(proxy_variables[i], "no_proxy") == 0 ? NO_PROXY_HOSTS : url);
+    set_default(environment, "NODE_USE_ENV_PROXY", "1");
+    if (!environment_get(environment, "GIT_SSH"))
+        set_default(environment, "GIT_SSH_COMMAND", "ssh -o 'ProxyCommand=wicket connect %h %p'");
+}
+
+/* The proxy's whole environment, with the variables that name an upstream proxy. */
+static void variables_for_proxy(struct strings *environment)
+{
+    /* libuv gives half of its threads to lookups, and a slow one holds its thread. */
+    environment_set(environment, "UV_THREADPOOL_SIZE", "8");
+    for (size_t i = 0; i < COUNT_OF(proxy_variables); i++) {
+        const char *value = getenv(proxy_variables[i]);
+        if (value != NULL)
+            environment_set(environment, proxy_variables[i], value);
+    }
+}
 
 static void release(struct network *network)
 {
@@ -227,12 +262,6 @@ static char *listen_on_host(struct network *network, struct error *err)
     return upstream_parse(url, &network->own, err) ? take_pointer(&url) : NULL;
 }
 
-static char *choose_port_in_run(struct network *network)
-{
-    network->port = listeners_spare_port(network->plan);
-    return xasprintf("http://127.0.0.1:%u", (unsigned)network->port);
-}
-
 struct network *network_create(const struct plan *plan, struct store *store, const struct run *run,
                                bool own_loopback, struct strings *environment, struct error *err)
 {
@@ -247,7 +276,9 @@ struct network *network_create(const struct plan *plan, struct store *store, con
     };
     if (plan->net != NET_ALLOWLIST)
         return network;
-    AUTO_FREE char *url = own_loopback ? choose_port_in_run(network) : listen_on_host(network, err);
+    network->port = own_loopback ? listeners_spare_port(plan) : 0;
+    AUTO_FREE char *url = own_loopback ? xasprintf("http://127.0.0.1:%u", (unsigned)network->port)
+                                       : listen_on_host(network, err);
     if (!url) {
         network_finish(network, false);
         return NULL;

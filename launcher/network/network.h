@@ -19,7 +19,7 @@ struct network *network_create(const struct plan *plan, struct store *store, con
 /* 0 unless the mode is NET_ALLOWLIST. */
 uint16_t network_proxy_port(const struct network *network);
 /*
- * Once the monitor has been told to build, before the command starts: opens the listeners. The
+ * While the monitor builds, before the command starts: opens the listeners. The
  * proxy starts with the first connection. Takes `socket_source`, a channel that answers each byte,
  * 4 or 6, with a zero byte and a TCP socket of that IP version in the run's network, or with a byte
  * that is the errno; -1 where the run has no loopback of its own.

@@ -86,7 +86,7 @@ static bool read_published(struct refusals *refusals, struct error *err)
         const char *wanted = json_text_at(entry, "resolved_from");
         if (host != NULL)
             find_or_add(refusals, host, wanted != NULL ? wanted : host)->count =
-                json_integer_value(json_object_get(entry, "count"));
+                json_number_at(entry, "count");
     }
     return json_is_array(list) || FAIL(err, "the list of refused hosts in %s is damaged", path);
 }
@@ -100,7 +100,7 @@ static void count_audited(void *context, const json_t *line)
         strcmp(json_text_at(line, "event"), "net.denied") != 0)
         return;
     struct refusal *refusal = find_or_add(refusals, host, host);
-    refusal->audited += json_integer_value(json_object_get(line, "count"));
+    refusal->audited += json_number_at(line, "count");
 }
 
 bool refusals_load(struct refusals *refusals, struct error *err)

@@ -25,7 +25,7 @@ struct refusals {
     struct refusal others;
 };
 
-/* False if the report is not one that an honest proxy sends. */
+/* False if a host in the report is malformed, as from a compromised proxy. */
 MUST_CHECK bool refusals_add(struct refusals *refusals, const struct proxy_report *report);
 /* Replaces refused.json, which `wicket status` reads. */
 MUST_CHECK bool refusals_publish(const struct refusals *refusals, struct error *err);

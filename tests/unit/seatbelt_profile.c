@@ -287,7 +287,7 @@ static void a_restriction_holds_in_the_disks_spelling(void **state)
     struct plan plan =
         plan_in_another_spelling(*state, "write @X\ndeny @X/KEYS/a\nprotect @X/KEYS/b/c\n");
     assert_access(*state, &plan, "@X/keys/a", ACCESS_WRITE);
-    assert_true(spelling_settle(&plan, &(struct error){0}));
+    assert_true(spelling_adapt_plan(&plan, &(struct error){0}));
     AUTO(compiled_free) struct compiled run = compile(*state, plan);
 
     assert_false(may_file(&run, "file-read-data", "@X/keys/a"));
@@ -300,7 +300,7 @@ static void an_allow_in_another_spelling_is_refused(void **state)
     AUTO(plan_free) struct plan plan = plan_in_another_spelling(*state, "read @X/KEYS\n");
     struct error err = {0};
 
-    assert_false(spelling_settle(&plan, &err));
+    assert_false(spelling_adapt_plan(&plan, &err));
     assert_contains(err.cause, world_paths(*state, "spells @X/KEYS as @X/keys"));
 }
 
@@ -310,9 +310,9 @@ static void an_allow_through_a_link_in_another_spelling_is_refused(void **state)
     AUTO(plan_free) struct plan plan = plan_from(*state, "read @X/KEYS/link\n");
     struct error err = {0};
 
-    assert_true(spelling_settle(&plan, &err));
+    assert_true(spelling_adapt_plan(&plan, &err));
     respell_keys(*state);
-    assert_false(spelling_settle(&plan, &err));
+    assert_false(spelling_adapt_plan(&plan, &err));
     assert_contains(err.cause, world_paths(*state, "spells @X/KEYS/link as @X/keys/link"));
 }
 
@@ -326,14 +326,14 @@ static void a_grant_of_a_restricted_path_in_another_spelling_is_refused(void **s
     struct error err = {0};
 
     if (!ignores_case) {
-        assert_true(spelling_settle(&plan, &err));
+        assert_true(spelling_adapt_plan(&plan, &err));
         assert_ok(shell(world, "ln -s .SSH ~/.ssh"));
         for (size_t i = 0; i < plan.rule_count; i++) {
             if (strcmp(plan.rules[i].path, world_paths(world, "@H/.ssh")) == 0)
                 plan.rules[i].type = PATH_DIRECTORY;
         }
     }
-    assert_false(spelling_settle(&plan, &err));
+    assert_false(spelling_adapt_plan(&plan, &err));
     assert_contains(err.cause, world_paths(world, "slot 7: on this disk @H/.SSH is @H/.ssh"));
 }
 

@@ -6,8 +6,8 @@
 #define WICKET_LAUNCHER_NETWORK_PROXY_CONNECTION_H
 
 #include "launcher/network/proxy/dial.h"
+#include "launcher/network/proxy/flow.h"
 #include "launcher/network/proxy/http.h"
-#include "launcher/network/proxy/link.h"
 #include "launcher/network/proxy/upstream.h"
 
 #define BAD_GATEWAY "502 Bad Gateway"
@@ -43,9 +43,21 @@ enum phase {
     ENDED,
 };
 
+struct peer {
+    int fd; /* -1 until attached */
+    int events;
+    uv_poll_t poll;
+};
+
 struct connection {
     struct proxy *proxy;
-    struct link link;
+    struct peer client;
+    struct peer server;
+    struct flow up;   /* from the client */
+    struct flow down; /* to the client */
+    uv_timer_t timer;
+    uv_timer_cb on_timeout;
+    unsigned open_handles;
     enum phase phase;
     bool half_closed; /* which of the proxy's two counts it is in */
     struct http_request request;
@@ -53,16 +65,21 @@ struct connection {
     struct dial_options options;
 };
 
-/* Sends a REPORT_WARNING or REPORT_FAILURE. If that fails, there is nobody left to tell. */
+/* Sends a REPORT_WARNING or REPORT_FAILURE. A failure to send it is ignored. */
 void report_problem(const struct proxy *proxy, enum report_kind kind, const char *problem);
 
+/* `peer` is its client or its server. Takes the descriptor, on failure too. */
+MUST_CHECK bool connection_attach(struct connection *connection, struct peer *peer, int fd);
 void connection_dial(struct connection *connection, struct dial_options options);
+/* In milliseconds from now. */
+void connection_set_timeout(struct connection *connection, int64_t span);
 void connection_tunnel(struct connection *connection);
 /* A lingering close: sends what is queued for the client, and discards its input. */
 void connection_linger(struct connection *connection);
 /* Queues an error response of wicket's own, and lingers. */
 void connection_send_error(struct connection *connection, const char *status, const char *format,
                            ...) PRINTF_LIKE(3, 4);
+/* With `reset`, the peers get RST rather than FIN. It is freed as the loop next runs. */
 void connection_end(struct connection *connection, bool reset);
 bool connection_has_upstream(const struct connection *connection);
 

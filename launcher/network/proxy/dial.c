@@ -129,7 +129,7 @@ static bool is_local_address(const struct ifaddrs *interfaces, const struct host
 }
 
 /* The interfaces are read each time, because a laptop's addresses change during a run. */
-static bool keep_admitted(struct dial *dial)
+static bool filter_addresses(struct dial *dial)
 {
     struct ifaddrs *interfaces = NULL;
     if (getifaddrs(&interfaces) != 0)
@@ -150,7 +150,7 @@ static bool keep_admitted(struct dial *dial)
 
 static void check_and_connect(struct dial *dial)
 {
-    if (dial->options.policy && !keep_admitted(dial)) {
+    if (dial->options.policy && !filter_addresses(dial)) {
         fail_with(dial, "cannot list this machine's own addresses");
         return;
     }

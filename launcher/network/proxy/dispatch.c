@@ -1,25 +1,22 @@
 #include "launcher/network/proxy/dispatch.h"
 
 #include "common/clock.h"
-#include "launcher/network/proxy/request.h"
-#include "launcher/network/proxy/response.h"
+#include "launcher/network/proxy/exchange.h"
 #include "launcher/network/proxy/sockets.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 #define HEAD_TIME (10 * SECOND)
 #define PEER_CHECK_SECONDS 5
 
-static void advance(void *owner);
+static void advance(struct connection *connection);
 
 static void finish_lingering(struct connection *connection)
 {
-    struct link *link = &connection->link;
-    if (flow_has_output(&link->down))
+    if (flow_has_output(&connection->down))
         return;
-    flow_close(&link->down);
-    if (link->up.ended)
+    flow_close(&connection->down);
+    if (connection->up.ended)
         connection_end(connection, false);
 }
 
@@ -30,7 +27,7 @@ static void on_dialed(void *context, const struct dial_result *result)
     if (has_request)
         request_dialed(connection, result);
     else if (result->outcome == DIAL_SUCCEEDED &&
-             link_attach(&connection->link, &connection->link.server, result->fd))
+             connection_attach(connection, &connection->server, result->fd))
         connection_tunnel(connection);
     else
         connection_end(connection, true);
@@ -39,7 +36,6 @@ static void on_dialed(void *context, const struct dial_result *result)
 
 static void run_phase(struct connection *connection)
 {
-    const struct link *link = &connection->link;
     switch (connection->phase) {
     case READING_REQUEST:
         request_read(connection);
@@ -58,7 +54,7 @@ static void run_phase(struct connection *connection)
         response_pass(connection);
         break;
     case TUNNELLING:
-        if (link->up.closed && link->down.closed)
+        if (connection->up.closed && connection->down.closed)
             connection_linger(connection);
         break;
     case LINGERING:
@@ -84,43 +80,64 @@ static bool is_relaying(const struct connection *connection)
 static void watch_unread_peers(struct connection *connection)
 {
     struct proxy *proxy = connection->proxy;
-    struct link *link = &connection->link;
-    if ((link->up.ended || link->down.ended) && !connection->half_closed &&
+    if ((connection->up.ended || connection->down.ended) && !connection->half_closed &&
         proxy->half_closed_count < proxy->half_closed_limit) {
         connection->half_closed = true;
         proxy->half_closed_count++;
         proxy->connection_count--;
-        (void)socket_keep_alive(link->up.ended ? link->client.fd : link->server.fd,
+        (void)socket_keep_alive(connection->up.ended ? connection->client.fd
+                                                     : connection->server.fd,
                                 PEER_CHECK_SECONDS);
     }
-    const bool unread = !flow_wants_input(&link->up) || link->down.ended;
-    link_set_deadline(link, unread ? PEER_CHECK_SECONDS * SECOND : 0);
+    if (!flow_wants_input(&connection->up) || connection->down.ended)
+        connection_set_timeout(connection, PEER_CHECK_SECONDS * SECOND);
+    else
+        uv_timer_stop(&connection->timer);
 }
 
 /* What a peer sent before its FIN is still delivered. A reset after a FIN is EPIPE. */
 static void check_unread_peers(struct connection *connection)
 {
-    struct link *link = &connection->link;
-    if (link->down.ended && !flow_has_output(&link->down) && !socket_has_peer(link->server.fd))
+    if (connection->down.ended && !flow_has_output(&connection->down) &&
+        !socket_has_peer(connection->server.fd))
         connection_linger(connection);
-    else if (flow_wants_input(&link->up) || socket_has_peer(link->client.fd))
+    else if (flow_wants_input(&connection->up) || socket_has_peer(connection->client.fd))
         return;
-    else if (!flow_has_output(&link->up))
+    else if (!flow_has_output(&connection->up))
         connection_end(connection, false);
-    else if (!socket_connected(link->client.fd) && errno != EPIPE)
+    else if (!socket_connected(connection->client.fd) && errno != EPIPE)
         connection_end(connection, true);
 }
 
-/* After every event: moves bytes and acts on them, for as long as that leads to a new phase. */
-static void advance(void *owner)
+static void on_ready(uv_poll_t *poll, int status, int events)
 {
-    struct connection *connection = owner;
-    struct link *link = &connection->link;
+    (void)events;
+    struct connection *connection = poll->data;
+    /* libuv stops watching a socket with an error. The flows find it, after any data before it. */
+    if (status < 0)
+        (poll == &connection->client.poll ? &connection->client : &connection->server)->events = 0;
+    advance(connection);
+}
+
+static void watch_peer(struct peer *peer, const struct flow *leaving, const struct flow *arriving)
+{
+    int events = (flow_wants_input(leaving) ? UV_READABLE : 0) |
+                 (flow_has_output(arriving) ? UV_WRITABLE : 0);
+    if (peer->fd < 0 || events == peer->events)
+        return;
+    peer->events = events;
+    uv_poll_start(&peer->poll, events, on_ready);
+}
+
+/* After every event: moves bytes and acts on them, for as long as that leads to a new phase. */
+static void advance(struct connection *connection)
+{
     while (connection->phase != ENDED) {
         enum phase before = connection->phase;
-        flow_pump(&link->up, &connection->proxy->bulk);
-        flow_pump(&link->down, &connection->proxy->bulk);
-        if (link->up.failed || (link->down.failed && link->down.mode == FLOW_PASSING)) {
+        flow_pump(&connection->up, &connection->proxy->bulk);
+        flow_pump(&connection->down, &connection->proxy->bulk);
+        if (connection->up.failed ||
+            (connection->down.failed && connection->down.mode == FLOW_PASSING)) {
             connection_end(connection, true);
             return;
         }
@@ -128,15 +145,16 @@ static void advance(void *owner)
         if (connection->phase == before) {
             if (is_relaying(connection))
                 watch_unread_peers(connection);
-            link_watch(link);
+            watch_peer(&connection->client, &connection->up, &connection->down);
+            watch_peer(&connection->server, &connection->down, &connection->up);
             return;
         }
     }
 }
 
-static void on_expired(void *owner)
+static void on_timeout(uv_timer_t *timer)
 {
-    struct connection *connection = owner;
+    struct connection *connection = timer->data;
     if (connection->phase == READING_REQUEST)
         connection_send_error(connection, "408 Request Timeout",
                               "a request's head must arrive within %d seconds",
@@ -151,34 +169,31 @@ static void on_expired(void *owner)
     advance(connection);
 }
 
-static void on_closed(void *owner)
-{
-    struct connection *connection = owner;
-    struct proxy *proxy = connection->proxy;
-    --*(connection->half_closed ? &proxy->half_closed_count : &proxy->connection_count);
-    http_request_free(&connection->request);
-    free(connection);
-}
-
 void connection_start(struct proxy *proxy, const struct listener_settings *listener, int fd)
 {
-    static const struct link_callbacks callbacks = {advance, on_expired, on_closed};
     struct connection *connection = xcalloc(1, sizeof *connection);
-    connection->proxy = proxy;
-    link_init(&connection->link, proxy->loop, &callbacks, connection);
+    *connection = (struct connection){
+        .proxy = proxy,
+        .client.fd = -1,
+        .server.fd = -1,
+        .on_timeout = on_timeout,
+        .open_handles = 1,
+    };
+    uv_timer_init(proxy->loop, &connection->timer);
+    connection->timer.data = connection;
 
     bool speaks_http = listener->role == LISTEN_PROXY;
     size_t count = ++proxy->connection_count;
     size_t most = proxy->connection_limit + (speaks_http ? CONNECTION_SURPLUS : 0);
-    if (!link_attach(&connection->link, &connection->link.client, fd) || !socket_prepare(fd) ||
+    if (!connection_attach(connection, &connection->client, fd) || !socket_prepare(fd) ||
         count > most) {
         connection_end(connection, true);
     } else if (count > proxy->connection_limit) {
         connection_send_error(connection, "503 Service Unavailable",
                               "a run may have %zu connections at a time", proxy->connection_limit);
     } else if (speaks_http) {
-        connection->link.up.mode = FLOW_COLLECTING;
-        link_set_deadline(&connection->link, HEAD_TIME);
+        connection->up.mode = FLOW_COLLECTING;
+        connection_set_timeout(connection, HEAD_TIME);
     } else {
         int source = listener->role == LISTEN_PUBLISH ? proxy->socket_source : OWN_NETWORK;
         connection_dial(connection,

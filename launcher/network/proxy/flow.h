@@ -18,7 +18,7 @@ enum flow_mode {
 
 struct flow {
     int from;
-    int to; /* either may be -1 while it is not needed */
+    int to; /* either is -1 until its socket is attached */
     enum flow_mode mode;
     struct body body;
     struct buffer held;   /* read, but not yet to be forwarded */

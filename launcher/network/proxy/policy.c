@@ -16,7 +16,7 @@ bool policy_names(const struct policy *policy, const struct host *wanted)
     return false;
 }
 
-/* Whoever granted a name such as db.internal or localhost could see where it leads. */
+/* A granted name such as db.internal or localhost is plainly not public: it may resolve so. */
 static bool rule_has_scope(const struct policy *policy, const struct host *wanted,
                            enum host_scope scope)
 {

@@ -9,8 +9,8 @@
 /* The hidden directories and links through which allowed paths are reached. */
 void ancestors_traversed(const struct launch *launch, struct strings *paths);
 /*
- * The writable paths that must keep their place: were one renamed, a protected path beneath it
- * would leave its rule, and were one replaced, the protected path would be the run's own.
+ * The writable paths that must not be renamed or replaced: after `mv .git x`, no rule would match
+ * x/config, and a new .git could bring a config of its own.
  */
 void ancestors_pinned(const struct launch *launch, struct strings *paths);
 

@@ -25,11 +25,10 @@ static bool is_member(pid_t process, const char *mark, const char *control)
 {
     if (process <= 1 || process == getpid())
         return false;
-    /* The monitor leads the command's group. This holds before sandbox-exec has applied the
-     * profile. */
+    /* The monitor's process group: true even before sandbox-exec has applied the profile. */
     if (getpgid(process) == getpid())
         return true;
-    /* A process with no sandbox, or a generous one, may look up both names. */
+    /* A process with no sandbox, or a permissive one, may look up both names. */
     return seatbelt_ask_lookup(process, mark) == LOOKUP_ALLOWED &&
            seatbelt_ask_lookup(process, control) == LOOKUP_DENIED;
 }

@@ -1,21 +1,45 @@
+/*
+ * Starts the command through sandbox-exec, which executes wicket again, inside the sandbox,
+ * to check the canary and execute the command. Until then stderr is a channel to the monitor, so
+ * that a failure of sandbox-exec is never taken for the command's own.
+ */
 #include "launcher/sandbox/seatbelt/seatbelt.h"
 
+#include "common/file.h"
 #include "common/platform.h"
 #include "common/text.h"
+#include "launcher/sandbox/execute.h"
 #include "launcher/sandbox/seatbelt/ancestors.h"
 #include "launcher/sandbox/seatbelt/members.h"
+#include "launcher/sandbox/seatbelt/sbpl.h"
 #include "launcher/sandbox/seatbelt/spelling.h"
-#include "launcher/sandbox/seatbelt/start.h"
 #include "launcher/sandbox/seatbelt/system.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+/*
+ * The command's variables are passed with this prefix. macOS strips DYLD_* on the way through a
+ * system program, and none of them should steer sandbox-exec or the canary.
+ */
+#define ENV_PREFIX "WICKET_ENV_"
+/* Sent on the channel once stderr is restored, and wicket prints its own errors again. */
+#define SANDBOX_ENTERED '\0'
+
+enum { OUTPUT_LIMIT = 600, SIGCONT_INTERVAL = 500 };
 /* Stands for the port that a real start would pick. */
 enum { EXAMPLE_PROXY_PORT = 49152 };
-enum { MONITOR_END, COMMAND_END };
 
 struct sandbox {
     const char *program;
     struct sbpl sbpl;
-    int channel[2];
+    int monitor_end; /* of the channel that is the stderr of sandbox-exec */
+    int command_end;
     struct strings made; /* directories, to remove at the end */
 };
 
@@ -45,7 +69,7 @@ static bool adapt(struct plan *plan, struct strings *warnings, struct error *err
     if (plan->nested)
         strings_add(warnings, "`allow nested-sandboxes` has no effect: macOS allows no sandbox "
                               "within another");
-    return spelling_settle(plan, err);
+    return spelling_adapt_plan(plan, err);
 }
 
 static bool describe(const struct launch *launch, FILE *stream, struct error *err)
@@ -90,21 +114,13 @@ static bool build(const struct launch *launch, void **result, struct error *err)
         return FAIL_ERRNO(err, "cannot make a channel to sandbox-exec");
 
     struct sandbox *sandbox = xcalloc(1, sizeof *sandbox);
-    *sandbox = (struct sandbox){.program = program, .channel = {channel[0], channel[1]}};
+    *sandbox =
+        (struct sandbox){.program = program, .monitor_end = channel[0], .command_end = channel[1]};
     sbpl_generate(launch, &sandbox->sbpl);
     ancestors_make(launch, &sandbox->made);
     run_mark = members_mark(launch->plan);
     *result = sandbox;
     return true;
-}
-
-static bool await_start(void *context, struct error *err)
-{
-    struct sandbox *sandbox = context;
-    AUTO_CLOSE int channel = take_fd(&sandbox->channel[MONITOR_END]);
-
-    close_indirect(&sandbox->channel[COMMAND_END]);
-    return start_await(channel, err);
 }
 
 static void finish(void *context)
@@ -120,13 +136,151 @@ static void signal_all(int number)
         members_signal(run_mark, number);
 }
 
+static bool restore_stderr(int saved)
+{
+    const char mark = SANDBOX_ENTERED;
+
+    return write_all(STDERR_FILENO, &mark, 1) && dup2(saved, STDERR_FILENO) >= 0 &&
+           close(saved) == 0;
+}
+
+static void list_arguments(const struct sandbox *sandbox, const struct launch *launch,
+                           int saved_stderr, struct strings *words)
+{
+    const struct sbpl *sbpl = &sandbox->sbpl;
+
+    strings_add(words, sandbox->program);
+    for (size_t i = 0; i < sbpl->parameters.count; i++) {
+        strings_add(words, "-D");
+        strings_add(words, sbpl->parameters.items[i]);
+    }
+    strings_add(words, "-p");
+    strings_add(words, buffer_text(&sbpl->text));
+    strings_add(words, launch->plan->binary);
+    strings_add(words, seatbelt_start_command.name);
+    strings_adopt(words, xasprintf("--store=%s", launch->store_path));
+    strings_adopt(words, xasprintf("--run-directory=%s", launch->plan->run_directory));
+    strings_adopt(words, xasprintf("--directory=%s", launch->directory));
+    strings_adopt(words, xasprintf("--stderr=%d", saved_stderr));
+    strings_add(words, "--");
+    strings_add_all(words, &launch->command);
+}
+
+static void list_variables(const struct launch *launch, struct strings *variables)
+{
+    for (size_t i = 0; i < launch->environment.count; i++)
+        strings_adopt(variables, xasprintf(ENV_PREFIX "%s", launch->environment.items[i]));
+    /* zsh ignores TMPDIR, and would put its here-documents in /tmp. */
+    if (launch->plan->temp != NULL && environment_get(&launch->environment, "TMPPREFIX") == NULL)
+        strings_adopt(variables, xasprintf(ENV_PREFIX "TMPPREFIX=%s/zsh", launch->plan->temp));
+}
+
 static int execute(const struct launch *launch, void *context, struct error *err)
 {
     const struct sandbox *sandbox = context;
+    AUTO(strings_free) struct strings words = {0};
+    AUTO(strings_free) struct strings variables = {0};
+    const int saved = dup(STDERR_FILENO);
 
-    return start_through(sandbox->program, &sandbox->sbpl, launch, sandbox->channel[COMMAND_END],
-                         err);
+    /* getcwd() fails in a directory that the profile hides, and the root is always readable. */
+    if (saved < 0 || chdir("/") != 0 || dup2(sandbox->command_end, STDERR_FILENO) < 0) {
+        error_set_errno(err, "cannot prepare to start %s", sandbox->program);
+        return STATUS_RUN_FAILED;
+    }
+    list_arguments(sandbox, launch, saved, &words);
+    list_variables(launch, &variables);
+    (void)execve(sandbox->program, words.items, variables.items);
+    error_set_errno(err, "cannot start %s", sandbox->program);
+    if (err->number == E2BIG)
+        error_advise(err, "the profile and the command are too long; grant fewer, broader paths");
+    (void)restore_stderr(saved);
+    return STATUS_RUN_FAILED;
 }
+
+static bool explain_failure(const char *output, struct error *err)
+{
+    if (strstr(output, "sandbox_apply: Operation not permitted") != NULL) {
+        error_set(err, "wicket is already inside a sandbox, and macOS allows none within another");
+        return ADVISE(err, "start wicket from a terminal that is not sandboxed");
+    }
+    error_set(err, "sandbox-exec ended before the command started: %s",
+              *output != '\0' ? output : "it gave no reason");
+    return ADVISE(err, "add --dry-run to see the profile that it was given");
+}
+
+/* Waits until sandbox-exec has applied the profile. */
+static bool await_start(void *context, struct error *err)
+{
+    struct sandbox *sandbox = context;
+    AUTO_CLOSE int channel = take_fd(&sandbox->monitor_end);
+    AUTO(buffer_free) struct buffer output = {0};
+
+    close_indirect(&sandbox->command_end);
+    for (;;) {
+        char byte = 0;
+        /* A Ctrl-Z would stop sandbox-exec for good, since job control has not begun. */
+        if (poll(&(struct pollfd){channel, POLLIN, 0}, 1, SIGCONT_INTERVAL) <= 0) {
+            (void)kill(0, SIGCONT);
+            continue;
+        }
+        const ssize_t count = read(channel, &byte, 1);
+        if (count < 0 && errno == EINTR)
+            continue;
+        if (count <= 0)
+            break;
+        if (byte == SANDBOX_ENTERED)
+            return true;
+        if (output.length < OUTPUT_LIMIT)
+            buffer_add(&output, byte == '\n' ? " " : &byte, 1);
+    }
+    while (output.length > 0 && output.data[output.length - 1] == ' ')
+        output.data[--output.length] = '\0';
+    return explain_failure(buffer_text(&output), err);
+}
+
+static int run_start_command(const struct arguments *arguments)
+{
+    const char *store = flag_value(arguments, "store");
+    const char *run_directory = flag_value(arguments, "run-directory");
+    const char *directory = flag_value(arguments, "directory");
+    const char *saved_text = flag_value(arguments, "stderr");
+    int64_t saved = 0;
+
+    if (store == NULL || run_directory == NULL || directory == NULL || saved_text == NULL ||
+        !text_to_number(saved_text, STDERR_FILENO + 1, INT_MAX, &saved) ||
+        arguments->operands.count == 0)
+        return usage_error(arguments, "only `wicket run` starts this");
+    if (!restore_stderr((int)saved))
+        _exit(STATUS_RUN_FAILED);
+
+    struct strings environment = {0};
+    for (char **entry = environ; *entry != NULL; entry++) {
+        if (text_starts_with(*entry, ENV_PREFIX))
+            strings_add(&environment, *entry + strlen(ENV_PREFIX));
+    }
+    struct error err = {0};
+    int status = STATUS_RUN_FAILED;
+    if (canary_check(store, run_directory, &err))
+        status = execute_command(&arguments->operands, &environment, directory, &err);
+    (void)error_report(&err);
+    _exit(status);
+}
+
+static const struct flag start_flags[] = {
+    {"store", "FILE", "what the canary must fail to open"},
+    {"run-directory", "DIR", "what the canary must fail to write"},
+    {"directory", "DIR", "where the command starts"},
+    {"stderr", "FD", "the command's standard error"},
+    {NULL, NULL, NULL},
+};
+
+const struct command seatbelt_start_command = {
+    .name = "seatbelt-start",
+    .operands = "COMMAND [ARG...]",
+    .flags = start_flags,
+    .wraps_command = true,
+    .run = run_start_command,
+};
 
 const struct backend seatbelt_backend = {
     .name = "seatbelt",

@@ -107,7 +107,7 @@ static void watch_missing_names(struct plan *plan)
         *APPEND(plan->rules, plan->rule_count) = watches[i];
 }
 
-bool spelling_settle(struct plan *plan, struct error *err)
+bool spelling_adapt_plan(struct plan *plan, struct error *err)
 {
     for (size_t i = 0; i < plan->rule_count; i++) {
         const struct rule *rule = &plan->rules[i];

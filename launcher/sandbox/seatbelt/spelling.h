@@ -10,8 +10,8 @@
 
 /*
  * Repeats each restriction in the disk's own spelling, where that differs, and watches those that
- * are missing. An allow is refused if its spelling hid something when its risks were weighed.
+ * are missing. An allow in another spelling is refused: its risks were checked on the wrong path.
  */
-MUST_CHECK bool spelling_settle(struct plan *plan, struct error *err);
+MUST_CHECK bool spelling_adapt_plan(struct plan *plan, struct error *err);
 
 #endif

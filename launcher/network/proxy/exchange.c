@@ -1,4 +1,4 @@
-#include "launcher/network/proxy/request.h"
+#include "launcher/network/proxy/exchange.h"
 
 #include "common/channel.h"
 #include "common/clock.h"
@@ -33,19 +33,19 @@ static void refuse(struct connection *connection, const struct host *needed)
 
 static void await_response(struct connection *connection)
 {
-    flow_pass(&connection->link.up, connection->request.body);
-    connection->link.down.mode = FLOW_COLLECTING;
+    flow_pass(&connection->up, connection->request.body);
+    connection->down.mode = FLOW_COLLECTING;
     connection->phase = READING_RESPONSE;
 }
 
-void request_reach_target(struct connection *connection)
+/* Once the server's socket leads to the target itself, and not to an upstream proxy. */
+static void reach_target(struct connection *connection)
 {
     if (connection->request.tunnel) {
-        buffer_add_text(&connection->link.down.queued,
-                        "HTTP/1.1 200 Connection established\r\n\r\n");
+        buffer_add_text(&connection->down.queued, "HTTP/1.1 200 Connection established\r\n\r\n");
         connection_tunnel(connection);
     } else {
-        http_write_request(&connection->request, NULL, &connection->link.up.queued);
+        http_write_request(&connection->request, NULL, &connection->up.queued);
         await_response(connection);
     }
 }
@@ -55,14 +55,13 @@ static void reach_upstream(struct connection *connection)
 {
     const struct http_request *request = &connection->request;
     const char *authorization = connection->upstream.authorization;
-    struct link *link = &connection->link;
     if (request->tunnel || request->upgrade) {
-        http_write_connect(&request->target, authorization, &link->up.queued);
-        link->down.mode = FLOW_COLLECTING;
-        link_set_deadline(link, UPSTREAM_TIME);
+        http_write_connect(&request->target, authorization, &connection->up.queued);
+        connection->down.mode = FLOW_COLLECTING;
+        connection_set_timeout(connection, UPSTREAM_TIME);
         connection->phase = ASKING_UPSTREAM;
     } else {
-        http_write_request(request, authorization, &link->up.queued);
+        http_write_request(request, authorization, &connection->up.queued);
         await_response(connection);
     }
 }
@@ -84,12 +83,12 @@ void request_dialed(struct connection *connection, const struct dial_result *res
                               result->problem);
     else if (connection->options.check_only)
         dial_upstream(connection);
-    else if (!link_attach(&connection->link, &connection->link.server, result->fd))
+    else if (!connection_attach(connection, &connection->server, result->fd))
         connection_end(connection, true);
     else if (connection_has_upstream(connection))
         reach_upstream(connection);
     else
-        request_reach_target(connection);
+        reach_target(connection);
 }
 
 static bool is_authorized(const struct connection *connection)
@@ -120,7 +119,7 @@ static void check_request(struct connection *connection)
     } else if (policy_names(policy, target)) {
         dial_upstream(connection);
     } else {
-        /* Under a wildcard the run chose the name, and may have chosen its address too. */
+        /* Under a wildcard the run chose the name, which may resolve to a private address. */
         options.check_only = true;
         connection_dial(connection, options);
     }
@@ -128,7 +127,7 @@ static void check_request(struct connection *connection)
 
 void request_read(struct connection *connection)
 {
-    struct flow *up = &connection->link.up;
+    struct flow *up = &connection->up;
     const char *bytes = buffer_text(&up->held);
     size_t length = head_length(bytes, up->held.length);
     struct error err = {0};
@@ -147,4 +146,97 @@ void request_read(struct connection *connection)
         flow_consume(up, length);
         check_request(connection);
     }
+}
+
+/* Returns whether there was a whole head. If there never can be one, the client is told. */
+static bool take_response(struct connection *connection, const char *method,
+                          struct http_response *response)
+{
+    struct flow *down = &connection->down;
+    size_t length = head_length(buffer_text(&down->held), down->held.length);
+    struct error err = {0};
+    if (length > 0 && http_response_parse(down->held.data, length, method, response, &err)) {
+        flow_consume(down, length);
+        return true;
+    }
+    if (length > 0)
+        connection_send_error(connection, BAD_GATEWAY, "the server's answer is malformed: %s",
+                              err.cause);
+    else if (down->held.length >= HEAD_SIZE_LIMIT)
+        connection_send_error(connection, BAD_GATEWAY, "the server's head is over %d bytes",
+                              HEAD_SIZE_LIMIT);
+    else if (down->ended)
+        connection_send_error(connection, BAD_GATEWAY,
+                              "the server closed the connection without an answer");
+    return false;
+}
+
+/* Only the status goes on: a proxy's error page may quote the request, credentials and all. */
+static void send_upstream_error(struct connection *connection, int status)
+{
+    connection_send_error(connection, BAD_GATEWAY, "the upstream proxy answered with status %d",
+                          status);
+}
+
+void response_read_upstream(struct connection *connection)
+{
+    AUTO(http_response_free) struct http_response response = {0};
+    if (!take_response(connection, "CONNECT", &response))
+        return;
+    uv_timer_stop(&connection->timer);
+    if (response.status / 100 == 2)
+        reach_target(connection);
+    else
+        send_upstream_error(connection, response.status);
+}
+
+/* Returns whether another head follows, as after 100 Continue. */
+static bool read_one_response(struct connection *connection)
+{
+    AUTO(http_response_free) struct http_response response = {0};
+    struct flow *down = &connection->down;
+    if (!take_response(connection, connection->request.method, &response))
+        return false;
+    if (connection_has_upstream(connection) &&
+        (response.status == 407 || head_value(&response.head, "X-Squid-Error"))) {
+        send_upstream_error(connection, response.status);
+    } else if (response.status == 101 && !connection->request.upgrade) {
+        connection_send_error(connection, BAD_GATEWAY, "the server switched protocols unasked");
+    } else {
+        http_write_response(&response, &down->queued);
+        if (response.status == 101) {
+            connection_tunnel(connection);
+        } else if (response.status >= 200) {
+            flow_pass(down, response.body);
+            connection->phase = PASSING_RESPONSE;
+        }
+    }
+    return connection->phase == READING_RESPONSE;
+}
+
+/* What follows the request is read to notice the client's FIN, and kept only for an upgrade. */
+static void read_surplus(struct flow *up, bool keep)
+{
+    if (up->mode != FLOW_PASSING)
+        up->mode = !keep ? FLOW_DISCARDING : up->held.length == 0 ? FLOW_COLLECTING : FLOW_PAUSED;
+}
+
+void response_read(struct connection *connection)
+{
+    struct flow *up = &connection->up;
+    if (up->body.state == BODY_MALFORMED) {
+        connection_send_error(connection, "400 Bad Request", "the chunked body is malformed");
+        return;
+    }
+    read_surplus(up, connection->request.upgrade);
+    while (read_one_response(connection))
+        continue;
+}
+
+void response_pass(struct connection *connection)
+{
+    struct flow *down = &connection->down;
+    read_surplus(&connection->up, false);
+    if (!flow_has_output(down) && (down->mode != FLOW_PASSING || down->closed))
+        connection_linger(connection);
 }
