@@ -66,13 +66,16 @@ static bool stop_holders(struct approver *approver, const struct runs *holders, 
     int64_t deadline = clock_steady() + STOP_TIMEOUT;
     for (size_t i = 0; i < holders->count; i++) {
         const struct run *run = &holders->items[i];
-        while (all && run_is_live(approver->places, run->id) && clock_steady() < deadline)
-            poll(NULL, 0, STOP_CHECK_INTERVAL);
+        /* Again and again, since a supervisor may suspend itself just after one has woken it. */
+        while (all && run_is_live(approver->places, run->id) && clock_steady() < deadline) {
+            (void)poll(NULL, 0, STOP_CHECK_INTERVAL);
+            (void)!control_send(approver->places, run, CONTROL_STOP, &(struct error){0});
+        }
         if (!run_is_live(approver->places, run->id)) {
             warning("stopped run %s", run->id);
         } else if (all) {
             all = FAIL(err, "run %s has not ended, and still holds the grant", run->id);
-            error_advise(err, "kill it where it runs; its supervisor is process %ld there",
+            error_advise(err, "end its supervisor, where it runs, with: kill -KILL %ld",
                          (long)run->pid);
         }
     }

@@ -88,6 +88,6 @@ bool control_send(const struct places *places, const struct run *run, enum contr
     if (err->number == ENOENT)
         error_set(err, "run %s has no control socket, as when an earlier wicket started it",
                   run->id);
-    error_advise(err, "end it where it runs; its supervisor is process %ld there", (long)run->pid);
+    error_advise(err, "end it, where it runs, with: kill -USR2 %ld", (long)run->pid);
     return !run_is_live(places, run->id);
 }

@@ -62,9 +62,14 @@ static void on_kill_due(uv_timer_t *timer)
     send_command(timer->data, COMMAND_END, 0);
 }
 
+static bool is_ending(const struct supervisor *self)
+{
+    return self->ending->cause != END_BY_ITSELF && self->ending->cause != END_BY_SIGNAL;
+}
+
 static void end_early(struct supervisor *self, enum end_cause cause)
 {
-    if (self->ending->cause != END_BY_ITSELF && self->ending->cause != END_BY_SIGNAL)
+    if (is_ending(self))
         return;
     self->ending->cause = cause;
     send_command(self, COMMAND_SIGNAL_ALL, SIGTERM);
@@ -126,8 +131,8 @@ static void on_command_stopped(struct supervisor *self, int number)
         send_command(self, COMMAND_SIGNAL_GROUP, SIGCONT);
         return;
     }
-    /* With no shell to continue this process, it stays awake to keep the time limit. */
-    if (self->job.terminal < 0 && !self->told_to_stop)
+    /* It stays awake for a SIGKILL that is due, and if no shell could continue it. */
+    if (is_ending(self) || (self->job.terminal < 0 && !self->told_to_stop))
         return;
     /* All of them, so that none reads what the user types at the shell. */
     send_command(self, COMMAND_SIGNAL_ALL, SIGSTOP);

@@ -38,6 +38,21 @@ static void stop_wakes_a_suspended_run(void **state)
     assert_status(job_finish(job), 128 + SIGTERM);
 }
 
+/* Continued in the background, it stops again as soon as it touches the terminal. */
+static void stop_ends_a_suspended_full_screen_program(void **state)
+{
+    world_write(*state, "screen",
+                "trap 'stty sane' TERM CONT; echo re''ady; while :; do read x; done\n");
+    assert_ok(shell(*state, "wicket grant --read $X --yes"));
+    struct job *job = job_start_on_terminal(*state, "exec bash --norc --noediting -i");
+
+    job_type(job, "wicket run -- sh screen\n");
+    job_await(job, "ready");
+    job_type(job, "\032");
+    job_await(job, "Stopped");
+    assert_says(assert_ok(shell(*state, "wicket revoke 1 --stop")), "stopped run");
+}
+
 static void no_run_reaches_a_control_socket(void **state)
 {
     struct world *world = *state;
@@ -70,6 +85,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(stop_ends_a_run_in_another_pid_namespace_and_nothing_else),
         WORLD_TEST(stop_wakes_a_suspended_run),
+        WORLD_TEST(stop_ends_a_suspended_full_screen_program),
         WORLD_TEST(no_run_reaches_a_control_socket),
         WORLD_TEST(a_run_without_a_socket_is_not_signalled),
     };
