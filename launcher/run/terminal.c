@@ -95,9 +95,9 @@ void terminal_print(char *lines, size_t most_columns)
     page_open(&page, stderr);
     if (isatty(STDERR_FILENO) && most_columns != 0 && page.columns > most_columns)
         page.columns = most_columns;
-    /* In the background, the screen is another program's. */
-    if (isatty(STDERR_FILENO) && is_in_foreground(STDERR_FILENO))
-        page_control(&page, page.escapes ? PAGE_RESET : "\n");
+    /* In the background the screen is another program's, and in a pipeline it may be. */
+    if (page.escapes && is_in_foreground(STDERR_FILENO))
+        page_control(&page, isatty(STDOUT_FILENO) ? PAGE_RESET : PAGE_REVEAL "\n");
     for (const char *line = strtok_r(lines, "\n", &rest); line != NULL && await_room();
          line = strtok_r(NULL, "\n", &rest))
         page_line(&page, STYLE_PLAIN, "%s", line);

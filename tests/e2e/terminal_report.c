@@ -46,7 +46,11 @@ static void in_a_pipeline_too(void **state)
                            "m = T.tcgetattr(t); m[1] |= T.OLCUC; T.tcsetattr(t, 0, m)\n"
                            "T.tcflow(t, T.TCOOFF)");
 
-    assert_says(assert_ok(job_finish(job_start_on_terminal(*state, "%s | cat", run))), FINDING);
+    struct outcome piped = assert_ok(job_finish(job_start_on_terminal(*state, "%s | cat", run)));
+
+    assert_says(assert_says(piped, FINDING), "\033[0m");
+    /* A pager may be on the alternate screen. */
+    assert_never_says(piped, "\033[?1047l");
 }
 
 static void a_pagers_modes_stay_whatever_the_status(void **state)
