@@ -1,6 +1,6 @@
 # `make` builds build/wicket. CONTRIBUTING.md lists the other targets; their rules are in tests/make/.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 SYSTEM ?= $(if $(filter Darwin,$(shell uname -s)),macos,linux)
 BUILD ?= build$(if $(SANITIZE),/sanitize)
 PKG_CONFIG ?= pkg-config
