@@ -284,7 +284,13 @@ static bool compile(struct compiler *compiler, struct error *err)
     drop_needless_public_paths(compiler);
 
     struct plan *plan = compiler->plan;
+    const char *closed = input->workspace->closed_git_directory;
     strings_add_all(&plan->warnings, &input->workspace->warnings);
+    if (closed != NULL && plan_decide(plan, closed).access != ACCESS_WRITE)
+        strings_adopt(&plan->warnings,
+                      xasprintf("a run could have linked %s/.git to %s, which stays closed; if "
+                                "that link is yours, " RENEW_GIT_FILE,
+                                plan->workspace, closed));
     if (!node_within(compiler->workspace, MARK_ALLOWED))
         strings_adopt(&plan->warnings, xasprintf("the profile %s does not allow the workspace; "
                                                  "most profiles start with `include default`",

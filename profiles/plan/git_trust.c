@@ -42,6 +42,11 @@ enum dot_git dot_git_classify(struct provenance *provenance, const char *directo
     /* Each commit in a run of store format 1 changed its own git directory. */
     if (record.is_top && S_ISDIR(times.mode))
         times.changed = times.born;
+    /* A rename to .git changes the directory around it too, and `git status` does not. */
+    struct file_times around;
+    if (S_ISDIR(times.mode) && file_times_at(AT_FDCWD, directory, &around) &&
+        around.changed < times.changed)
+        times.changed = around.changed;
     /* Older than a start that found none here: renaming its parent would leave no ctime. */
     const bool moved_here = record.exists && !record.is_top && times.born != 0 &&
                             times.born < record.seen &&

@@ -48,6 +48,20 @@ static char *identify(const char *path, struct error *err)
     return identity;
 }
 
+/* --workspace would leave the git directory of a worktree or submodule closed. */
+static void warn_of_planted(const char *directory, struct workspace *workspace)
+{
+    AUTO_FREE char *dot_git = path_join(directory, ".git");
+    struct stat status;
+    const bool is_file = lstat(dot_git, &status) == 0 && S_ISREG(status.st_mode);
+    AUTO_FREE char *advice =
+        is_file ? xstrdup(RENEW_GIT_FILE) : xasprintf("start once with --workspace %s", directory);
+
+    strings_adopt(&workspace->warnings,
+                  xasprintf("a run could have made %s, so the workspace is %s; if it is yours, %s",
+                            dot_git, workspace->path, advice));
+}
+
 /* Sets `path` to the nearest top of a work tree at or above `start`, else to `start`. */
 static void find_top(const char *home, const char *start, struct workspace *workspace)
 {
@@ -73,10 +87,7 @@ static void find_top(const char *home, const char *start, struct workspace *work
 
     for (size_t i = 0; i < planted.count; i++)
         if (strcmp(planted.items[i], path) != 0)
-            strings_adopt(&workspace->warnings,
-                          xasprintf("a run could have made %s/.git, so the workspace is %s; if it "
-                                    "is yours, start once with --workspace %s",
-                                    planted.items[i], path, planted.items[i]));
+            warn_of_planted(planted.items[i], workspace);
     if (workspace->dot_git == DOT_GIT_REMOVED)
         strings_adopt(&workspace->warnings,
                       xasprintf("a run could have removed %s/.git, so the workspace is still %s; "
@@ -145,10 +156,7 @@ static char *follow_git_file(const char *home, struct workspace *workspace)
         return xstrdup(path);
     const char *common = repository.common_dir;
     if (!git_link_is_users(workspace->provenance, path, repository.git_dir)) {
-        strings_adopt(&workspace->warnings,
-                      xasprintf("a run could have linked %s/.git to %s, which stays closed; if "
-                                "git needs it, add --write %s",
-                                path, common, common));
+        workspace->closed_git_directory = xstrdup(common);
         return xstrdup(path);
     }
     workspace->git_directory = xstrdup(common);
@@ -198,6 +206,7 @@ void workspace_free(struct workspace *workspace)
     free(workspace->identity);
     free(workspace->scope);
     free(workspace->git_directory);
+    free(workspace->closed_git_directory);
     strings_free(&workspace->not_tops);
     strings_free(&workspace->warnings);
     *workspace = (struct workspace){0};

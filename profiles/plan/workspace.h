@@ -6,12 +6,16 @@
 #include "common/strings.h"
 #include "profiles/plan/git_trust.h"
 
+/* What makes a .git file the user's. */
+#define RENEW_GIT_FILE "renew it there while no run lives: cp .git .git.new && mv .git.new .git"
+
 struct workspace {
     char *path;     /* real */
     char *identity; /* its directory_identity() */
     /* What grants belong to: identity and path, of the main work tree for a linked one. */
     char *scope;
-    char *git_directory; /* a linked worktree's or submodule's, outside `path`; else NULL */
+    char *git_directory;        /* a linked worktree's or submodule's, outside `path`; else NULL */
+    char *closed_git_directory; /* in its place, if a run could have made the link to it */
     enum dot_git dot_git;
     struct strings not_tops; /* the directories where a .git was missing or passed over */
     struct strings warnings;

@@ -324,9 +324,39 @@ static void a_slot_that_was_a_top_once_does_not_vouch_for_a_new_git(void **state
     assert_says(assert_workspace(*state, "X/plain", "X/plain"), "outside/.git");
 }
 
+static void the_advice_for_a_worktree_made_in_a_run_works(void **state)
+{
+    assert_ok(sandboxed(*state, "", "git worktree add -q trees/a"));
+    world_write(*state, "../said", assert_workspace(*state, "W/trees/a", "W").err);
+    outside(*state, "cd trees/a; sed -n 's/.* no run lives: //p' ~/said | sh -e");
+    assert_quiet_workspace(*state, "W/trees/a", "W/trees/a");
+    assert_ok(run_in(*state, "W/trees/a", "", COMMIT));
+}
+
+static void the_advice_for_a_closed_git_directory_works(void **state)
+{
+    assert_ok(sandboxed(*state, "--write \"$X\"", "git worktree add -q \"$X/tree\""));
+    assert_never_says(assert_ok(run_in(*state, "X/tree", "--write $W/.git", COMMIT)), "closed");
+    world_write(*state, "../said", assert_refused(run_in(*state, "X/tree", "", COMMIT)).err);
+    outside(*state, "cd $X/tree; sed -n 's/.* no run lives: //p' ~/said | sh -e");
+    assert_string_equal(assert_ok(run_in(*state, "X/tree", "", COMMIT)).err, "");
+}
+
+static void the_users_git_in_a_live_runs_slot_keeps_that_repository_theirs(void **state)
+{
+    outside(*state, "git init -q $X/other; mkdir $X/other/src; wicket grant --write $X --yes");
+    struct job *job = live_run(*state, "true");
+    outside(*state, "git -C $X/other commit -q --allow-empty -m x");
+    assert_ok(job_finish(job));
+    assert_quiet_workspace(*state, "X/other/src", "X/other");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        WORLD_TEST(the_advice_for_a_worktree_made_in_a_run_works),
+        WORLD_TEST(the_advice_for_a_closed_git_directory_works),
+        WORLD_TEST(the_users_git_in_a_live_runs_slot_keeps_that_repository_theirs),
         WORLD_TEST(an_old_directory_renamed_to_git_in_a_slot_stays_the_runs),
         WORLD_TEST(a_slot_that_was_a_top_once_does_not_vouch_for_a_new_git),
         WORLD_TEST(a_planted_git_moves_no_workspace_until_it_is_accepted),
