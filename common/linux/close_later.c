@@ -12,10 +12,8 @@ void close_later(int *fd)
 {
     int ends[2] = {-1, -1};
 
-    if (*fd >= 0 && socket_pair(ends) && channel_send(ends[0], "", 1, *fd)) {
-        const bool queued = channel_send(ends[0], "", 1, ends[1]);
-        (void)queued;
-    }
+    if (*fd >= 0 && socket_pair(ends) && channel_send(ends[0], "", 1, *fd))
+        (void)!channel_send(ends[0], "", 1, ends[1]);
     close_indirect(fd);
     close_indirect(&ends[1]);
     /* Last, since the release of a socket is what starts the collector. */

@@ -16,7 +16,7 @@ bool policy_names(const struct policy *policy, const struct host *wanted)
     return false;
 }
 
-/* A granted name such as db.internal or localhost is plainly not public: it may resolve so. */
+/* A name may resolve to a private address only if its rule looks private, as db.internal does. */
 static bool rule_has_scope(const struct policy *policy, const struct host *wanted,
                            enum host_scope scope)
 {

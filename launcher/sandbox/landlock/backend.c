@@ -1,3 +1,9 @@
+/*
+ * Landlock cannot see a connection's address, a change of metadata, or on older kernels a signal.
+ * The seccomp filter stops such calls and hands them to the mediator, a thread of the monitor.
+ * It decides from the plan alone. Another thread could change a pointer's target after the check,
+ * so such a call is never continued: the mediator copies the arguments and makes the call itself.
+ */
 #include "launcher/sandbox/landlock/backend.h"
 
 #include "common/linux/landlock.h"
@@ -5,21 +11,36 @@
 #include "common/memory.h"
 #include "common/platform.h"
 #include "launcher/sandbox/execute.h"
-#include "launcher/sandbox/landlock/mediator.h"
+#include "launcher/sandbox/landlock/metadata.h"
 #include "launcher/sandbox/landlock/plan.h"
 #include "launcher/sandbox/landlock/processes.h"
-#include "launcher/sandbox/seccomp/call.h"
-#include "launcher/sandbox/seccomp/filter.h"
+#include "launcher/sandbox/landlock/sockets.h"
+#include "launcher/sandbox/seccomp/tracer.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <seccomp.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+enum { MOST_CONNECTING = 128 };
+
 struct sandbox {
+    const struct launch *launch;
     struct landlock ruleset;
     int to_mediator;
+    struct tracer tracer;
+    struct servers servers;
+    atomic_int connecting;
+};
+
+struct connection_job {
+    struct sandbox *sandbox;
+    struct call call;
 };
 
 static const char *const on_every_kernel[] = {
@@ -60,6 +81,72 @@ static void list_shortfalls(struct strings *sentences)
                                "directory");
 }
 
+static void *connect_and_answer(void *argument)
+{
+    AUTO_FREE struct connection_job *job = argument;
+    struct sandbox *sandbox = job->sandbox;
+
+    call_finish(&job->call, mediate_connect(&job->call, sandbox->launch, &sandbox->servers));
+    sandbox->connecting--;
+    return NULL;
+}
+
+/* A connection waits while its server's queue is full, and must not hold up other calls. */
+static int connect_in_background(struct sandbox *sandbox, struct call *call)
+{
+    struct connection_job *job = xcalloc(1, sizeof *job);
+
+    *job = (struct connection_job){sandbox, *call};
+    if (++sandbox->connecting <= MOST_CONNECTING && start_thread(connect_and_answer, job) == 0) {
+        call->process = -1;
+        return CALL_ANSWERED;
+    }
+    sandbox->connecting--;
+    free(job);
+    return -EAGAIN;
+}
+
+/* TIOCGPTPEER, with which openpty() opens the other end of a terminal that it has just made. */
+static int open_terminal_peer(const struct call *call)
+{
+    const int master = call_int(call, 0);
+    const int flags = call_int(call, 2) & (O_ACCMODE | O_NONBLOCK | O_CLOEXEC);
+    const long index = call_descriptor_field(call, master, "tty-index:", 10);
+
+    if (index < 0)
+        return -ENOTTY;
+    AUTO_FREE char *path = xasprintf("/dev/pts/%ld", index);
+    AUTO_CLOSE int peer = open(path, flags | O_NOCTTY | O_CLOEXEC);
+    if (peer < 0)
+        return -errno;
+    /* While the peer is open, its number cannot pass to another terminal. */
+    if (call_descriptor_field(call, master, "tty-index:", 10) != index)
+        return -EBADF;
+    return call_give_descriptor(call, peer, -1, flags);
+}
+
+static int mediate(void *context, struct call *call)
+{
+    struct sandbox *sandbox = context;
+    const struct plan *plan = sandbox->launch->plan;
+
+    if (tracer_record(&sandbox->tracer, call) && !is_metadata_call(call))
+        return CALL_CONTINUE;
+    if (call->process < 0)
+        return -EPERM;
+    switch (call->request.data.nr) {
+    case SCMP_SYS(connect):
+        return plan->net == NET_OPEN ? CALL_CONTINUE : connect_in_background(sandbox, call);
+    case SCMP_SYS(listen):
+        servers_note(&sandbox->servers, call);
+        return CALL_CONTINUE;
+    case SCMP_SYS(ioctl):
+        return open_terminal_peer(call);
+    default:
+        return is_metadata_call(call) ? mediate_metadata(call, plan) : mediate_process_call(call);
+    }
+}
+
 static bool enter(const struct launch *launch, struct error *err)
 {
     (void)launch;
@@ -81,10 +168,12 @@ static bool build(const struct launch *launch, void **result, struct error *err)
 {
     struct sandbox *sandbox = xcalloc(1, sizeof *sandbox);
 
+    *sandbox = (struct sandbox){
+        .launch = launch, .tracer.launch = launch, .servers.lock = PTHREAD_MUTEX_INITIALIZER};
     *result = sandbox;
     /* The mediator acts for the run, so it must have no privilege that the run lacks. */
     return landlock_plan_ruleset(launch, &sandbox->ruleset, err) && privileges_drop(err) &&
-           mediator_start(launch, &sandbox->to_mediator, err);
+           listener_start(mediate, sandbox, &sandbox->to_mediator, err);
 }
 
 /* Closes what this kernel's Landlock leaves open. */

@@ -1,6 +1,6 @@
 #include "launcher/sandbox/landlock/processes.h"
 
-#include "common/memory.h"
+#include "common/linux/procfs.h"
 #include "common/text.h"
 
 #include <dirent.h>
@@ -39,12 +39,10 @@ bool proc_shows_this_process(void)
 
 static bool read_process(int directory, const char *file, struct process *process)
 {
-    AUTO_CLOSE int fd = openat(directory, file, O_RDONLY | O_CLOEXEC);
-    char text[256] = "";
+    AUTO(buffer_free) struct buffer text = {0};
 
     /* "PID (NAME) STATE PARENT GROUP ...", where the name may hold anything. */
-    const char *name_end =
-        fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
+    const char *name_end = procfs_read(directory, file, &text) ? strrchr(text.data, ')') : NULL;
     if (name_end == NULL || strlen(name_end) < sizeof ") S")
         return false;
     char *rest = NULL;

@@ -53,25 +53,21 @@ static bool pin_in_staging(struct covers *covers, int directory)
     return copy >= 0 && mount_attach(copy, place) && mount_bind(covers->blank_directory, copy, 0);
 }
 
-static bool pin_from_top(struct covers *covers, const char *path, const char *surroundings,
-                         const char *pinned, struct error *err)
-{
-    if (strcmp(path, surroundings) == 0 || (pinned != NULL && path_within(pinned, path)))
-        return true;
-    AUTO_FREE char *parent = path_parent(path);
-    if (!pin_from_top(covers, parent, surroundings, pinned, err))
-        return false;
-    AUTO_CLOSE int directory = open_o_path(covers->root, path + 1);
-    if (directory >= 0 &&
-        (covers->nested ? mount_bind(directory, directory, 0) : pin_in_staging(covers, directory)))
-        return true;
-    return errno == ENOENT || FAIL_ERRNO(err, "cannot keep %s from being renamed", path);
-}
-
 bool covers_pin(struct covers *covers, const struct guard *guard, const char *pinned,
                 struct error *err)
 {
-    AUTO_FREE char *parent = path_parent(guard->path);
+    const char *beneath = path_beneath(guard->path, guard->surroundings);
 
-    return pin_from_top(covers, parent, guard->surroundings, pinned, err);
+    for (const char *slash = strchr(beneath, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
+        AUTO_FREE char *path = xstrndup(guard->path, (size_t)(slash - guard->path));
+        if (pinned != NULL && path_within(pinned, path))
+            continue;
+        AUTO_CLOSE int directory = open_o_path(covers->root, path + 1);
+        const bool is_pinned =
+            directory >= 0 && (covers->nested ? mount_bind(directory, directory, 0)
+                                              : pin_in_staging(covers, directory));
+        if (!is_pinned && errno != ENOENT)
+            return FAIL_ERRNO(err, "cannot keep %s from being renamed", path);
+    }
+    return true;
 }

@@ -102,7 +102,8 @@ static bool build(const struct launch *launch, void **built, struct error *err)
         return false;
     sandbox->remount = remount_create(launch, &sandbox->covers);
     sandbox->tracer.launch = launch;
-    return launch->observe == NULL || tracer_start(&sandbox->tracer, &sandbox->to_tracer, err);
+    return launch->observe == NULL ||
+           listener_start(tracer_continue, &sandbox->tracer, &sandbox->to_tracer, err);
 }
 
 static bool update(void *sandbox, struct backend_wait *wait, struct error *err)

@@ -1,6 +1,7 @@
 #include "launcher/sandbox/seatbelt/sbpl.h"
 
 #include "common/path.h"
+#include "common/text.h"
 #include "launcher/sandbox/seatbelt/ancestors.h"
 #include "launcher/sandbox/seatbelt/members.h"
 #include "launcher/sandbox/seatbelt/system.h"
@@ -97,23 +98,18 @@ static void add_literal(struct sbpl *sbpl, const char *kind, size_t number, cons
     buffer_printf(&sbpl->text, "  (literal (param \"%s_%zu\"))\n", kind, number);
 }
 
-static bool is_path(const char *path, const char *wanted)
-{
-    return wanted != NULL && strcmp(path, wanted) == 0;
-}
-
 static char *parameter_name(const struct plan *plan, const char *path, size_t index)
 {
-    if (is_path(path, plan->workspace))
+    if (text_equal(path, plan->workspace))
         return xstrdup("WORKSPACE");
-    if (is_path(path, plan->private_home))
+    if (text_equal(path, plan->private_home))
         return xstrdup("STATE");
-    if (is_path(path, plan->temp))
+    if (text_equal(path, plan->temp))
         return xstrdup("TEMP");
-    if (is_path(path, plan->run_directory))
+    if (text_equal(path, plan->run_directory))
         return xstrdup("RUN_DIR");
     for (size_t i = 0; i < plan->slot_count; i++) {
-        if (plan->slots[i].problem == NULL && is_path(path, plan->slots[i].target))
+        if (plan->slots[i].problem == NULL && text_equal(path, plan->slots[i].target))
             return xasprintf("SLOT_%zu", i + 1);
     }
     return xasprintf("PATH_%zu", index + 1);
@@ -288,9 +284,9 @@ static void add_allowlist(const struct launch *launch, struct buffer *text)
         const struct host *host = &plan->hosts[i];
         if (!host_is_loopback(host))
             continue;
-        allow_connecting(text, host->port != 0 ? host->port : 443, "a service of the host");
+        allow_connecting(text, host->port != 0 ? host->port : HTTPS_PORT, "a service of the host");
         if (host->port == 0)
-            allow_connecting(text, 80, "a service of the host");
+            allow_connecting(text, HTTP_PORT, "a service of the host");
     }
     for (size_t i = 0; i < plan->port_count; i++) {
         buffer_printf(text, "(allow network-bind network-inbound (local tcp \"localhost:%u\"))\n",

@@ -105,7 +105,7 @@ static bool build(const struct launch *launch, void **result, struct error *err)
 
     if (program == NULL)
         return false;
-    /* Its metadata may be enough to enter it, but getcwd() would fail there. */
+    /* The metadata rules may be enough to enter it, but getcwd() would fail there. */
     if (plan_decide(launch->plan, launch->directory).access == ACCESS_NONE) {
         error_set(err, "cannot start in %s, which the sandbox hides", launch->directory);
         return ADVISE(err, "start from a directory that the profile allows");

@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Results that are no return value of the call. */
+/* Results other than a value for the call to return. */
 enum {
     CALL_CONTINUE = INT_MIN, /* the kernel carries the call out, under Landlock */
     CALL_ANSWERED,           /* the answer has been given, or another thread will give it */
@@ -22,7 +22,7 @@ struct call {
     struct seccomp_notif request;
 };
 
-/* Returns the result for call_finish(). */
+/* Returns the result for call_finish(). A process can have only one listener. */
 typedef int call_decider(void *context, struct call *call);
 
 /* In the monitor: starts the thread that decides. `channel` is for listener_submit(). */

@@ -93,13 +93,8 @@ bool tracer_record(struct tracer *tracer, const struct call *call)
     return is_for_files;
 }
 
-static int record_and_continue(void *tracer, struct call *call)
+int tracer_continue(void *tracer, struct call *call)
 {
     (void)tracer_record(tracer, call);
     return CALL_CONTINUE;
-}
-
-bool tracer_start(struct tracer *tracer, int *channel, struct error *err)
-{
-    return listener_start(record_and_continue, tracer, channel, err);
 }

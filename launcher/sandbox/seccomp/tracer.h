@@ -18,7 +18,7 @@ struct tracer {
  * --trace watches. connect() is recorded too, but is not one: the backend decides it.
  */
 bool tracer_record(struct tracer *tracer, const struct call *call);
-/* For one that has none. `channel` is for listener_submit(), with traced_filter. */
-MUST_CHECK bool tracer_start(struct tracer *tracer, int *channel, struct error *err);
+/* For one that has none: the call_decider of a listener for traced_filter. */
+int tracer_continue(void *tracer, struct call *call);
 
 #endif

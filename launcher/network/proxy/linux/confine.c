@@ -17,11 +17,18 @@
 #include <unistd.h>
 
 #define NOBODY 65534
-/* clang-format off */
-#define EQUALS(index, value) {index, SCMP_CMP_EQ, value, 0}
-#define MASKED(index, mask, value) {index, SCMP_CMP_MASKED_EQ, mask, value}
-#define ALWAYS(name) {.number = SCMP_SYS(name)}
-/* clang-format on */
+#define EQUALS(index, value)                                                                       \
+    {                                                                                              \
+        index, SCMP_CMP_EQ, value, 0                                                               \
+    }
+#define MASKED(index, mask, value)                                                                 \
+    {                                                                                              \
+        index, SCMP_CMP_MASKED_EQ, mask, value                                                     \
+    }
+#define ALWAYS(name)                                                                               \
+    {                                                                                              \
+        .number = SCMP_SYS(name)                                                                   \
+    }
 
 /*
  * The resolver's settings and modules. These are whole directories because a Landlock rule stays

@@ -100,13 +100,6 @@ static int open_if_enabled(const char *path, const struct strings *controllers, 
     return -1;
 }
 
-int cgroup_open_own(const struct strings *controllers, struct error *err)
-{
-    AUTO_FREE char *own = cgroup_own(err);
-
-    return own != NULL ? open_if_enabled(own, controllers, err) : -1;
-}
-
 static bool vacate_group(int group, const char *path, struct error *err)
 {
     AUTO(buffer_free) struct buffer members = {0};
@@ -243,12 +236,14 @@ static bool is_delegated(const char *path)
            getxattr(path, "trusted.delegate", NULL, 0) > 0;
 }
 
-int cgroup_obtain(const struct strings *controllers, struct error *err)
+int cgroup_obtain(const struct strings *controllers, bool may_move, struct error *err)
 {
     AUTO_FREE char *own = cgroup_own(err);
 
     if (own == NULL)
         return -1;
+    if (!may_move)
+        return open_if_enabled(own, controllers, err);
     if (access("/run/systemd/system", F_OK) != 0)
         return obtain_directly(controllers, err);
     /* Outside what it has delegated, systemd may take a controller away at any time. */

@@ -5,13 +5,12 @@
 #include "common/error.h"
 #include "common/strings.h"
 
-/* Opens this process's group if, as it stands, its children have the controllers; else -1. */
-int cgroup_open_own(const struct strings *controllers, struct error *err);
 /*
  * Opens a group whose children have the controllers and can take this process's children, or
- * gives -1. It may move this process to another group, by itself or through systemd.
+ * gives -1. With `may_move`, it may move this process to another group, by itself or through
+ * systemd; without, only this process's own group will do, as it stands.
  */
-int cgroup_obtain(const struct strings *controllers, struct error *err);
+int cgroup_obtain(const struct strings *controllers, bool may_move, struct error *err);
 /* Removes a group and those beneath it. It fails while one holds a process. */
 bool cgroup_remove(int parent, const char *name);
 

@@ -37,18 +37,6 @@ struct limiter {
     int parent, group, members;
 };
 
-static bool kernel_is_at_least(long major, long minor)
-{
-    struct utsname system;
-    char *rest = NULL;
-
-    if (uname(&system) != 0)
-        return false;
-    const long own_major = strtol(system.release, &rest, 10);
-    return own_major > major ||
-           (own_major == major && *rest == '.' && strtol(rest + 1, NULL, 10) >= minor);
-}
-
 /*
  * From Linux 5.14, RLIMIT_NPROC counts each user namespace apart. It never applies to the
  * host's root, whose uid in this namespace is that of the owner of /proc.
@@ -56,9 +44,10 @@ static bool kernel_is_at_least(long major, long minor)
 static bool rlimit_bounds_run(bool user_namespace)
 {
     struct stat proc;
+    struct utsname system;
 
     return user_namespace && stat("/proc", &proc) == 0 && proc.st_uid != getuid() &&
-           kernel_is_at_least(5, 14);
+           uname(&system) == 0 && strverscmp(system.release, "5.14") >= 0;
 }
 
 /* The kernel may round a value down, but what is read back must be no higher. */
@@ -125,8 +114,7 @@ static bool use_cgroup(struct limiter *limiter, struct error *err)
         strings_add(&controllers, "pids");
     if (controllers.count == 0)
         return true;
-    limiter->parent =
-        is_asked(limits) ? cgroup_obtain(&controllers, err) : cgroup_open_own(&controllers, err);
+    limiter->parent = cgroup_obtain(&controllers, is_asked(limits), err);
     return limiter->parent >= 0 && make_group(limiter, err);
 }
 
