@@ -5,6 +5,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "launcher/run/control.h"
+#include "launcher/service/manager.h"
 #include "schema/store/decide.h"
 #include "schema/store/runs.h"
 
@@ -46,7 +47,7 @@ static void name_holders(struct approver *approver, const struct ids *ids,
         warning("run %s still holds it until it ends (process %ld, in %s): %s", run->id,
                 (long)run->pid, workspace, command);
         if (run->service != NULL) {
-            AUTO_FREE char *restart = service_restart_command(run->service);
+            AUTO_FREE char *restart = native_manager->restart_command(run->service);
             warning("to restart that service without it: %s", restart);
         }
     }

@@ -1,6 +1,7 @@
 #include "approve-cli/review/report.h"
 
 #include "approve-cli/review/describe.h"
+#include "launcher/service/manager.h"
 #include "schema/store/runs.h"
 
 #include <inttypes.h>
@@ -81,7 +82,7 @@ bool report_effect(struct approver *approver, const struct ids *ids, struct erro
             : live == 1 ? "; the run that is live now does not get it"
                         : "; the runs that are live now do not get it");
     for (size_t i = 0; i < services.count; i++) {
-        AUTO_FREE char *command = service_restart_command(services.items[i]);
+        AUTO_FREE char *command = native_manager->restart_command(services.items[i]);
         warning("to restart the service: %s", command);
     }
     return true;

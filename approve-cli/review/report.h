@@ -10,7 +10,4 @@ MUST_CHECK bool report_decisions(struct approver *approver, const struct ids *id
 /* Says that new grants wait for the next start, and names the services to restart. */
 MUST_CHECK bool report_effect(struct approver *approver, const struct ids *ids, struct error *err);
 
-/* In linux/ and macos/. The caller frees it. */
-char *service_restart_command(const char *name);
-
 #endif

@@ -10,6 +10,11 @@
 /* A job that was booted out lingers until its process has ended, for up to ExitTimeOut. */
 enum { UNLOAD_CHECKS = 160, UNLOAD_PAUSE = 200 };
 
+static char *job_name(const char *name)
+{
+    return xasprintf("gui/%u/wicket.%s", (unsigned)getuid(), name);
+}
+
 static char *unit_path(const struct places *places, const char *name)
 {
     return xasprintf("%s/Library/LaunchAgents/wicket.%s.plist", places->home, name);
@@ -104,7 +109,7 @@ static bool is_loaded(const struct trusted_program *program, const char *job)
 
 static bool stop(const struct trusted_program *program, const char *name, struct error *err)
 {
-    AUTO_FREE char *job = xasprintf("gui/%u/wicket.%s", (unsigned)getuid(), name);
+    AUTO_FREE char *job = job_name(name);
 
     if (!is_loaded(program, job))
         return true;
@@ -129,5 +134,13 @@ static bool start(const struct trusted_program *program, const struct unit *unit
     return true;
 }
 
-const struct manager launchd_manager = {"launchd", "launchctl", unit_path, render,
-                                        start,     stop,        NULL};
+static char *restart_command(const char *name)
+{
+    AUTO_FREE char *job = job_name(name);
+    AUTO_FREE char *word = text_shell_word(job);
+
+    return xasprintf("launchctl kickstart -k %s", word);
+}
+
+const struct manager launchd_manager = {"launchd", "launchctl", unit_path,       render,
+                                        start,     stop,        restart_command, NULL};

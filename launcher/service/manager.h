@@ -31,6 +31,8 @@ struct manager {
                   struct error *err);
     /* While the unit is still there. */
     bool (*stop)(const struct trusted_program *program, const char *name, struct error *err);
+    /* For a person to type. The caller frees it. */
+    char *(*restart_command)(const char *name);
     /* Optional: once the unit is gone. */
     void (*forget)(const struct trusted_program *program);
 };

@@ -154,5 +154,13 @@ static void forget(const struct trusted_program *program)
         warning("%s", err.cause);
 }
 
-const struct manager systemd_manager = {"systemd", "systemctl", unit_path, render,
-                                        start,     stop,        forget};
+static char *restart_command(const char *name)
+{
+    AUTO_FREE char *unit = unit_name(name);
+    AUTO_FREE char *word = text_shell_word(unit);
+
+    return xasprintf("systemctl --user restart %s", word);
+}
+
+const struct manager systemd_manager = {"systemd", "systemctl", unit_path,       render,
+                                        start,     stop,        restart_command, forget};
