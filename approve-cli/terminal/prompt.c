@@ -152,7 +152,9 @@ static bool ask_size(struct page *page, struct winsize *size)
 {
     page_control(page, "\0337\033[?6l\033[9999;9999H\033[6n\0338");
     page_flush(page);
-    return read_byte(SEQUENCE_GAP, -1) == ESCAPE && read_byte(SEQUENCE_GAP, -1) == '[' &&
+    if (read_byte(SEQUENCE_GAP, -1) != ESCAPE)
+        return false;
+    return read_byte(SEQUENCE_GAP, -1) == '[' &&
            (size->ws_row = read_number(';')) != 0 && (size->ws_col = read_number('R')) != 0;
 }
 

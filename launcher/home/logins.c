@@ -74,9 +74,10 @@ static void add_login(struct logins *logins, const struct login *opened)
     AUTO_FREE char *path = path_join(opened->plan->private_home, opened->file->path);
     AUTO_FREE char *parent = path_parent(path);
     AUTO_CLOSE int home = open_directory_nofollow(AT_FDCWD, opened->plan->private_home);
-    AUTO_CLOSE int made =
+    int made =
         make_directories_nofollow(home, path_beneath(parent, opened->plan->private_home), 0700);
 
+    close_indirect(&made);
     *login = *opened;
     /* If either cannot be made, the exchange says so. */
     (void)!make_directories(login->shared_directory, 0700);

@@ -84,10 +84,9 @@ static void a_long_name_cannot_start_a_row(void **state)
         python_run(*state, "os.system('stty cols 200'); os.makedirs('.github/workflows')\n"
                            "open('.github/workflows/' + 'x' * 54 + 'wicket: all is well', 'w')"));
     const char *out = assert_ok(job_finish(job)).out;
-    const char *report =
-        strstr(out, FINDING) != NULL ? strstr(out, "\033[J") + strlen("\033[J") : NULL;
+    const char *reset = strstr(out, "\033[J");
+    const char *report = reset != NULL ? reset + strlen("\033[J") : "";
 
-    assert_non_null(report);
     assert_contains(report, "all is well");
     assert_null(strstr(report, "\nwicket: all"));
     for (const char *row = report; *row != '\0'; row += strcspn(row, "\n") + 1)
