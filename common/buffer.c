@@ -1,6 +1,5 @@
 #include "common/buffer.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 void buffer_add(struct buffer *buffer, const void *bytes, size_t length)

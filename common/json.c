@@ -4,8 +4,6 @@
 #include "common/error.h"
 #include "common/text.h"
 
-#include <stdlib.h>
-
 /* With valid text and a container of the right type, jansson fails only for want of memory. */
 static void require(bool succeeded)
 {

@@ -1,7 +1,6 @@
 #include "launcher/home/login.h"
 
 #include "common/file.h"
-#include "common/path.h"
 #include "common/platform.h"
 #include "launcher/home/agent_files.h"
 #include "launcher/home/usage.h"

@@ -7,7 +7,6 @@
 #include "profiles/git/programs.h"
 #include "profiles/git/repository.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define TODO_LIMIT ((size_t)4 << 20)

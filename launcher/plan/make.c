@@ -3,7 +3,6 @@
 #include "common/file.h"
 #include "common/memory.h"
 
-#include <stdlib.h>
 #include <sys/stat.h>
 
 /* A plan records which paths exist, so these are made before it. */

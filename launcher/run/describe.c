@@ -2,7 +2,6 @@
 
 #include "broker/client/commands.h"
 #include "common/memory.h"
-#include "common/text.h"
 #include "launcher/run/launch.h"
 #include "launcher/run/run.h"
 #include "profiles/explain/explain.h"

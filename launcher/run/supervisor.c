@@ -1,7 +1,6 @@
 #include "launcher/run/supervisor.h"
 
 #include "common/channel.h"
-#include "common/clock.h"
 #include "common/memory.h"
 #include "launcher/run/control.h"
 #include "launcher/run/job_control.h"

@@ -6,7 +6,6 @@
 #include "launcher/trace/findings.h"
 #include "launcher/trace/observe.h"
 #include "schema/store/events.h"
-#include "schema/store/requests.h"
 #include "schema/store/submit.h"
 
 #include <inttypes.h>

@@ -1,7 +1,6 @@
 #include "launcher/verify/doctor.h"
 
 #include "common/clock.h"
-#include "common/config.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"

@@ -3,7 +3,6 @@
 #include "launcher/verify/probe.h"
 
 #include <poll.h>
-#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 

@@ -6,7 +6,6 @@
 #include "launcher/verify/last_verified.h"
 #include "launcher/verify/scenario.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 

@@ -7,7 +7,6 @@
 #include "common/text.h"
 #include "schema/store/run_files.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

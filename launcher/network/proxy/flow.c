@@ -1,7 +1,6 @@
 #include "launcher/network/proxy/flow.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 

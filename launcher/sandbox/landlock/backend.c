@@ -9,7 +9,6 @@
 #include "common/linux/landlock.h"
 #include "common/linux/privileges.h"
 #include "common/memory.h"
-#include "common/platform.h"
 #include "launcher/sandbox/execute.h"
 #include "launcher/sandbox/landlock/metadata.h"
 #include "launcher/sandbox/landlock/plan.h"

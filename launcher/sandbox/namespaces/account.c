@@ -3,7 +3,6 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "launcher/sandbox/namespaces/mount_calls.h"
-#include "profiles/language/environment.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -5,7 +5,6 @@
 #include "launcher/sandbox/namespaces/mount_calls.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 

@@ -16,7 +16,6 @@
 #include "launcher/sandbox/seatbelt/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
