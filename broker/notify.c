@@ -34,7 +34,7 @@ static char *summarize(const char *workspace, const struct arrivals *arrivals)
     /* Desktop notifiers read markup, and scripts may quote carelessly. */
     struct buffer inert = {0};
     for (const char *at = safe; *at; at++)
-        if (strchr("<>&\"'`$", *at))
+        if (strchr("<>&\"'`$", *at) != NULL)
             buffer_printf(&inert, "\\x%02x", (unsigned)*at);
         else
             buffer_add(&inert, at, 1);

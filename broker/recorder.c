@@ -35,8 +35,8 @@ bool recorder_open(struct recorder *recorder, const struct places *places, const
     recorder->workspace_fd = open_directory_nofollow(AT_FDCWD, workspace);
     if (recorder->workspace_fd >= 0)
         recorder->identity =
-            own ? xstrdup(own->identity) : directory_identity(recorder->workspace_fd);
-    return recorder->identity || FAIL_ERRNO(err, "cannot open the workspace %s", workspace);
+            own != NULL ? xstrdup(own->identity) : directory_identity(recorder->workspace_fd);
+    return recorder->identity != NULL || FAIL_ERRNO(err, "cannot open the workspace %s", workspace);
 }
 
 void recorder_close(struct recorder *recorder)
@@ -51,7 +51,7 @@ void recorder_close(struct recorder *recorder)
 
 static bool open_store(struct recorder *recorder, struct error *err)
 {
-    if (!recorder->store)
+    if (recorder->store == NULL)
         recorder->store = store_open(recorder->places, STORE_RECORDER, err);
     return recorder->store != NULL;
 }
@@ -61,7 +61,7 @@ static bool find_signer(struct recorder *recorder, const char *id, const struct 
                         struct error *err)
 {
     *signer = NULL;
-    if (recorder->own && strcmp(recorder->own->id, id) == 0) {
+    if (recorder->own != NULL && strcmp(recorder->own->id, id) == 0) {
         *signer = recorder->own;
         return true;
     }
@@ -108,7 +108,7 @@ static enum take_result discard(struct recorder *recorder, const struct entry *e
 static enum take_result refuse(struct recorder *recorder, const struct entry *entry,
                                const struct run *run, enum rejection cause, const char *why)
 {
-    if (run) {
+    if (run != NULL) {
         json_auto_t *reply = json_object();
         json_put(reply, "state", json_from_text("refused"));
         json_put(reply, "cause", json_from_text(rejection_names[cause]));
@@ -216,7 +216,7 @@ static enum take_result take_file(struct recorder *recorder, const struct entry 
     const struct run *signer = NULL;
     if (!find_signer(recorder, id, &signer, err))
         return TAKE_FAILED;
-    if (signer && signer != recorder->own && !recorder->serves_all &&
+    if (signer != NULL && signer != recorder->own && !recorder->serves_all &&
         run_is_live(recorder->places, id))
         return TAKE_DONE;
     if (oversized) {
@@ -224,7 +224,7 @@ static enum take_result take_file(struct recorder *recorder, const struct entry 
             xasprintf("the request file is past the limit of %d bytes", REQUEST_FILE_LIMIT);
         return refuse_unsigned(recorder, entry, signer, REJECTED_OVERSIZED, why);
     }
-    if (!signer || !request_file_verify(entry->bytes, entry->length, signer->public_key))
+    if (signer == NULL || !request_file_verify(entry->bytes, entry->length, signer->public_key))
         return refuse_unsigned(recorder, entry, signer, REJECTED_FORGED,
                                "the signature does not verify under this run's key");
     return take_signed(recorder, entry, signer, err);
@@ -269,7 +269,7 @@ void recorder_remove_unfinished(struct recorder *recorder, int inbox, const char
 
 bool recorder_publish(struct recorder *recorder, struct error *err)
 {
-    return !recorder->own ||
+    return recorder->own == NULL ||
            (open_store(recorder, err) &&
             status_publish(recorder->places, recorder->store, recorder->own, err));
 }
@@ -286,7 +286,7 @@ bool recorder_log_rejections(struct recorder *recorder, bool always, struct erro
     json_auto_t *details = json_pack("[{sI so}]", "count", (json_int_t)count, "causes", causes);
     if (!open_store(recorder, err) ||
         !events_record(recorder->store, "request.rejected", recorder->workspace,
-                       recorder->own ? recorder->own->id : NULL, details, err))
+                       recorder->own != NULL ? recorder->own->id : NULL, details, err))
         return false;
     memset(recorder->rejected, 0, sizeof recorder->rejected);
     recorder->rejected_logged = recorder->rejected_total;

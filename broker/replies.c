@@ -18,7 +18,7 @@
 json_t *request_for_run(const struct request *request, const struct run *run)
 {
     json_t *object = request_to_json(request);
-    if (request->scope && strcmp(request->scope, run->scope) == 0)
+    if (request->scope != NULL && strcmp(request->scope, run->scope) == 0)
         return object;
     /* A grant for every workspace: its texts belong to another project. */
     static const char *const foreign[] = {"reason", "note", "workspace", "run"};
@@ -46,7 +46,7 @@ static bool write_text(int directory, const char *name, const char *text, struct
     if (text != NULL && read_file_nofollow(directory, name, strlen(text), &old) &&
         strcmp(old.data, text) == 0)
         return true;
-    return (text && (unlinkat(directory, name, 0) == 0 || errno == ENOENT) &&
+    return (text != NULL && (unlinkat(directory, name, 0) == 0 || errno == ENOENT) &&
             replace_file_at(directory, name, text, strlen(text), 0600)) ||
            FAIL_ERRNO(err, "cannot write %s in the run's directory", name);
 }
@@ -108,7 +108,7 @@ bool reply_write(const struct places *places, const char *run, const char *reque
 static bool is_for_agent(const struct request *request)
 {
     return request->origin != ORIGIN_REFUSAL || !kind_has_path(request->kind) ||
-           request->granted_target || request->note;
+           request->granted_target != NULL || request->note != NULL;
 }
 
 /*
@@ -132,7 +132,7 @@ static char *merge_for_run(const struct requests *open, const struct requests *f
             continue;
         json_auto_t *request = request_for_run(next, run);
         AUTO_FREE char *text = json_dumps(request, JSON_COMPACT);
-        if (!text)
+        if (text == NULL)
             return NULL;
         buffer_add_text(&list, list.length > 1 ? "," : "");
         buffer_add_text(&list, text);

@@ -69,7 +69,7 @@ bool request_body_make(struct request_body *body, const char *nonce, enum kind k
     if (!text_is_utf8(target) || !text_is_utf8(reason))
         return FAIL(err, "the target and the reason must be UTF-8");
     AUTO_FREE char *normal = normalise_target(kind, target, err);
-    if (!normal)
+    if (normal == NULL)
         return false;
 
     body->kind = kind;
@@ -108,7 +108,7 @@ bool request_file_sign(const char *run, const uint8_t seed[REQUEST_SEED_SIZE],
     if (!is_digits(run, LOWER_HEX, REQUEST_RUN_LENGTH))
         return FAIL(err, "'%s' is not the id of a run", run);
     AUTO_FREE char *json = body_to_json(body);
-    if (!json || sodium_init() < 0)
+    if (json == NULL || sodium_init() < 0)
         return FAIL(err, "cannot prepare the request");
     if (!within_limit("request file", BODY_OFFSET + strlen(json) + 1, REQUEST_FILE_LIMIT, err))
         return false;
@@ -171,20 +171,20 @@ bool request_file_parse(const void *file, size_t length, struct request_body *bo
         return false;
     if (!request_file_run(file, length, run))
         return FAIL(err, "the first line is not '" MAGIC "RUN_ID SIGNATURE'");
-    if (memchr(file, '\0', length))
+    if (memchr(file, '\0', length) != NULL)
         return FAIL(err, "the file has a NUL byte");
 
     /* Without JSON_ALLOW_NUL, an escaped NUL is an error too. */
     json_error_t problem;
     json_auto_t *object = json_loadb((const char *)file + BODY_OFFSET, length - BODY_OFFSET,
                                      JSON_REJECT_DUPLICATES, &problem);
-    if (!object)
+    if (object == NULL)
         return FAIL(err, "the JSON is not valid: %s", problem.text);
     const char *nonce = json_text_at(object, "nonce");
     const char *kind_text = json_text_at(object, "kind");
     const char *target = json_text_at(object, "target");
     const char *reason = json_text_at(object, "reason");
-    if (!nonce || !kind_text || !target || !reason)
+    if (nonce == NULL || kind_text == NULL || target == NULL || reason == NULL)
         return FAIL(err, "the JSON must be an object with the strings nonce, kind, target, reason");
     enum kind kind = KIND_READ;
     if (!kind_parse(kind_text, &kind))

@@ -56,7 +56,7 @@ static void serve(struct server *server, const char *workspace, const char *iden
             return;
     struct error err = {0};
     struct broker *broker = broker_create_standalone(&server->places, workspace, &err);
-    if (!broker)
+    if (broker == NULL)
         (void)error_report(&err);
     else if (!server->once)
         broker_watch(broker, &server->loop);
@@ -70,14 +70,14 @@ static bool is_wanted(const struct server *server, const struct served *served,
     for (size_t i = 0; i < runs->count; i++)
         if (is_same(served, runs->items[i].workspace, runs->items[i].identity))
             return true;
-    return server->here.path && is_same(served, server->here.path, server->here.identity);
+    return server->here.path != NULL && is_same(served, server->here.path, server->here.identity);
 }
 
 static void dismiss(struct server *server, size_t index)
 {
     struct served served = server->served[index];
     server->served[index] = server->served[--server->served_count];
-    if (served.broker && !broker_finish(served.broker))
+    if (served.broker != NULL && !broker_finish(served.broker))
         server->failed = true;
     free(served.workspace);
     free(served.identity);
@@ -97,7 +97,7 @@ static bool follow_runs(struct server *server)
     for (size_t i = server->served_count; i > 0; i--)
         if (!is_wanted(server, &server->served[i - 1], &runs))
             dismiss(server, i - 1);
-    if (server->here.path)
+    if (server->here.path != NULL)
         serve(server, server->here.path, server->here.identity);
     for (size_t i = 0; i < runs.count; i++)
         serve(server, runs.items[i].workspace, runs.items[i].identity);
@@ -185,11 +185,11 @@ int broker_serve(const struct arguments *arguments, recover_function *recover)
     if (!places_find(&server.places, &err))
         return error_report(&err);
     server.store = store_open(&server.places, STORE_FULL, &err);
-    if (!server.store)
+    if (server.store == NULL)
         return error_report(&err);
     if (!workspace_find(&server.places, store_provenance(server.store), directory, &server.here,
                         &err) &&
-        directory)
+        directory != NULL)
         return error_report(&err);
 
     bool served = server.once ? follow_runs(&server) : serve_until_stopped(&server);

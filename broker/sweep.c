@@ -42,7 +42,7 @@ void sweep_begin(struct sweep *sweep, const struct recorder *recorder)
     if (inbox < 0)
         return;
     sweep->listing = fdopendir(inbox);
-    if (sweep->listing)
+    if (sweep->listing != NULL)
         (void)take_fd(&inbox);
     else
         fail_to_list(sweep);
@@ -64,7 +64,7 @@ static bool take_next(struct sweep *sweep, struct recorder *recorder)
 
 void sweep_continue(struct sweep *sweep, struct recorder *recorder, int64_t deadline)
 {
-    while (sweep->listing) {
+    while (sweep->listing != NULL) {
         if (!take_next(sweep, recorder))
             sweep_end(sweep);
         else if (clock_steady() >= deadline)
@@ -74,7 +74,7 @@ void sweep_continue(struct sweep *sweep, struct recorder *recorder, int64_t dead
 
 void sweep_end(struct sweep *sweep)
 {
-    if (sweep->listing)
+    if (sweep->listing != NULL)
         (void)closedir(sweep->listing);
     sweep->listing = NULL;
 }

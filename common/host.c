@@ -96,7 +96,7 @@ static enum host_scope name_scope(const char *name)
     for (size_t i = 0; i < COUNT_OF(private_suffixes); i++)
         if (text_ends_with(name, private_suffixes[i]))
             return SCOPE_PRIVATE;
-    return strpbrk(name, ".*") ? SCOPE_PUBLIC : SCOPE_PRIVATE;
+    return strpbrk(name, ".*") != NULL ? SCOPE_PUBLIC : SCOPE_PRIVATE;
 }
 
 enum host_scope host_scope(const struct host *host)
@@ -143,7 +143,7 @@ struct host host_from_address(int family, const void *address, uint16_t port)
         family = AF_INET;
         bytes += sizeof mapped_prefix;
     }
-    if (!inet_ntop(family, bytes, host.name, sizeof host.name))
+    if (inet_ntop(family, bytes, host.name, sizeof host.name) == NULL)
         host.name[0] = '\0';
     return host;
 }
@@ -162,7 +162,7 @@ bool port_parse(const char *text, uint16_t *port, struct error *err)
 static const char *normalise_ipv6(struct host *host)
 {
     struct in6_addr address;
-    if (strchr(host->name, '%') || inet_pton(AF_INET6, host->name, &address) != 1)
+    if (strchr(host->name, '%') != NULL || inet_pton(AF_INET6, host->name, &address) != 1)
         return "what is in brackets must be an IPv6 address";
     *host = host_from_address(AF_INET6, &address, 0);
     return NULL;
@@ -188,7 +188,7 @@ static const char *check_labels(const char *name)
 static bool ends_in_number(const char *name)
 {
     const char *dot = strrchr(name, '.');
-    const char *last = dot ? dot + 1 : name;
+    const char *last = dot != NULL ? dot + 1 : name;
     if (text_starts_with(last, "0x"))
         return last[2 + strspn(last + 2, DIGITS "abcdef")] == '\0';
     return last[strspn(last, DIGITS)] == '\0';
@@ -209,7 +209,7 @@ static const char *normalise_name(struct host *host)
             *letter = (char)(*letter - 'A' + 'a');
 
     const char *problem = check_labels(text_starts_with(name, "*.") ? name + 2 : name);
-    if (problem || !ends_in_number(name))
+    if (problem != NULL || !ends_in_number(name))
         return problem;
     struct in_addr address;
     if (!inet_aton(name, &address))
@@ -221,7 +221,7 @@ static const char *normalise_name(struct host *host)
 /* Fills in the name, and points `rest` at what follows it. */
 static const char *parse_name(const char *text, struct host *host, const char **rest)
 {
-    if (strchr(text, '/'))
+    if (strchr(text, '/') != NULL)
         return "give NAME or NAME:PORT, with no scheme or path";
     bool bracketed = text[0] == '[';
     const char *start = bracketed ? text + 1 : text;
@@ -231,7 +231,7 @@ static const char *parse_name(const char *text, struct host *host, const char **
     *rest = start + length + (bracketed ? 1 : 0);
     if (**rest != '\0' && **rest != ':')
         return "only :PORT may follow the closing bracket";
-    if (**rest == ':' && strchr(*rest + 1, ':'))
+    if (**rest == ':' && strchr(*rest + 1, ':') != NULL)
         return "an IPv6 address goes in brackets, as in [::1]:8080";
     if (length >= sizeof host->name)
         return "a name has at most 253 characters";
@@ -245,7 +245,7 @@ bool host_parse(const char *text, struct host *host, struct error *err)
     struct host parsed = {0};
     const char *rest = "";
     const char *problem = parse_name(text, &parsed, &rest);
-    if (problem)
+    if (problem != NULL)
         return FAIL(err, "'%.300s' is not a host: %s", text, problem);
     if (*rest == ':' && !port_parse(rest + 1, &parsed.port, err))
         return false;

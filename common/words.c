@@ -125,7 +125,7 @@ static bool split_line(const char *start, size_t length, struct strings *words, 
 
 static bool check_encoding(const char *name, const char *text, size_t length, struct error *err)
 {
-    if (length == 0 || !memchr(text, '\0', length))
+    if (length == 0 || memchr(text, '\0', length) == NULL)
         return true;
     error_set(err, "%s:1: the file holds NUL bytes, so it is UTF-16 or not text", name);
     return ADVISE(err, "save it as UTF-8");

@@ -56,10 +56,10 @@ static void follow(struct listing *listing)
 static int list(const struct arguments *arguments, struct listing *listing)
 {
     const char *directory = flag_value(arguments, "workspace");
-    AUTO_FREE char *given = directory ? target_absolute(directory, &listing->err) : NULL;
-    AUTO_FREE char *workspace = given ? follow_links(given) : NULL;
+    AUTO_FREE char *given = directory != NULL ? target_absolute(directory, &listing->err) : NULL;
+    AUTO_FREE char *workspace = given != NULL ? follow_links(given) : NULL;
 
-    if (directory && !given)
+    if (directory != NULL && given == NULL)
         return error_report(&listing->err);
     listing->filter.workspace = workspace;
     if (flag_given(arguments, "follow"))
@@ -77,7 +77,7 @@ static bool add_paths(const struct arguments *arguments, struct strings *paths, 
             continue;
         char *path = target_absolute(arguments->flags[i].value, err);
 
-        if (!path)
+        if (path == NULL)
             return false;
         strings_adopt(paths, path);
         strings_adopt(paths, follow_links(path));
@@ -106,16 +106,17 @@ static int check_usage(const struct arguments *arguments, int64_t *since)
     for (size_t i = 0; i < arguments->flag_count; i++) {
         const struct given_flag *flag = &arguments->flags[i];
 
-        if (flag->value && !*flag->value)
+        if (flag->value != NULL && !*flag->value)
             return usage_error(arguments, "--%s needs a value", flag->name);
-        if ((head || flag_given(arguments, "verify")) && strcmp(flag->name, "verify") != 0 &&
-            strcmp(flag->name, "head") != 0 && strcmp(flag->name, "json") != 0)
+        if ((head != NULL || flag_given(arguments, "verify")) &&
+            strcmp(flag->name, "verify") != 0 && strcmp(flag->name, "head") != 0 &&
+            strcmp(flag->name, "json") != 0)
             return usage_error(arguments, "--verify checks the whole log, so it takes no --%s",
                                flag->name);
     }
-    if (head && !chain_is_hash(head))
+    if (head != NULL && !chain_is_hash(head))
         return usage_error(arguments, "--head takes the 64 hex digits that --verify printed");
-    if (since_text && !parse_since(since_text, since))
+    if (since_text != NULL && !parse_since(since_text, since))
         return usage_error(arguments,
                            "--since takes a span such as 90m or 7d, or a time such as 2026-01-31 "
                            "or 2026-01-31T09:30:00Z, not '%s'",
@@ -144,7 +145,7 @@ static int run_log(const struct arguments *arguments)
         return error_report(&listing.err);
     AUTO(store_close) struct store *store = store_open(&places, STORE_FULL, &listing.err);
 
-    if (!store)
+    if (store == NULL)
         return error_report(&listing.err);
     if (flag_given(arguments, "verify") || flag_given(arguments, "head"))
         return log_verify(store, flag_value(arguments, "head"), listing.json);

@@ -20,7 +20,7 @@ static const char *text_or(const json_t *object, const char *key, const char *ot
 {
     const char *text = json_text_at(object, key);
 
-    return text ? text : otherwise;
+    return text != NULL ? text : otherwise;
 }
 
 /* 2026-01-31T09:30:00.250Z as 2026-01-31 09:30:00. */
@@ -29,7 +29,7 @@ static char *short_time(const char *instant)
     char *text = xstrndup(instant, strlen("2026-01-31T09:30:00"));
     char *separator = strchr(text, 'T');
 
-    if (separator)
+    if (separator != NULL)
         *separator = ' ';
     return text;
 }
@@ -60,9 +60,9 @@ static void add_workspace(struct summary *summary)
 static void add_person(struct buffer *text, const json_t *line)
 {
     buffer_printf(text, "by %s", text_or(line, "user", "?"));
-    if (json_text_at(line, "sudo_user"))
+    if (json_text_at(line, "sudo_user") != NULL)
         buffer_printf(text, " (sudo from %s)", json_text_at(line, "sudo_user"));
-    if (json_text_at(line, "terminal"))
+    if (json_text_at(line, "terminal") != NULL)
         buffer_printf(text, " on %s", json_text_at(line, "terminal"));
     else
         buffer_add_text(text, " with no terminal");
@@ -71,15 +71,15 @@ static void add_person(struct buffer *text, const json_t *line)
 static void add_terms(struct summary *summary)
 {
     const char *expiry = json_text_at(summary->line, "expires_at");
-    AUTO_FREE char *until = expiry ? short_time(expiry) : NULL;
+    AUTO_FREE char *until = expiry != NULL ? short_time(expiry) : NULL;
     const json_t *risks = json_object_get(summary->line, "risks");
     bool once = json_true_at(summary->line, "once");
 
     if (once)
         buffer_add_text(&summary->text, ", once");
-    if (until)
+    if (until != NULL)
         buffer_printf(&summary->text, ", until %s", until);
-    if (!once && !until)
+    if (!once && until == NULL)
         buffer_add_text(&summary->text, ", for ever");
     for (size_t i = 0; json_is_string(json_array_get(risks, i)); i++)
         strings_adopt(&summary->below,
@@ -97,21 +97,21 @@ static void summarise_request(struct summary *summary)
         buffer_add_text(&summary->text, " in every workspace");
     else
         add_workspace(summary);
-    if (json_object_get(line, "user")) {
+    if (json_object_get(line, "user") != NULL) {
         buffer_add_text(&summary->text, ", ");
         add_person(&summary->text, line);
-    } else if (json_text_at(line, "run")) {
+    } else if (json_text_at(line, "run") != NULL) {
         buffer_printf(&summary->text, ", run %s", json_text_at(line, "run"));
     }
-    if (json_object_get(line, "expires_at"))
+    if (json_object_get(line, "expires_at") != NULL)
         add_terms(summary);
     if (json_true_at(line, "clock_set_back"))
         buffer_add_text(&summary->text, ", because the clock was set back");
-    if (json_text_at(line, "reason"))
+    if (json_text_at(line, "reason") != NULL)
         strings_adopt(&summary->below,
                       xasprintf("%s: %s", from_agent ? "the agent says" : "queued by wicket",
                                 json_text_at(line, "reason")));
-    if (json_text_at(line, "note"))
+    if (json_text_at(line, "note") != NULL)
         strings_adopt(&summary->below, xasprintf("note: %s", json_text_at(line, "note")));
 }
 
@@ -152,7 +152,7 @@ static void summarise_start(struct summary *summary)
     buffer_printf(&summary->text, "run %s", text_or(summary->line, "run", "?"));
     add_workspace(summary);
     buffer_printf(&summary->text, ", profile %s", text_or(summary->line, "profile", "?"));
-    if (service)
+    if (service != NULL)
         buffer_printf(&summary->text, ", service %s", service);
     if (strcmp(text_or(summary->line, "backend", "namespaces"), "namespaces") != 0)
         buffer_printf(&summary->text, ", backend %s", json_text_at(summary->line, "backend"));
@@ -174,7 +174,7 @@ static void summarise_members(struct summary *summary)
     const char *key = NULL;
     json_t *value = NULL;
 
-    if (json_text_at(summary->line, "run"))
+    if (json_text_at(summary->line, "run") != NULL)
         buffer_printf(&summary->text, "run %s", json_text_at(summary->line, "run"));
     add_workspace(summary);
     for (size_t i = 0; i < COUNT_OF(shown_elsewhere); i++)
@@ -188,7 +188,7 @@ static void summarise_members(struct summary *summary)
         if (json_is_string(value))
             add_word(&summary->text, json_string_value(value));
         else
-            buffer_add_text(&summary->text, encoded ? encoded : "?");
+            buffer_add_text(&summary->text, encoded != NULL ? encoded : "?");
     }
     json_decref(members);
 }
@@ -213,9 +213,9 @@ void log_print_event(const json_t *line, const char *home, struct page *page)
     AUTO_FREE char *seq = xasprintf("%" PRId64, json_number_at(line, "seq"));
     AUTO_FREE char *at = short_time(text_or(line, "at", "?"));
 
-    if (json_object_get(line, "request") && json_object_get(line, "target"))
+    if (json_object_get(line, "request") != NULL && json_object_get(line, "target") != NULL)
         summarise_request(&summary);
-    else if (strcmp(event, "run.start") == 0 && json_object_get(line, "command"))
+    else if (strcmp(event, "run.start") == 0 && json_object_get(line, "command") != NULL)
         summarise_start(&summary);
     else
         summarise_members(&summary);

@@ -154,8 +154,8 @@ static bool ask_size(struct page *page, struct winsize *size)
     page_flush(page);
     if (read_byte(SEQUENCE_GAP, -1) != ESCAPE)
         return false;
-    return read_byte(SEQUENCE_GAP, -1) == '[' &&
-           (size->ws_row = read_number(';')) != 0 && (size->ws_col = read_number('R')) != 0;
+    return read_byte(SEQUENCE_GAP, -1) == '[' && (size->ws_row = read_number(';')) != 0 &&
+           (size->ws_col = read_number('R')) != 0;
 }
 
 void prompt_correct_size(struct page *page, const struct winsize *before)

@@ -139,7 +139,7 @@ static json_t *await_reply(const struct client *client, const struct message *me
         }
         /* The broker replies before it removes the file, so look in the other order. */
         json_t *reply = client_read_json(client, message->reply, err);
-        if (reply || err->number != ENOENT)
+        if (reply != NULL || err->number != ENOENT)
             return reply;
         if (!in_inbox) {
             error_set(err, "it left the inbox with no reply; see `wicket status`, or ask again");
@@ -161,7 +161,7 @@ static json_t *send_request(const struct client *client, const struct access_req
                      make_message(client, wanted, target, &message, &err) &&
                      deliver(client, &message, &err);
     json_t *reply = delivered && wait ? await_reply(client, &message, &err) : NULL;
-    if (reply)
+    if (reply != NULL)
         return reply;
 
     bool queued = delivered && (!wait || err.number == ETIMEDOUT);
@@ -212,7 +212,7 @@ char *receipt_describe(const json_t *receipt)
     int64_t denial = json_number_at(receipt, "earlier_denial");
     struct buffer text = {0};
     buffer_printf(&text, "request %" PRId64 " is %s", json_number_at(receipt, "id"), state);
-    if (outcome && strcmp(outcome, "recorded") != 0)
+    if (outcome != NULL && strcmp(outcome, "recorded") != 0)
         buffer_add_text(&text, " already");
     if (json_true_at(receipt, "active"))
         buffer_add_text(&text, ", and this run holds it");

@@ -19,7 +19,7 @@
 static char *variable(const char *name)
 {
     const char *value = getenv(name);
-    return value && value[0] != '\0' ? xstrdup(value) : NULL;
+    return value != NULL && value[0] != '\0' ? xstrdup(value) : NULL;
 }
 
 /* Some agents start an MCP server with few variables, but PATH has .../runs/ID. */
@@ -42,9 +42,9 @@ bool client_open(struct client *client, const char *instead, struct error *err)
 {
     *client = (struct client){.directory = -1};
     AUTO_FREE char *directory = variable("WICKET_RUN_DIR");
-    if (!directory)
+    if (directory == NULL)
         directory = run_directory_from_path();
-    if (!directory) {
+    if (directory == NULL) {
         error_set(err, "this works only inside `wicket run`, and this process is not in one");
         return ADVISE(err, "%s", instead);
     }
@@ -58,10 +58,10 @@ bool client_open(struct client *client, const char *instead, struct error *err)
         !plan_deserialize(buffer_text(&plan), plan.length, &client->plan, err))
         return false;
     client->run = variable("WICKET_RUN");
-    if (!client->run)
+    if (client->run == NULL)
         client->run = xstrdup(path_name(directory));
     client->inbox = variable("WICKET_INBOX");
-    if (!client->inbox)
+    if (client->inbox == NULL)
         client->inbox = path_join(client->plan.workspace, INBOX_PATH);
     return true;
 }
@@ -88,7 +88,7 @@ json_t *client_read_json(const struct client *client, const char *name, struct e
         return NULL;
     json_error_t problem;
     json_t *value = json_loadb(buffer_text(&text), text.length, 0, &problem);
-    if (!value)
+    if (value == NULL)
         error_set(err, "%s in the run's directory is damaged: %s", name, problem.text);
     return value;
 }
@@ -111,7 +111,8 @@ void client_complete_request(const struct client *client, json_t *request)
         return;
     bool active = false;
     for (size_t i = 0; i < client->plan.slot_count; i++)
-        active = active || (client->plan.slots[i].id == id && !client->plan.slots[i].problem);
+        active =
+            active || (client->plan.slots[i].id == id && client->plan.slots[i].problem == NULL);
     json_put(request, "active", json_boolean(active));
 
     int64_t expires_at = instant_or_zero(json_text_at(request, "expires_at"));
@@ -122,5 +123,5 @@ void client_complete_request(const struct client *client, json_t *request)
 char *safe_text_at(const json_t *object, const char *key)
 {
     const char *text = json_text_at(object, key);
-    return text_safe(text ? text : "");
+    return text_safe(text != NULL ? text : "");
 }

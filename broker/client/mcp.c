@@ -68,7 +68,7 @@ static json_t *all_revisions(void)
 static json_t *initialize(const json_t *params)
 {
     const char *wanted = json_text_at(params, "protocolVersion");
-    if (!wanted)
+    if (wanted == NULL)
         return failure(RPC_INVALID_PARAMS, "protocolVersion must be a string");
     json_t *result = capabilities();
     json_put(result, "protocolVersion",
@@ -101,11 +101,11 @@ static json_t *call_tool(const json_t *params)
 {
     const char *name = json_text_at(params, "name");
     const json_t *arguments = json_object_get(params, "arguments");
-    if (arguments && !json_is_null(arguments) && !json_is_object(arguments))
+    if (arguments != NULL && !json_is_null(arguments) && !json_is_object(arguments))
         return failure(RPC_INVALID_PARAMS, "arguments must be an object");
-    json_t *result = name ? mcp_tool_call(name, arguments) : NULL;
-    return result ? success(result)
-                  : failure(RPC_INVALID_PARAMS, "the tools are request, status and why");
+    json_t *result = name != NULL ? mcp_tool_call(name, arguments) : NULL;
+    return result != NULL ? success(result)
+                          : failure(RPC_INVALID_PARAMS, "the tools are request, status and why");
 }
 
 enum era { HANDSHAKE = 1, STATELESS = 2 };
@@ -127,13 +127,13 @@ static const struct method {
 static json_t *check_meta(const json_t *meta)
 {
     const char *revision = json_text_at(meta, META "protocolVersion");
-    if (revision && strcmp(revision, STATELESS_REVISION) != 0) {
+    if (revision != NULL && strcmp(revision, STATELESS_REVISION) != 0) {
         json_t *response = failure(RPC_UNSUPPORTED_REVISION, "Unsupported protocol version");
         json_put(json_object_get(response, "error"), "data",
                  json_pack("{so ss}", "supported", all_revisions(), "requested", revision));
         return response;
     }
-    if (revision && json_is_object(json_object_get(meta, META "clientCapabilities")))
+    if (revision != NULL && json_is_object(json_object_get(meta, META "clientCapabilities")))
         return NULL;
     return failure(RPC_INVALID_PARAMS,
                    "_meta must have " META "protocolVersion and " META "clientCapabilities");
@@ -143,7 +143,7 @@ static json_t *serve(const struct method *method, enum era era, const json_t *pa
 {
     json_t *response = method->serve(params);
     json_t *result = json_object_get(response, "result");
-    if (!result || era == HANDSHAKE)
+    if (result == NULL || era == HANDSHAKE)
         return response;
     json_put(result, "resultType", json_from_text("complete"));
     json_put(result, "_meta", json_pack("{so}", META "serverInfo", server_info()));
@@ -156,14 +156,14 @@ static json_t *serve(const struct method *method, enum era era, const json_t *pa
 
 static json_t *dispatch(const char *name, const json_t *params)
 {
-    if (params && !json_is_null(params) && !json_is_object(params))
+    if (params != NULL && !json_is_null(params) && !json_is_object(params))
         return failure(RPC_INVALID_PARAMS, "params must be an object");
     const json_t *meta = json_object_get(params, "_meta");
     const json_t *revision = json_object_get(meta, META "protocolVersion");
     bool is_older = revision == NULL || is_handshake_revision(json_string_value(revision));
     enum era era = is_older && strcmp(name, "server/discover") != 0 ? HANDSHAKE : STATELESS;
     json_t *refusal = era == STATELESS ? check_meta(meta) : NULL;
-    if (refusal)
+    if (refusal != NULL)
         return refusal;
     for (size_t i = 0; i < COUNT_OF(methods); i++)
         if (strcmp(methods[i].name, name) == 0 && (methods[i].eras & era))
@@ -174,7 +174,7 @@ static json_t *dispatch(const char *name, const json_t *params)
 static json_t *with_id(json_t *response, json_t *id)
 {
     json_put(response, "jsonrpc", json_from_text("2.0"));
-    json_put(response, "id", id ? json_incref(id) : json_null());
+    json_put(response, "id", id != NULL ? json_incref(id) : json_null());
     return response;
 }
 
@@ -185,11 +185,12 @@ static json_t *answer_message(const json_t *message)
     const char *method = json_text_at(message, "method");
     json_t *id = json_object_get(message, "id");
     bool has_id = json_is_string(id) || json_is_number(id);
-    if (!method && (json_object_get(message, "result") || json_object_get(message, "error")))
+    if (method == NULL &&
+        (json_object_get(message, "result") != NULL || json_object_get(message, "error") != NULL))
         return NULL;
-    if (!text_equal(version, "2.0") || !method || (id && !has_id))
+    if (!text_equal(version, "2.0") || method == NULL || (id != NULL && !has_id))
         return with_id(failure(RPC_INVALID_REQUEST, "Invalid request"), has_id ? id : NULL);
-    return id ? with_id(dispatch(method, json_object_get(message, "params")), id) : NULL;
+    return id != NULL ? with_id(dispatch(method, json_object_get(message, "params")), id) : NULL;
 }
 
 static json_t *answer_line(const struct buffer *line)
@@ -199,7 +200,7 @@ static json_t *answer_line(const struct buffer *line)
     if (strspn(buffer_text(line), " \t\r") == line->length)
         return NULL;
     json_auto_t *message = json_loadb(line->data, line->length, JSON_DECODE_ANY, NULL);
-    if (!message)
+    if (message == NULL)
         return with_id(failure(RPC_PARSE_ERROR, "Parse error"), NULL);
     if (json_array_size(message) == 0)
         return answer_message(message);
@@ -208,7 +209,7 @@ static json_t *answer_line(const struct buffer *line)
     json_auto_t *responses = json_array();
     for (size_t i = 0; i < json_array_size(message); i++) {
         json_t *response = answer_message(json_array_get(message, i));
-        if (response)
+        if (response != NULL)
             json_push(responses, response);
     }
     return json_array_size(responses) > 0 ? json_incref(responses) : NULL;
@@ -236,7 +237,7 @@ static int run_mcp(const struct arguments *arguments)
         if (!read_line(stdin, &line))
             return STATUS_OK;
         json_auto_t *response = answer_line(&line);
-        if (response)
+        if (response != NULL)
             json_print_line(response, stdout);
         if (fflush(stdout) != 0)
             return STATUS_FAILED;

@@ -27,9 +27,9 @@ static bool call_request(struct call *call, struct error *err)
                                     .reason = json_text_at(call->arguments, "reason")};
     if (!kind_parse(json_text_at(call->arguments, "kind"), &wanted.kind))
         return FAIL(err, "`kind` must be read, write, host, port or socket");
-    if (!wanted.target)
+    if (wanted.target == NULL)
         return FAIL(err, "`target` must be a string");
-    if (!wanted.reason || wanted.reason[strspn(wanted.reason, " \t\n")] == '\0')
+    if (wanted.reason == NULL || wanted.reason[strspn(wanted.reason, " \t\n")] == '\0')
         return FAIL(err, "`reason` must be a string that says why this is needed");
     call->data = ask(call->client, &wanted, true);
     AUTO_FREE char *text = receipt_describe(call->data);
@@ -42,10 +42,10 @@ static bool call_request(struct call *call, struct error *err)
 static bool call_status(struct call *call, struct error *err)
 {
     const json_t *id = json_object_get(call->arguments, "id");
-    if (id && !json_is_null(id) && json_integer_value(id) < 1)
+    if (id != NULL && !json_is_null(id) && json_integer_value(id) < 1)
         return FAIL(err, "`id` must be a positive integer");
     call->data = overview_load(call->client, json_integer_value(id), err);
-    if (call->data)
+    if (call->data != NULL)
         overview_print(call->data, call->text);
     return call->data != NULL;
 }
@@ -54,9 +54,9 @@ static bool call_why(struct call *call, struct error *err)
 {
     const char *path = json_text_at(call->arguments, "path");
     const json_t *write = json_object_get(call->arguments, "write");
-    if (!path || path[0] == '\0')
+    if (path == NULL || path[0] == '\0')
         return FAIL(err, "`path` must be a string that is not empty");
-    if (write && !json_is_null(write) && !json_is_boolean(write))
+    if (write != NULL && !json_is_null(write) && !json_is_boolean(write))
         return FAIL(err, "`write` must be true or false");
     call->data =
         plan_explain(&call->client->plan, path, json_is_true(write) ? ACCESS_WRITE : ACCESS_READ);
@@ -119,7 +119,7 @@ static bool perform(const struct tool *tool, struct call *call, char **text, str
 {
     size_t length = 0;
     call->text = open_memstream(text, &length);
-    if (!call->text)
+    if (call->text == NULL)
         return FAIL_ERRNO(err, "cannot prepare the answer");
     AUTO(client_close) struct client client;
     call->client = &client;
@@ -145,7 +145,7 @@ static json_t *call_tool(const struct tool *tool, const json_t *arguments)
     json_t *result = json_object();
     json_put(result, "content",
              json_pack("[{ss so}]", "type", "text", "text", json_from_text(text)));
-    if (call.data)
+    if (call.data != NULL)
         json_put(result, "structuredContent", call.data);
     json_put(result, "isError", json_boolean(!done));
     return result;

@@ -14,7 +14,7 @@ static json_t *await_requests(const struct client *client, struct error *err)
     const int64_t since = clock_steady();
     for (; clock_steady() - since < TIMEOUT; client_pause(since)) {
         json_t *requests = client_read_json(client, RUN_STATUS_FILE, err);
-        if (requests || err->number != ENOENT)
+        if (requests != NULL || err->number != ENOENT)
             return requests;
     }
     error_set(err, "the broker has not published this workspace's requests");
@@ -40,7 +40,7 @@ static json_t *list_slots(const struct plan *plan)
 json_t *overview_load(const struct client *client, int64_t id, struct error *err)
 {
     json_auto_t *published = await_requests(client, err);
-    if (!published)
+    if (published == NULL)
         return NULL;
     json_auto_t *overview = json_object();
     json_t *requests = json_array();
@@ -61,10 +61,10 @@ json_t *overview_load(const struct client *client, int64_t id, struct error *err
         return json_incref(overview);
 
     json_t *refused = client_read_json(client, RUN_REFUSED_FILE, err);
-    if (!refused && err->number != ENOENT)
+    if (refused == NULL && err->number != ENOENT)
         return NULL;
     json_put(overview, "slots", list_slots(&client->plan));
-    json_put(overview, "refused", refused ? refused : json_array());
+    json_put(overview, "refused", refused != NULL ? refused : json_array());
     return json_incref(overview);
 }
 
@@ -137,7 +137,7 @@ void overview_print(const json_t *overview, FILE *stream)
     };
     for (size_t i = 0; i < COUNT_OF(sections); i++) {
         const json_t *list = json_object_get(overview, sections[i].key);
-        if (list)
+        if (list != NULL)
             (void)fputs(json_array_size(list) > 0 ? sections[i].heading : sections[i].if_empty,
                         stream);
         for (size_t j = 0; j < json_array_size(list); j++)

@@ -31,7 +31,7 @@ static int run_request(const struct arguments *arguments)
     if (!names_a_target(arguments))
         return usage_error(arguments, "say what is needed: --read, --write, --host, --port or "
                                       "--socket");
-    if (!wanted.reason || wanted.reason[strspn(wanted.reason, " \t\n")] == '\0')
+    if (wanted.reason == NULL || wanted.reason[strspn(wanted.reason, " \t\n")] == '\0')
         return usage_error(arguments, "say why it is needed, for the person who decides: "
                                       "--reason TEXT");
     AUTO(client_close) struct client client;

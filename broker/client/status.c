@@ -35,7 +35,7 @@ static int run_status(const struct arguments *arguments)
                      &err))
         return error_report(&err);
     json_auto_t *overview = overview_load(&client, id, &err);
-    if (!overview)
+    if (overview == NULL)
         return error_report(&err);
     if (slots || refused)
         print_list(overview, slots ? "slots" : "refused", as_json);

@@ -138,11 +138,11 @@ static void on_readable(uv_poll_t *poll, int status, int events)
             at += (ssize_t)(sizeof *event + event->len);
         }
     }
-    if (found.inbox_moved && watch->plan.workspace) {
+    if (found.inbox_moved && watch->plan.workspace != NULL) {
         watch_inbox(watch);
         watch->plan.inbox_changed(watch->plan.context, NULL);
     }
-    if (found.store_changed && watch->plan.state) {
+    if (found.store_changed && watch->plan.state != NULL) {
         watch_head(watch);
         watch->plan.store_changed(watch->plan.context);
     }
@@ -159,9 +159,9 @@ struct watch *watch_start(uv_loop_t *loop, const struct watch_plan *plan)
     watch->fd = take_fd(&fd);
     watch->poll.data = watch;
     watch->incomplete = uv_poll_start(&watch->poll, UV_READABLE, on_readable) != 0;
-    if (plan->workspace)
+    if (plan->workspace != NULL)
         watch_inbox(watch);
-    if (plan->state) {
+    if (plan->state != NULL) {
         watch->state = add(watch, plan->state, APPEARS);
         watch_head(watch);
     }
@@ -170,7 +170,7 @@ struct watch *watch_start(uv_loop_t *loop, const struct watch_plan *plan)
 
 bool watch_sees_all(const struct watch *watch)
 {
-    return watch && !watch->incomplete;
+    return watch != NULL && !watch->incomplete;
 }
 
 static void on_closed(uv_handle_t *handle)
@@ -182,6 +182,6 @@ static void on_closed(uv_handle_t *handle)
 
 void watch_stop(struct watch *watch)
 {
-    if (watch)
+    if (watch != NULL)
         uv_close((uv_handle_t *)&watch->poll, on_closed);
 }

@@ -42,12 +42,13 @@ static void on_event(uv_fs_event_t *handle, const char *name, int events, int st
     if (status != 0)
         name = NULL;
     if (level == LEVEL_STATE) {
-        if (!name || strcmp(name, STORE_HEAD_FILE) == 0)
+        if (name == NULL || strcmp(name, STORE_HEAD_FILE) == 0)
             watch->plan.store_changed(watch->plan.context);
-    } else if (level == LEVEL_INBOX && name) {
-        if (inbox_is_request_name(name) && !strchr(name, '/'))
+    } else if (level == LEVEL_INBOX && name != NULL) {
+        if (inbox_is_request_name(name) && strchr(name, '/') == NULL)
             watch->plan.inbox_changed(watch->plan.context, name);
-    } else if (!name || strcmp(name, level == LEVEL_PARENT ? INBOX_NAME : INBOX_PARENT) == 0) {
+    } else if (name == NULL ||
+               strcmp(name, level == LEVEL_PARENT ? INBOX_NAME : INBOX_PARENT) == 0) {
         watch_inbox(watch);
         watch->plan.inbox_changed(watch->plan.context, NULL);
     }
@@ -62,18 +63,18 @@ struct watch *watch_start(uv_loop_t *loop, const struct watch_plan *plan)
         (void)uv_fs_event_init(loop, &watch->levels[watch->open_handles]);
         watch->levels[watch->open_handles].data = watch;
     }
-    if (plan->workspace) {
+    if (plan->workspace != NULL) {
         watch->incomplete = !restart(watch, LEVEL_WORKSPACE, plan->workspace);
         watch_inbox(watch);
     }
-    if (plan->state && !restart(watch, LEVEL_STATE, plan->state))
+    if (plan->state != NULL && !restart(watch, LEVEL_STATE, plan->state))
         watch->incomplete = true;
     return watch;
 }
 
 bool watch_sees_all(const struct watch *watch)
 {
-    return watch && !watch->incomplete;
+    return watch != NULL && !watch->incomplete;
 }
 
 static void on_closed(uv_handle_t *handle)
@@ -85,6 +86,6 @@ static void on_closed(uv_handle_t *handle)
 
 void watch_stop(struct watch *watch)
 {
-    for (int level = 0; watch && level < LEVELS; level++)
+    for (int level = 0; watch != NULL && level < LEVELS; level++)
         uv_close((uv_handle_t *)&watch->levels[level], on_closed);
 }

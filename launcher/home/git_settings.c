@@ -46,7 +46,7 @@ static bool include_may_apply(const struct plan *plan, const struct git_config *
     AUTO_FREE char *glob = xasprintf("%s%s%s", pattern[0] == '/' ? "" : "*", pattern,
                                      text_ends_with(pattern, "/") ? "*" : "");
     AUTO_FREE char *future = path_join(plan->workspace, ".git");
-    return fnmatch(glob, git_dir ? git_dir : future, 0) == 0;
+    return fnmatch(glob, git_dir != NULL ? git_dir : future, 0) == 0;
 }
 
 static void read_signing(const struct plan *plan, const struct git_config *config,
@@ -62,7 +62,7 @@ static void read_signing(const struct plan *plan, const struct git_config *confi
         else if (git_setting_is(setting, "tag.gpgsign"))
             signing->tags = git_setting_is_true(setting);
         else if (git_setting_is(setting, "gpg.format"))
-            signing->by_ssh = setting->value && strcmp(setting->value, "ssh") == 0;
+            signing->by_ssh = setting->value != NULL && strcmp(setting->value, "ssh") == 0;
         else if (git_setting_is(setting, "user.signingkey"))
             signing->key = setting->value;
     }
@@ -72,10 +72,11 @@ static void read_signing(const struct plan *plan, const struct git_config *confi
 static bool pass_agent(const struct plan *plan, struct strings *environment)
 {
     const char *socket = environment_get(environment, "SSH_AUTH_SOCK");
-    if (!socket)
+    if (socket == NULL)
         socket = getenv("SSH_AUTH_SOCK");
-    AUTO_FREE char *real = socket && plan->sockets.count > 0 ? realpath(socket, NULL) : NULL;
-    if (!real || !strings_contain(&plan->sockets, real))
+    AUTO_FREE char *real =
+        socket != NULL && plan->sockets.count > 0 ? realpath(socket, NULL) : NULL;
+    if (real == NULL || !strings_contain(&plan->sockets, real))
         return false;
     environment_set(environment, "SSH_AUTH_SOCK", real);
     return true;
@@ -86,7 +87,7 @@ static void override(struct strings *environment, const char *key, const char *v
 {
     const char *counted = environment_get(environment, "GIT_CONFIG_COUNT");
     int64_t count = 0;
-    if (counted && !text_to_number(counted, 0, INT32_MAX, &count))
+    if (counted != NULL && !text_to_number(counted, 0, INT32_MAX, &count))
         count = 0;
     AUTO_FREE char *key_name = xasprintf("GIT_CONFIG_KEY_%lld", (long long)count);
     AUTO_FREE char *value_name = xasprintf("GIT_CONFIG_VALUE_%lld", (long long)count);
@@ -106,10 +107,10 @@ static char *unsigned_warning(const struct signing *signing, bool has_agent)
     if (has_agent)
         return xstrdup("git will not sign in this run: user.signingKey has to name a key whose "
                        ".pub file exists");
-    AUTO_FREE char *socket = agent ? text_shell_word(agent) : xstrdup("\"$SSH_AUTH_SOCK\"");
+    AUTO_FREE char *socket = agent != NULL ? text_shell_word(agent) : xstrdup("\"$SSH_AUTH_SOCK\"");
     return xasprintf("git will not sign in this run: it needs your ssh-agent. To allow that%s: "
                      "wicket grant --socket %s",
-                     agent ? "" : ", start one, then", socket);
+                     agent != NULL ? "" : ", start one, then", socket);
 }
 
 struct configs {
@@ -129,10 +130,10 @@ static bool configs_load(const struct places *places, const struct plan *plan,
                          struct configs *configs, struct error *err)
 {
     const char *common_dir = plan->root_count > 0 ? plan->roots[0].common_dir : NULL;
-    AUTO_FREE char *path = common_dir ? path_join(common_dir, "config") : NULL;
+    AUTO_FREE char *path = common_dir != NULL ? path_join(common_dir, "config") : NULL;
     return git_config_load_system(&configs->system, places, err) &&
            git_config_load_user(&configs->user, places, err) &&
-           (!path || git_config_load(&configs->repository, places->home, path, err));
+           (path == NULL || git_config_load(&configs->repository, places->home, path, err));
 }
 
 static void configure_signing(const struct git_copier *copier, const struct configs *configs,
@@ -149,8 +150,8 @@ static void configure_signing(const struct git_copier *copier, const struct conf
 
     AUTO_FREE char *key =
         copier->has_agent && signing.by_ssh ? git_public_key(plan, signing.key) : NULL;
-    if (key) {
-        if (local.key)
+    if (key != NULL) {
+        if (local.key != NULL)
             override(environment, "user.signingKey", key);
         return;
     }
@@ -168,10 +169,10 @@ static void configure_signing(const struct git_copier *copier, const struct conf
 static char *credential_store(const struct plan *plan, const struct git_config *user)
 {
     const char *helper = git_config_value(user, "credential.helper");
-    if (!helper || !text_starts_with(helper, "store"))
+    if (helper == NULL || !text_starts_with(helper, "store"))
         return NULL;
     const char *option = strstr(helper, "--file");
-    const char *file = option ? option + strlen("--file") : "~/.git-credentials";
+    const char *file = option != NULL ? option + strlen("--file") : "~/.git-credentials";
     return git_config_path(plan->home, NULL, file + strspn(file, "= "));
 }
 
@@ -180,13 +181,13 @@ static void add_credential_helper(const struct plan *plan, const struct git_conf
                                   struct buffer *text)
 {
     AUTO_FREE char *store = credential_store(plan, user);
-    AUTO_FREE char *file = store ? text_shell_word(store) : NULL;
+    AUTO_FREE char *file = store != NULL ? text_shell_word(store) : NULL;
     AUTO(buffer_free) struct buffer message = {0};
     AUTO(buffer_free) struct buffer script = {0};
     buffer_add_text(&message, "wicket: git credentials stay outside the sandbox. Have the user run "
                               "this outside, or ");
     buffer_add_text(&script, "!f() { test \"$1\" = get || return 0; ");
-    if (file) {
+    if (file != NULL) {
         buffer_printf(&message, "ask for them: wicket request --read %s --reason ...", file);
         buffer_printf(&script, "true 2>&- <%s && exec git credential-store --file %s get; ", file,
                       file);
@@ -210,11 +211,12 @@ static void ignore_placeholders(const struct plan *plan, const struct strings *p
 {
     for (size_t i = 0; i < plan->root_count; i++) {
         const struct plan_root *root = &plan->roots[i];
-        if (root->git_dir && (!root->work_tree || strcmp(root->work_tree, root->path) == 0))
+        if (root->git_dir != NULL &&
+            (root->work_tree == NULL || strcmp(root->work_tree, root->path) == 0))
             continue;
         for (size_t j = 0; j < placeholders->count; j++) {
             const char *relative = path_beneath(placeholders->items[j], root->path);
-            if (relative && relative[0])
+            if (relative != NULL && relative[0])
                 exclude_add_pattern(patterns, relative);
         }
     }
@@ -223,7 +225,7 @@ static void ignore_placeholders(const struct plan *plan, const struct strings *p
 static bool is_readable_inside(const struct plan *plan, const struct git_config_file *file)
 {
     AUTO_FREE char *real = file->linked ? realpath(file->path, NULL) : xstrdup(file->path);
-    return real && plan_decide(plan, file->path).access != ACCESS_NONE &&
+    return real != NULL && plan_decide(plan, file->path).access != ACCESS_NONE &&
            plan_decide(plan, real).access != ACCESS_NONE;
 }
 

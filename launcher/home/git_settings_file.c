@@ -44,22 +44,22 @@ static void add_quoted(struct buffer *text, const char *value)
 void git_text_add(struct buffer *text, const char *section, const char *subsection,
                   const char *name, const char *value)
 {
-    buffer_printf(text, "[%s%s", section, subsection ? " " : "");
-    if (subsection)
+    buffer_printf(text, "[%s%s", section, subsection != NULL ? " " : "");
+    if (subsection != NULL)
         add_quoted(text, subsection);
-    buffer_printf(text, "] %s%s", name, value ? " = " : "");
-    if (value)
+    buffer_printf(text, "] %s%s", name, value != NULL ? " = " : "");
+    if (value != NULL)
         add_quoted(text, value);
     buffer_add_text(text, "\n");
 }
 
 static bool has_login_in_url(const char *text)
 {
-    for (const char *url = text; (url = strstr(url, "://"));) {
+    for (const char *url = text; (url = strstr(url, "://")) != NULL;) {
         bool is_ssh = url - text >= 3 && strncmp(url - 3, "ssh", 3) == 0;
         url += strlen("://");
         const char *at = memchr(url, '@', strcspn(url, "/ \t\n"));
-        if (at && (!is_ssh || memchr(url, ':', (size_t)(at - url))))
+        if (at != NULL && (!is_ssh || memchr(url, ':', (size_t)(at - url)) != NULL))
             return true;
     }
     return false;
@@ -71,14 +71,14 @@ static bool looks_secret(const char *text)
     static const char *const marks[] = {
         "authorization:", "bearer ", "extraheader", "token=",  "token:", "--token",     "password",
         "secret=",        "api_key", "apikey",      "api-key", "ghp_",   "github_pat_", "glpat-"};
-    if (!text)
+    if (text == NULL)
         return false;
     AUTO_FREE char *lower = xstrdup(text);
     for (char *c = lower; *c; c++)
         if (*c >= 'A' && *c <= 'Z')
             *c = (char)(*c - 'A' + 'a');
     for (size_t i = 0; i < COUNT_OF(marks); i++)
-        if (strstr(lower, marks[i]))
+        if (strstr(lower, marks[i]) != NULL)
             return true;
     return has_login_in_url(text);
 }
@@ -86,7 +86,7 @@ static bool looks_secret(const char *text)
 /* Without an agent, a rule that turns HTTPS into SSH would break a fetch that needs no login. */
 static bool is_usable_rewrite(const struct git_copier *copier, const struct git_setting *setting)
 {
-    if (!git_setting_is(setting, "url.*.*") || strchr(setting->subsection, '?'))
+    if (!git_setting_is(setting, "url.*.*") || strchr(setting->subsection, '?') != NULL)
         return false;
     const char *base = setting->subsection;
     return copier->has_agent || base[0] == '/' || text_starts_with(base, "https://") ||
@@ -115,12 +115,13 @@ static bool read_for_run(const struct plan *plan, const char *path, struct buffe
 
 char *git_public_key(const struct plan *plan, const char *value)
 {
-    if (!value || text_starts_with(value, "key::") || text_starts_with(value, "ssh-"))
+    if (value == NULL || text_starts_with(value, "key::") || text_starts_with(value, "ssh-"))
         return xstrdup_or_null(value);
     /* The setting may name either half of the pair; only the public one is ever opened. */
     AUTO_FREE char *named = git_config_path(plan->home, NULL, value);
     AUTO_FREE char *path =
-        named ? xasprintf("%s%s", named, text_ends_with(named, ".pub") ? "" : ".pub") : NULL;
+        named != NULL ? xasprintf("%s%s", named, text_ends_with(named, ".pub") ? "" : ".pub")
+                      : NULL;
     AUTO(buffer_free) struct buffer content = {0};
     if (!read_for_run(plan, path, &content))
         return NULL;
@@ -182,11 +183,11 @@ static bool copy_setting(struct git_copier *copier, const struct git_setting *se
     }
     if (git_setting_is(setting, "user.signingkey") && copier->has_agent)
         changed = git_public_key(copier->plan, value);
-    else if (git_setting_among(setting, paths) && value && text_starts_with(value, "~/"))
+    else if (git_setting_among(setting, paths) && value != NULL && text_starts_with(value, "~/"))
         changed = path_join(home, value + strlen("~/"));
-    if (changed || is_harmless(copier, setting))
+    if (changed != NULL || is_harmless(copier, setting))
         git_text_add(text, setting->section, setting->subsection, setting->name,
-                     changed ? changed : value);
+                     changed != NULL ? changed : value);
     return true;
 }
 
@@ -203,7 +204,7 @@ char *git_condition(const struct plan *plan, const struct git_config *config,
         base = xstrdup(plan->home);
     } else if (text_starts_with(pattern, "./")) {
         AUTO_FREE char *real = realpath(file, NULL);
-        base = path_parent(real ? real : file);
+        base = path_parent(real != NULL ? real : file);
     } else {
         return xstrdup(condition);
     }
@@ -225,7 +226,7 @@ static bool copy_range(struct git_copier *copier, const struct git_config *confi
         AUTO_FREE char *condition = git_condition(copier->plan, config, setting);
         struct git_setting include = *setting;
         include.subsection = condition;
-        if (!has_login_in_url(condition) && !strchr(condition, '\n') &&
+        if (!has_login_in_url(condition) && strchr(condition, '\n') == NULL &&
             !copy_range(copier, config, i + 1, i + 1 + setting->brought, &included))
             return false;
         if (included.length > 0 && !add_file(copier, &include, &included, text))

@@ -29,18 +29,19 @@ static bool is_linked(const struct git_directory *directory)
 static char *work_tree_of(const struct plan *plan, const struct git_directory *directory)
 {
     for (size_t i = 0; i < plan->root_count; i++)
-        if (plan->roots[i].work_tree && strcmp(plan->roots[i].git_dir, directory->path) == 0)
+        if (plan->roots[i].work_tree != NULL &&
+            strcmp(plan->roots[i].git_dir, directory->path) == 0)
             return xstrdup(plan->roots[i].work_tree);
     if (is_linked(directory)) {
         AUTO_FREE char *dot_git = git_pointer_read(directory->path, "gitdir");
-        return dot_git ? path_parent(dot_git) : NULL;
+        return dot_git != NULL ? path_parent(dot_git) : NULL;
     }
     if (strcmp(path_name(directory->path), ".git") == 0)
         return path_parent(directory->path);
 
     /* A .git that is not believed still works once its directory is in a write slot. */
     AUTO_FREE char *named = git_directory_named_by(plan->workspace);
-    if (named && strcmp(named, directory->path) == 0)
+    if (named != NULL && strcmp(named, directory->path) == 0)
         return xstrdup(plan->workspace);
 
     static const char *const files[] = {"config", "config.worktree"};
@@ -52,7 +53,7 @@ static char *work_tree_of(const struct plan *plan, const struct git_directory *d
             break;
     }
     const char *value = git_config_value(&config, "core.worktree");
-    return value ? git_path_from(directory->path, value) : NULL;
+    return value != NULL ? git_path_from(directory->path, value) : NULL;
 }
 
 static void check_index(const struct plan *plan, const struct git_directory *directory,
@@ -93,15 +94,15 @@ static void check_new_worktree(const struct plan *plan, const struct plan_root *
     AUTO_FREE char *config = path_join(directory->path, "config.worktree");
     AUTO_FREE char *claimed = git_pointer_read(directory->path, "commondir");
     AUTO_FREE char *work_tree = work_tree_of(plan, directory);
-    AUTO_FREE char *named = work_tree ? git_directory_named_by(work_tree) : NULL;
+    AUTO_FREE char *named = work_tree != NULL ? git_directory_named_by(work_tree) : NULL;
     if (!git_config_is_plain(plan->home, config))
         findings_add(findings, config, "is new, and git obeys it in that worktree");
-    if (!claimed || strcmp(claimed, directory->common_dir) != 0)
+    if (claimed == NULL || strcmp(claimed, directory->common_dir) != 0)
         findings_add(findings, directory->path,
                      "is a new worktree that takes its hooks and config from elsewhere");
-    else if (named && strcmp(named, directory->path) != 0)
+    else if (named != NULL && strcmp(named, directory->path) != 0)
         findings_add(findings, work_tree, "is a new worktree whose .git leads elsewhere");
-    else if (work_tree && root != plan->roots && !path_within(work_tree, root->path))
+    else if (work_tree != NULL && root != plan->roots && !path_within(work_tree, root->path))
         findings_add(findings, work_tree,
                      "is a new worktree of %s: a run started there shares that repository and "
                      "its grants",
@@ -129,14 +130,15 @@ static void check_directories(const struct plan *plan, const struct plan_root *r
         const struct git_directory *directory = &after.items[i];
         const struct git_directory *old = directories_find(before, directory->path);
         check_rebase(directory->path, started, &made);
-        if (old && !index_is_unchanged(old, directory, started)) {
+        if (old != NULL && !index_is_unchanged(old, directory, started)) {
             check_index(plan, directory, old, findings);
-        } else if (!old && is_linked(directory)) {
+        } else if (old == NULL && is_linked(directory)) {
             const struct git_directory *common = directories_find(before, directory->common_dir);
             check_new_worktree(plan, root, directory, &made);
-            if (common)
-                check_index(plan, directory, common == before->items && own ? own : common, &made);
-        } else if (!old) {
+            if (common != NULL)
+                check_index(plan, directory, common == before->items && own != NULL ? own : common,
+                            &made);
+        } else if (old == NULL) {
             findings_add(&made, directory->path,
                          "is a new submodule's git directory: check its config and hooks before "
                          "you run git here");

@@ -46,8 +46,8 @@ static void find_fixed_paths(const struct plan *plan, const char *work_tree,
     for (size_t i = 0; i < plan->rule_count; i++) {
         const struct rule *rule = &plan->rules[i];
         const char *relative = path_beneath(rule->path, work_tree);
-        if ((rule->kind != RULE_PROTECT && rule->kind != RULE_DENY) || !relative || !relative[0] ||
-            text_starts_with(relative, ".git/"))
+        if ((rule->kind != RULE_PROTECT && rule->kind != RULE_DENY) || relative == NULL ||
+            !relative[0] || text_starts_with(relative, ".git/"))
             continue;
         strings_add(&fixed->paths, relative);
         fixed->initials[(unsigned char)relative[0]] = true;
@@ -119,7 +119,7 @@ static size_t hash_size_of(const struct plan *plan, const char *common_dir)
     const char *format = git_config_value(&config, "extensions.objectformat");
 
     (void)whole;
-    return format && strcmp(format, "sha256") == 0 ? GIT_SHA256_SIZE : GIT_SHA1_SIZE;
+    return format != NULL && strcmp(format, "sha256") == 0 ? GIT_SHA256_SIZE : GIT_SHA1_SIZE;
 }
 
 /* False if the old index was not kept, or it or its shared part may have been written in place. */
@@ -165,7 +165,7 @@ static void check_gitlink(const struct comparison *comparison, const struct git_
     }
     AUTO_FREE char *git_dir =
         has_git_rule(comparison->plan, path, true) ? NULL : git_directory_named_by(path);
-    if (git_dir && !git_directory_is_plain(comparison->plan->home, git_dir))
+    if (git_dir != NULL && !git_directory_is_plain(comparison->plan->home, git_dir))
         findings_add(findings, path,
                      "is a repository in git's index whose hooks or config the run could write: "
                      "check them, and list it in .gitmodules to have them protected");
@@ -176,7 +176,7 @@ static char *git_command(const struct comparison *comparison, const char *verb, 
     const char *work_tree = comparison->work_tree;
     AUTO_FREE char *directory = text_shell_word(work_tree);
     AUTO_FREE char *file = text_shell_word(path);
-    const char *literal = strpbrk(path, "*?[\\:") ? " --literal-pathspecs" : "";
+    const char *literal = strpbrk(path, "*?[\\:") != NULL ? " --literal-pathspecs" : "";
     return xasprintf("git -C %s%s %s -- %s", directory, literal, verb, file);
 }
 
@@ -186,7 +186,7 @@ static void check_updated(const struct comparison *comparison, const struct git_
 {
     const struct git_index_entry *old = find_entry(&comparison->before, entry);
     if (entry->is_sparse || entry->modified || entry->inode || entry->size ||
-        (old && memcmp(old->object, entry->object, sizeof old->object) == 0))
+        (old != NULL && memcmp(old->object, entry->object, sizeof old->object) == 0))
         return;
     AUTO_FREE char *mend = git_command(comparison, "restore", entry->path);
     findings_add(findings, path,
@@ -197,8 +197,9 @@ static void check_removed(const struct comparison *comparison, const struct git_
                           const char *path, struct findings *findings)
 {
     struct stat status;
-    if (old->is_gitlink || find_entry(&comparison->after, old) || lstat(path, &status) != 0 ||
-        (uint32_t)status.st_mtime != old->modified || (uint32_t)status.st_size != old->size)
+    if (old->is_gitlink || find_entry(&comparison->after, old) != NULL ||
+        lstat(path, &status) != 0 || (uint32_t)status.st_mtime != old->modified ||
+        (uint32_t)status.st_size != old->size)
         return;
     AUTO_FREE char *mend = git_command(comparison, "clean -f", old->path);
     findings_add(findings, path,

@@ -28,7 +28,7 @@ static int open_connection(const struct host *host, struct error *err)
         return -1;
     }
     int fd = -1;
-    for (const struct addrinfo *each = found; each && fd < 0; each = each->ai_next) {
+    for (const struct addrinfo *each = found; each != NULL && fd < 0; each = each->ai_next) {
         fd = socket(each->ai_family, each->ai_socktype, each->ai_protocol);
         if (fd < 0 || connect(fd, each->ai_addr, each->ai_addrlen) != 0) {
             error_set_errno(err, "cannot connect to %s", shown);

@@ -52,7 +52,7 @@ struct network {
 
 static void set_default(struct strings *environment, const char *name, const char *value)
 {
-    if (!environment_get(environment, name))
+    if (environment_get(environment, name) == NULL)
         environment_set(environment, name, value);
 }
 
@@ -64,7 +64,7 @@ static void variables_for_run(struct strings *environment, const char *url)
         environment_set(environment, proxy_variables[i],
                         strcasecmp(proxy_variables[i], "no_proxy") == 0 ? NO_PROXY_HOSTS : url);
     set_default(environment, "NODE_USE_ENV_PROXY", "1");
-    if (!environment_get(environment, "GIT_SSH"))
+    if (environment_get(environment, "GIT_SSH") == NULL)
         set_default(environment, "GIT_SSH_COMMAND", "ssh -o 'ProxyCommand=wicket connect %h %p'");
 }
 
@@ -99,7 +99,7 @@ static void on_handle_closed(uv_handle_t *handle)
 /* A handle has `data` from when it is opened. */
 static void close_handle(uv_handle_t *handle)
 {
-    if (handle->data && !uv_is_closing(handle))
+    if (handle->data != NULL && !uv_is_closing(handle))
         uv_close(handle, on_handle_closed);
 }
 
@@ -125,7 +125,7 @@ static void close_listeners(struct network *network)
 
 static void keep_first(char **kept, const char *text)
 {
-    if (!*kept)
+    if (*kept == NULL)
         *kept = xstrdup(text);
 }
 
@@ -279,7 +279,7 @@ struct network *network_create(const struct plan *plan, struct store *store, con
     network->port = own_loopback ? listeners_spare_port(plan) : 0;
     AUTO_FREE char *url = own_loopback ? xasprintf("http://127.0.0.1:%u", (unsigned)network->port)
                                        : listen_on_host(network, err);
-    if (!url) {
+    if (url == NULL) {
         network_finish(network, false);
         return NULL;
     }
@@ -319,7 +319,7 @@ bool network_listen(struct network *network, uv_loop_t *loop, int socket_source,
 
 void network_finish(struct network *network, bool offer)
 {
-    if (!network)
+    if (network == NULL)
         return;
     /* The command may exit over a dead proxy before the loop has seen the channel close. */
     if (network->proxy.channel >= 0 && !read_reports(network, REPORTS_PER_TURN))
@@ -329,7 +329,7 @@ void network_finish(struct network *network, bool offer)
     close_indirect(&network->socket_source);
     close_handle((uv_handle_t *)&network->audit_timer);
     refusals_finish(&network->refusals, offer);
-    if (network->first_warning)
+    if (network->first_warning != NULL)
         warning("%s", network->first_warning);
     release(network);
 }

@@ -18,7 +18,8 @@
 /* NULL unless the host is one that host_parse() could have given for a connection. */
 static char *format_if_valid(const struct host *host)
 {
-    if (!memchr(host->name, '\0', sizeof host->name) || host->port == 0 || host_is_wildcard(host))
+    if (memchr(host->name, '\0', sizeof host->name) == NULL || host->port == 0 ||
+        host_is_wildcard(host))
         return NULL;
     AUTO_FREE char *text = host_format(host);
     struct host parsed;
@@ -43,7 +44,7 @@ bool refusals_add(struct refusals *refusals, const struct proxy_report *report)
 {
     AUTO_FREE char *host = format_if_valid(&report->host);
     AUTO_FREE char *wanted = format_if_valid(&report->wanted);
-    if (!host || !wanted)
+    if (host == NULL || wanted == NULL)
         return false;
     find_or_add(refusals, host, wanted)->count++;
     return true;
@@ -54,7 +55,7 @@ static json_t *to_json(const struct refusal *refusal, int64_t count)
     json_t *object = json_object();
     json_put(object, "host", json_from_text(refusal->host));
     json_put(object, "count", json_integer(count));
-    if (refusal->resolved_from)
+    if (refusal->resolved_from != NULL)
         json_put(object, "resolved_from", json_from_text(refusal->resolved_from));
     return object;
 }
@@ -66,7 +67,7 @@ bool refusals_publish(const struct refusals *refusals, struct error *err)
         json_push(list, to_json(&refusals->named[i], refusals->named[i].count));
     AUTO_FREE char *text = json_dumps(list, JSON_COMPACT);
     AUTO_CLOSE int directory = open(refusals->run_directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (!text || directory < 0 ||
+    if (text == NULL || directory < 0 ||
         !replace_file_at(directory, RUN_REFUSED_FILE, text, strlen(text), 0600))
         return FAIL_ERRNO(err, "cannot write the list of refused hosts in %s",
                           refusals->run_directory);
@@ -140,7 +141,7 @@ bool refusals_audit(struct refusals *refusals, struct error *err)
 static char *reason_for(const struct refusal *refusal)
 {
     const char *plural = refusal->count == 1 ? "" : "s";
-    if (refusal->resolved_from)
+    if (refusal->resolved_from != NULL)
         return xasprintf("the proxy refused %" PRId64 " connection%s; %s leads to this address",
                          refusal->count, plural, refusal->resolved_from);
     return xasprintf("the proxy refused %" PRId64 " connection%s", refusal->count, plural);
@@ -165,7 +166,7 @@ static void warn_of_hosts(const struct refusals *refusals)
     for (size_t i = 0; i < refusals->count && i < SHOWN_HOSTS; i++) {
         const struct refusal *refusal = &refusals->named[i];
         buffer_printf(&hosts, "%s%s", i > 0 ? ", " : "", refusal->host);
-        if (refusal->resolved_from)
+        if (refusal->resolved_from != NULL)
             buffer_printf(&hosts, " (the address of %s)", refusal->resolved_from);
     }
     warning("refused connections to %s%s", buffer_text(&hosts),

@@ -17,7 +17,8 @@ static char *make_absolute(const struct plan *plan, const char *typed)
         return xasprintf("%s%s", plan->home, typed + 1);
     if (typed[0] == '/')
         return xstrdup(typed);
-    return xasprintf("%s/%s", getcwd(current, sizeof current) ? current : plan->workspace, typed);
+    return xasprintf("%s/%s", getcwd(current, sizeof current) != NULL ? current : plan->workspace,
+                     typed);
 }
 
 static char *resolve(const struct plan *plan, const char *typed)
@@ -31,7 +32,7 @@ char *plan_locate(const struct plan *plan, const char *typed)
 {
     AUTO_FREE char *path = resolve(plan, typed);
     const char *rest = path_beneath(path, plan->private_home);
-    if (!rest)
+    if (rest == NULL)
         return take_pointer(&path);
     AUTO_FREE char *in_home = xasprintf("%s/%s", plan->home, rest);
     return follow_links(in_home);
@@ -79,7 +80,7 @@ static const char *explain_refusal(const struct plan *plan, const char *path, en
         return "No rule allows this path in the user's real home. In a run, HOME is a private "
                "directory that may be written and holds none of the user's files. Retrying will "
                "not help.";
-    if (!plan->temp && path_within(path, "/tmp"))
+    if (plan->temp == NULL && path_within(path, "/tmp"))
         return "The run has a /tmp of its own, which it may write. No rule allows what the host "
                "has at this path.";
     return "No rule allows it, so in the sandbox it looks missing or is refused, whether or not it "
@@ -98,15 +99,17 @@ json_t *plan_explain(const struct plan *plan, const char *typed, enum access wan
     AUTO_FREE char *path = subject_of(plan, typed, wanted);
     struct verdict verdict = plan_decide(plan, path);
     const struct rule *rule = wanted == ACCESS_WRITE ? verdict.write_rule : verdict.read_rule;
-    bool supplied = builtin_access(path) >= wanted || (!plan->temp && strcmp(path, "/tmp") == 0);
+    bool supplied =
+        builtin_access(path) >= wanted || (plan->temp == NULL && strcmp(path, "/tmp") == 0);
     bool allowed = supplied || verdict.access >= wanted;
     rule = supplied ? NULL : rule;
 
     const char *explanation = "Every run has its own.";
     if (!supplied)
-        explanation = rule ? explain_rule(rule) : explain_refusal(plan, path, verdict.access);
+        explanation =
+            rule != NULL ? explain_rule(rule) : explain_refusal(plan, path, verdict.access);
     AUTO_FREE char *rule_text =
-        rule ? xasprintf("%s %s", rule_kind_name(rule->kind), rule->path) : NULL;
+        rule != NULL ? xasprintf("%s %s", rule_kind_name(rule->kind), rule->path) : NULL;
     AUTO_FREE char *request =
         allowed || plan_reserves(plan, path) ? NULL : request_for(path, wanted);
 
@@ -115,7 +118,7 @@ json_t *plan_explain(const struct plan *plan, const char *typed, enum access wan
     json_put(answer, "access", json_from_text(wanted == ACCESS_WRITE ? "write" : "read"));
     json_put(answer, "allowed", json_boolean(allowed));
     json_put(answer, "rule", json_from_text(rule_text));
-    json_put(answer, "origin", json_from_text(rule ? rule->origin : NULL));
+    json_put(answer, "origin", json_from_text(rule != NULL ? rule->origin : NULL));
     json_put(answer, "explanation", json_from_text(explanation));
     json_put(answer, "request", json_from_text(request));
     return answer;
@@ -124,7 +127,7 @@ json_t *plan_explain(const struct plan *plan, const char *typed, enum access wan
 static char *safe_member(const json_t *object, const char *key)
 {
     const char *text = json_text_at(object, key);
-    return text_safe(text ? text : "");
+    return text_safe(text != NULL ? text : "");
 }
 
 void explanation_print(const json_t *explanation, FILE *stream)
@@ -141,6 +144,6 @@ void explanation_print(const json_t *explanation, FILE *stream)
         (void)fprintf(stream, "  %s\n", json_text_at(explanation, "explanation"));
     /* Its path is a shell word, which is safe to show already. */
     const char *request = json_text_at(explanation, "request");
-    if (request)
+    if (request != NULL)
         (void)fprintf(stream, "  to ask: %s\n", request);
 }

@@ -63,9 +63,9 @@ static void print_slots(const struct plan *plan, FILE *stream)
         const struct slot *slot = &plan->slots[i];
         AUTO_FREE char *origin =
             slot->id != 0 ? xasprintf("slot %" PRId64, slot->id) : xstrdup("flag");
-        AUTO_FREE char *line =
-            xasprintf("%-44s  (%s%s%s)", slot->target, origin,
-                      slot->problem ? ", stays empty: " : "", slot->problem ? slot->problem : "");
+        AUTO_FREE char *line = xasprintf("%-44s  (%s%s%s)", slot->target, origin,
+                                         slot->problem != NULL ? ", stays empty: " : "",
+                                         slot->problem != NULL ? slot->problem : "");
         print_item(kind_name(slot->kind), line, stream);
     }
 }

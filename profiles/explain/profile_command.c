@@ -27,7 +27,7 @@ static char *summary_of(const struct profile_source *source)
 static void print_entry(const struct profile_source *source, int name_width, bool as_json)
 {
     AUTO_FREE char *summary = summary_of(source);
-    const char *owner = source->path ? "user" : "built-in";
+    const char *owner = source->path != NULL ? "user" : "built-in";
     if (!as_json) {
         AUTO_FREE char *safe = text_safe(summary);
         (void)printf("%-*s  %-*s%s\n", name_width, source->name, *safe ? 10 : 0, owner, safe);
@@ -97,7 +97,7 @@ static int show(const struct arguments *arguments, const struct places *places)
 static bool read_source_file(const char *path, struct profile_source *source, struct error *err)
 {
     const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
+    const char *name = slash != NULL ? slash + 1 : path;
     size_t suffix = text_ends_with(name, PROFILE_SUFFIX) ? strlen(PROFILE_SUFFIX) : 0;
     source->name = xstrndup(name, strlen(name) - suffix);
     source->path = xstrdup(path);
@@ -110,7 +110,7 @@ static bool read_source_file(const char *path, struct profile_source *source, st
 static void warn_of_patterns(const struct profile *profile)
 {
     for (size_t i = 0; i < profile->rule_count; i++)
-        if (strchr(profile->rules[i].path, '*'))
+        if (strchr(profile->rules[i].path, '*') != NULL)
             warning("%s: paths are literal, so * matches only itself", profile->rules[i].origin);
 }
 
@@ -119,7 +119,7 @@ static bool check_one(const struct places *places, const char *operand)
     AUTO(profile_source_free) struct profile_source source = {0};
     AUTO(profile_free) struct profile profile = {0};
     struct error err = {0};
-    bool is_file = strchr(operand, '/') || text_ends_with(operand, PROFILE_SUFFIX);
+    bool is_file = strchr(operand, '/') != NULL || text_ends_with(operand, PROFILE_SUFFIX);
     if (!(is_file ? read_source_file(operand, &source, &err)
                   : profile_source_find(places, operand, &source, &err)) ||
         !profile_parse(places, &source, &profile, &err)) {
@@ -159,7 +159,7 @@ static int run_profile_command(const struct arguments *arguments)
     if (arguments->operands.count == 0)
         return usage_error(arguments, "say `list`, `show NAME` or `check`");
     const char *typed = arguments->operands.items[0];
-    for (size_t i = 0; names[i]; i++) {
+    for (size_t i = 0; names[i] != NULL; i++) {
         if (strcmp(typed, names[i]) != 0)
             continue;
         if (actions[i] != list && flag_given(arguments, "json"))
@@ -169,7 +169,7 @@ static int run_profile_command(const struct arguments *arguments)
         return places_find(&places, &err) ? actions[i](arguments, &places) : error_report(&err);
     }
     const char *meant = closest_word(typed, names);
-    if (meant)
+    if (meant != NULL)
         return usage_error(arguments, "unknown action `%s`; did you mean `%s`?", typed, meant);
     return usage_error(arguments, "unknown action `%s`; say `list`, `show` or `check`", typed);
 }

@@ -14,8 +14,8 @@ static json_t *rules_to_json(const struct plan *plan)
     json_t *rules = json_array();
     for (size_t i = 0; i < plan->rule_count; i++) {
         const struct rule *rule = &plan->rules[i];
-        const char *path = rule->public_path ? rule->public_path : rule->path;
-        enum rule_kind kind = rule->public_path ? rule->public_kind : rule->kind;
+        const char *path = rule->public_path != NULL ? rule->public_path : rule->path;
+        enum rule_kind kind = rule->public_path != NULL ? rule->public_kind : rule->kind;
         if (kind == RULE_WATCH || !*path)
             continue;
         json_t *item = json_array();
@@ -104,7 +104,7 @@ static bool read_slot(const json_t *item, struct plan *plan)
     const char *name = json_text_at(item, "kind");
     const char *target = json_text_at(item, "target");
     enum kind kind;
-    if (!name || !target || !kind_parse(name, &kind))
+    if (name == NULL || target == NULL || !kind_parse(name, &kind))
         return false;
     *APPEND(plan->slots, plan->slot_count) = (struct slot){
         .id = json_integer_value(json_object_get(item, "id")),
@@ -136,13 +136,13 @@ static bool read_each(const json_t *array, bool (*read)(const json_t *, struct p
 static char *read_path(const json_t *object, const char *key)
 {
     const char *path = json_text_at(object, key);
-    return path && path_is_clean(path) ? xstrdup(path) : NULL;
+    return path != NULL && path_is_clean(path) ? xstrdup(path) : NULL;
 }
 
 static bool read_plan(const json_t *object, struct plan *plan)
 {
     const char *net = json_text_at(object, "net");
-    for (enum net_mode mode = NET_ALLOWLIST; net && mode <= NET_OPEN; mode++)
+    for (enum net_mode mode = NET_ALLOWLIST; net != NULL && mode <= NET_OPEN; mode++)
         if (strcmp(net, net_mode_name(mode)) == 0)
             plan->net = mode;
     plan->profile = xstrdup_or_null(json_text_at(object, "profile"));
@@ -151,8 +151,9 @@ static bool read_plan(const json_t *object, struct plan *plan)
     plan->private_home = read_path(object, "private_home");
     plan->run_directory = read_path(object, "run_directory");
     plan->temp = read_path(object, "temp");
-    return json_integer_value(json_object_get(object, "format")) == PLAN_FORMAT && plan->profile &&
-           plan->home && plan->workspace && plan->private_home &&
+    return json_integer_value(json_object_get(object, "format")) == PLAN_FORMAT &&
+           plan->profile != NULL && plan->home != NULL && plan->workspace != NULL &&
+           plan->private_home != NULL &&
            read_each(json_object_get(object, "rules"), read_rule, plan) &&
            read_each(json_object_get(object, "slots"), read_slot, plan) &&
            read_each(json_object_get(object, "hosts"), read_host, plan);
@@ -162,7 +163,7 @@ bool plan_deserialize(const char *text, size_t length, struct plan *plan, struct
 {
     *plan = (struct plan){0};
     json_auto_t *object = json_loadb(text, length, 0, NULL);
-    if (object && read_plan(object, plan))
+    if (object != NULL && read_plan(object, plan))
         return true;
     plan_free(plan);
     error_set(err, "the run's plan is damaged, or is from another version of wicket");

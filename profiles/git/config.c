@@ -39,7 +39,7 @@ bool git_setting_is(const struct git_setting *setting, const char *pattern)
 
 bool git_setting_among(const struct git_setting *setting, const char *const *patterns)
 {
-    while (*patterns && !git_setting_is(setting, *patterns))
+    while (*patterns != NULL && !git_setting_is(setting, *patterns))
         patterns++;
     return *patterns != NULL;
 }
@@ -52,7 +52,7 @@ static bool git_setting_is_include(const struct git_setting *setting)
 bool git_setting_is_true(const struct git_setting *setting)
 {
     const char *value = setting->value;
-    return !value || strcasecmp(value, "true") == 0 || strcasecmp(value, "yes") == 0 ||
+    return value == NULL || strcasecmp(value, "true") == 0 || strcasecmp(value, "yes") == 0 ||
            strcasecmp(value, "on") == 0 || strtol(value, NULL, 0) != 0;
 }
 
@@ -67,7 +67,7 @@ const char *git_config_value(const struct git_config *config, const char *patter
 bool git_uses_reftable(const struct git_config *config)
 {
     const char *storage = git_config_value(config, "extensions.refstorage");
-    return storage && text_starts_with(storage, "reftable");
+    return storage != NULL && text_starts_with(storage, "reftable");
 }
 
 char *git_user_file(const struct places *places, const char *name)
@@ -81,13 +81,13 @@ char *git_path_from(const char *base, const char *path)
     AUTO_FREE char *whole =
         path[0] == '/' ? xasprintf("%s/", path) : xasprintf("%s/%s/", base, path);
     char *last_climb = NULL;
-    for (char *climb = whole; (climb = strstr(climb, "/../")); climb++)
+    for (char *climb = whole; (climb = strstr(climb, "/../")) != NULL; climb++)
         last_climb = climb;
-    if (last_climb) {
+    if (last_climb != NULL) {
         AUTO_FREE char *head = xstrndup(whole, (size_t)(last_climb - whole) + strlen("/.."));
         AUTO_FREE char *real = realpath(head, NULL);
         const char *tail = last_climb + strlen("/..");
-        if (real)
+        if (real != NULL)
             return path_clean(real, tail + strspn(tail, "/"));
     }
     return path_clean("/", whole);
@@ -95,16 +95,16 @@ char *git_path_from(const char *base, const char *path)
 
 char *git_config_path(const char *home, const char *base, const char *value)
 {
-    if (!value || !value[0] || text_starts_with(value, "%(prefix)/"))
+    if (value == NULL || !value[0] || text_starts_with(value, "%(prefix)/"))
         return NULL;
     if (value[0] != '~')
-        return base || value[0] == '/' ? git_path_from(base, value) : NULL;
+        return base != NULL || value[0] == '/' ? git_path_from(base, value) : NULL;
 
     size_t length = strcspn(value, "/");
     if (length > 1) {
         AUTO_FREE char *user = xstrndup(value + 1, length - 1);
         const struct passwd *account = getpwnam(user);
-        if (!account)
+        if (account == NULL)
             return NULL;
         home = account->pw_dir;
     }
@@ -117,10 +117,10 @@ bool git_read_file(const char *path, size_t limit, struct buffer *content, bool 
         return true;
     if (errno != ELOOP)
         return false;
-    if (linked)
+    if (linked != NULL)
         *linked = true;
     AUTO_FREE char *real = realpath(path, NULL);
-    return real && read_file_nofollow(AT_FDCWD, real, limit, content);
+    return real != NULL && read_file_nofollow(AT_FDCWD, real, limit, content);
 }
 
 static bool read_text(struct loader *loader, const char *path, struct buffer *text,
@@ -168,7 +168,7 @@ static bool load(struct loader *loader, const char *path, unsigned depth, struct
         if (!git_setting_is_include(setting) || depth == INCLUDE_DEPTH_LIMIT)
             continue;
         AUTO_FREE char *included = git_config_path(loader->home, directory, setting->value);
-        if (included && !load(loader, included, depth + 1, err))
+        if (included != NULL && !load(loader, included, depth + 1, err))
             return false;
         config->settings[position].brought = config->count - position - 1;
     }
@@ -197,7 +197,7 @@ bool git_config_load_system(struct git_config *config, const struct places *plac
     static const char *const usual[] = {"/etc/gitconfig", "/usr/local/etc/gitconfig",
                                         "/opt/homebrew/etc/gitconfig"};
     const char *chosen = getenv("GIT_CONFIG_SYSTEM");
-    if (chosen && path_is_clean(chosen))
+    if (chosen != NULL && path_is_clean(chosen))
         return load_top(config, places->home, chosen, true, err);
     for (size_t i = 0; i < COUNT_OF(usual); i++)
         if (!load_top(config, places->home, usual[i], true, err))
@@ -208,7 +208,7 @@ bool git_config_load_system(struct git_config *config, const struct places *plac
 bool git_config_load_user(struct git_config *config, const struct places *places, struct error *err)
 {
     const char *chosen = getenv("GIT_CONFIG_GLOBAL");
-    if (chosen && path_is_clean(chosen))
+    if (chosen != NULL && path_is_clean(chosen))
         return load_top(config, places->home, chosen, true, err);
     AUTO_FREE char *xdg = git_user_file(places, "config");
     AUTO_FREE char *classic = path_join(places->home, ".gitconfig");

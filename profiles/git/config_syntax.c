@@ -101,10 +101,10 @@ static bool read_header(struct parser *parser, struct git_config *config)
 
     char *text = buffer_take(&header);
     char *dot = strchr(text, '.');
-    if (dot)
+    if (dot != NULL)
         *dot = '\0';
     parser->section = text;
-    parser->subsection = dot ? dot + 1 : NULL;
+    parser->subsection = dot != NULL ? dot + 1 : NULL;
     strings_adopt(&config->headers, text);
     return true;
 }
@@ -117,7 +117,7 @@ static bool read_escape(struct parser *parser, struct buffer *value)
     if (c == '\n' || c == END_OF_TEXT)
         return true;
     const char *letter = memchr(letters, c, sizeof letters - 1);
-    if (letter)
+    if (letter != NULL)
         add_character(value, meanings[letter - letters]);
     return letter != NULL;
 }
@@ -156,7 +156,7 @@ static bool read_setting(struct parser *parser, struct git_config *config)
     bool has_value = !at_line_end(parser);
     if (has_value && (next(parser) != '=' || !read_value(parser, &value)))
         return false;
-    if (!parser->section)
+    if (parser->section == NULL)
         return false;
     *APPEND(config->settings, config->count) = (struct git_setting){
         .section = parser->section,

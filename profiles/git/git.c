@@ -104,7 +104,7 @@ static bool protect_hooks(struct survey *survey, const char *hooks)
         return protect_linked_hooks(survey, hooks);
     }
     /* The whole directory would take the workspace with it. */
-    for (const char *const *name = git_hook_names; *name; name++)
+    for (const char *const *name = git_hook_names; *name != NULL; name++)
         add_in(&survey->layout->protected_files, hooks, *name);
     return within_limit(survey);
 }
@@ -115,11 +115,12 @@ static bool protect_hooks_path(struct survey *survey, const struct checkout *che
     const char *home = survey->places->home;
     AUTO_FREE char *for_pushes = git_config_path(home, checkout->git_dir, value);
     AUTO_FREE char *hooks = git_config_path(home, checkout->work_tree, value);
-    if (!hooks)
-        return !for_pushes || protect_hooks(survey, for_pushes);
+    if (hooks == NULL)
+        return for_pushes == NULL || protect_hooks(survey, for_pushes);
 
     /* A push into the repository runs its hooks from the git directory. */
-    if (for_pushes && strcmp(for_pushes, hooks) != 0 && !path_within(checkout->git_dir, for_pushes))
+    if (for_pushes != NULL && strcmp(for_pushes, hooks) != 0 &&
+        !path_within(checkout->git_dir, for_pushes))
         add(&survey->layout->watched, for_pushes);
     /* Husky's hooks, in .husky/_, only call the tracked scripts one level up. */
     AUTO_FREE char *parent = path_parent(hooks);
@@ -134,9 +135,9 @@ static void protect_programs(struct survey *survey, const struct checkout *check
     AUTO(strings_free) struct strings programs = {0};
     git_setting_programs(setting, &programs);
     for (size_t i = 0; i < programs.count; i++) {
-        const char *base = checkout->work_tree ? checkout->work_tree : checkout->git_dir;
+        const char *base = checkout->work_tree != NULL ? checkout->work_tree : checkout->git_dir;
         AUTO_FREE char *path = git_config_path(survey->places->home, base, programs.items[i]);
-        if (!path || path_within(survey->root, path) ||
+        if (path == NULL || path_within(survey->root, path) ||
             !(path_within(path, survey->root) || path_within(path, base)))
             continue;
         /* A placeholder would be in the way of a tool that is yet to be installed or built. */
@@ -193,14 +194,15 @@ static bool survey_checkout(struct survey *survey, const char *git_dir, const ch
 
     /* A submodule's git directory names its work tree, in one file or the other. */
     const char *value = git_config_value(&own, "core.worktree");
-    if (!value)
+    if (value == NULL)
         value = git_config_value(shared, "core.worktree");
-    AUTO_FREE char *named = value && !work_tree ? git_path_from(git_dir, value) : NULL;
-    const struct checkout checkout = {git_dir, named ? named : work_tree};
+    AUTO_FREE char *named =
+        value != NULL && work_tree == NULL ? git_path_from(git_dir, value) : NULL;
+    const struct checkout checkout = {git_dir, named != NULL ? named : work_tree};
     return protect_named(survey, &checkout, &survey->global) &&
            protect_named(survey, &checkout, shared) && protect_named(survey, &checkout, &own) &&
            survey_modules(survey, git_dir) &&
-           (!checkout.work_tree || survey_work_tree(survey, checkout.work_tree));
+           (checkout.work_tree == NULL || survey_work_tree(survey, checkout.work_tree));
 }
 
 static bool survey_worktrees(struct survey *survey, const char *common_dir,
@@ -216,7 +218,8 @@ static bool survey_worktrees(struct survey *survey, const char *common_dir,
         add_in(&survey->layout->protected_files, git_dir, "commondir");
         add_in(&survey->layout->protected_files, git_dir, "gitdir");
         AUTO_FREE char *dot_git = git_pointer_read(git_dir, "gitdir");
-        AUTO_FREE char *work_tree = dot_git && is_file(dot_git) ? path_parent(dot_git) : NULL;
+        AUTO_FREE char *work_tree =
+            dot_git != NULL && is_file(dot_git) ? path_parent(dot_git) : NULL;
         if (!survey_checkout(survey, git_dir, work_tree, shared))
             return false;
     }
@@ -234,7 +237,7 @@ static bool survey_repository(struct survey *survey, const char *common_dir, con
 
     AUTO_FREE char *hooks = path_join(common_dir, "hooks");
     AUTO_FREE char *parent = path_parent(common_dir);
-    if (!work_tree && strcmp(path_name(common_dir), ".git") == 0)
+    if (work_tree == NULL && strcmp(path_name(common_dir), ".git") == 0)
         work_tree = parent;
     AUTO(git_config_free) struct git_config shared = {0};
     if (!protect_hooks(survey, hooks) || !protect_config(survey, common_dir, "config", &shared))
@@ -259,7 +262,7 @@ static bool survey_listed_submodules(struct survey *survey, const char *work_tre
     git_config_parse(&listed, buffer_text(&text), text.length);
     for (size_t i = 0; i < listed.count; i++) {
         const struct git_setting *setting = &listed.settings[i];
-        if (!git_setting_is(setting, "submodule.*.path") || !setting->value)
+        if (!git_setting_is(setting, "submodule.*.path") || setting->value == NULL)
             continue;
         AUTO_FREE char *submodule = path_clean(work_tree, setting->value);
         if (path_within(submodule, work_tree) && !survey_work_tree(survey, submodule))
@@ -272,7 +275,7 @@ static bool survey_listed_submodules(struct survey *survey, const char *work_tre
 static bool survey_named_directory(struct survey *survey, const char *work_tree)
 {
     AUTO_FREE char *git_dir = git_directory_named_by(work_tree);
-    if (!git_dir)
+    if (git_dir == NULL)
         return true;
     AUTO_FREE char *parent = path_parent(git_dir);
     if (strcmp(path_name(parent), "worktrees") == 0) {
@@ -321,21 +324,23 @@ static bool survey_root(struct survey *survey)
 
     /* A write slot may be the home itself, though a workspace may not. */
     AUTO_FREE char *home = realpath(places->home, NULL);
-    AUTO_FREE char *work_tree = git_enclosing_work_tree(home ? home : places->home, survey->root);
-    AUTO_FREE char *unenclosed = work_tree ? NULL : git_directory_named_by(survey->root);
+    AUTO_FREE char *work_tree =
+        git_enclosing_work_tree(home != NULL ? home : places->home, survey->root);
+    AUTO_FREE char *unenclosed = work_tree != NULL ? NULL : git_directory_named_by(survey->root);
     bool bare = git_looks_bare(survey->root);
-    if ((work_tree || unenclosed) &&
-        !survey_work_tree(survey, work_tree ? work_tree : survey->root))
+    if ((work_tree != NULL || unenclosed != NULL) &&
+        !survey_work_tree(survey, work_tree != NULL ? work_tree : survey->root))
         return false;
     if (bare && !survey_repository(survey, survey->root, NULL))
         return false;
 
     struct git_layout *layout = survey->layout;
     struct git_repository found = {0};
-    if (bare && !(work_tree && strcmp(work_tree, survey->root) == 0)) {
+    if (bare && !(work_tree != NULL && strcmp(work_tree, survey->root) == 0)) {
         layout->git_dir = xstrdup(survey->root);
         layout->common_dir = xstrdup(survey->root);
-    } else if (work_tree && git_repository_at(home ? home : places->home, work_tree, &found)) {
+    } else if (work_tree != NULL &&
+               git_repository_at(home != NULL ? home : places->home, work_tree, &found)) {
         layout->work_tree = found.work_tree;
         layout->git_dir = found.git_dir;
         layout->common_dir = found.common_dir;

@@ -36,7 +36,7 @@ static bool is_interpreter(const char *program)
     static const char *const names[] = {"bash", "dash", "env",    "node", "perl",
                                         "php",  "ruby", "python", "sh",   "zsh"};
     const char *slash = strrchr(program, '/');
-    const char *name = slash ? slash + 1 : program;
+    const char *name = slash != NULL ? slash + 1 : program;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (!text_starts_with(name, names[i]))
             continue;
@@ -53,7 +53,7 @@ static char *next_word(const char **command)
     const char *at = *command + strspn(*command, " \t");
     AUTO(buffer_free) struct buffer word = {0};
     char quote = '\0';
-    for (; *at && (quote || !strchr(" \t\n;|&<>", *at)); at++) {
+    for (; *at && (quote || strchr(" \t\n;|&<>", *at) == NULL); at++) {
         if (*at == quote) {
             quote = '\0';
         } else if (!quote && (*at == '"' || *at == '\'')) {
@@ -69,15 +69,15 @@ static char *next_word(const char **command)
 
 void git_setting_programs(const struct git_setting *setting, struct strings *paths)
 {
-    if (!setting->value || !git_setting_among(setting, command_settings))
+    if (setting->value == NULL || !git_setting_among(setting, command_settings))
         return;
     const char *command = setting->value + (setting->value[0] == '!');
     for (bool is_script = false;; is_script = true) {
         AUTO_FREE char *word = next_word(&command);
-        if (!word || word[0] == '-' || strpbrk(word, "$`=%"))
+        if (word == NULL || word[0] == '-' || strpbrk(word, "$`=%") != NULL)
             return;
         bool interprets = is_interpreter(word);
-        if (strchr(word, '/') || (is_script && !interprets))
+        if (strchr(word, '/') != NULL || (is_script && !interprets))
             strings_add(paths, word);
         if (!interprets)
             return;
@@ -107,7 +107,7 @@ bool git_config_is_plain(const char *home, const char *path)
 
 bool git_directory_is_plain(const char *home, const char *git_dir)
 {
-    for (const char *const *name = git_hook_names; *name; name++) {
+    for (const char *const *name = git_hook_names; *name != NULL; name++) {
         AUTO_FREE char *hook = xasprintf("%s/hooks/%s", git_dir, *name);
         struct stat status;
         if (lstat(hook, &status) == 0)
@@ -115,5 +115,6 @@ bool git_directory_is_plain(const char *home, const char *git_dir)
     }
     AUTO_FREE char *common_dir = git_pointer_read(git_dir, "commondir");
     AUTO_FREE char *config = path_join(git_dir, "config");
-    return (!common_dir || strcmp(common_dir, git_dir) == 0) && git_config_is_plain(home, config);
+    return (common_dir == NULL || strcmp(common_dir, git_dir) == 0) &&
+           git_config_is_plain(home, config);
 }

@@ -88,8 +88,9 @@ char *git_directory_named_by(const char *work_tree)
         return take_pointer(&dot_git);
 
     AUTO_FREE char *named = read_pointer(work_tree, ".git", "gitdir: ");
-    AUTO_FREE char *real = realpath(named ? named : dot_git, NULL);
-    return real && stat(real, &status) == 0 && S_ISDIR(status.st_mode) ? take_pointer(&real) : NULL;
+    AUTO_FREE char *real = realpath(named != NULL ? named : dot_git, NULL);
+    return real != NULL && stat(real, &status) == 0 && S_ISDIR(status.st_mode) ? take_pointer(&real)
+                                                                               : NULL;
 }
 
 bool git_looks_bare(const char *directory)
@@ -104,7 +105,7 @@ bool git_looks_bare(const char *directory)
  */
 static bool same(const char *path, const char *expected)
 {
-    return path && strcmp(path, expected) == 0;
+    return path != NULL && strcmp(path, expected) == 0;
 }
 
 /* COMMON, if `git_dir` is COMMON/worktrees/NAME and belongs to this work tree. */
@@ -128,7 +129,7 @@ static bool is_submodule(const char *home, const char *work_tree, const char *gi
     AUTO_FREE char *parent = path_parent(work_tree);
     AUTO_FREE char *outer_tree = git_enclosing_work_tree(home, parent);
     AUTO(git_repository_free) struct git_repository outer = {0};
-    if (!outer_tree || !git_repository_at(home, outer_tree, &outer))
+    if (outer_tree == NULL || !git_repository_at(home, outer_tree, &outer))
         return false;
     AUTO_FREE char *modules = path_join(outer.git_dir, "modules");
     if (!path_within(git_dir, modules))
@@ -140,24 +141,24 @@ static bool is_submodule(const char *home, const char *work_tree, const char *gi
     if (!git_config_load(&config, home, path, &unread))
         return false;
     const char *value = git_config_value(&config, "core.worktree");
-    AUTO_FREE char *back = value ? git_path_from(git_dir, value) : NULL;
+    AUTO_FREE char *back = value != NULL ? git_path_from(git_dir, value) : NULL;
     return same(back, work_tree);
 }
 
 bool git_repository_at(const char *home, const char *work_tree, struct git_repository *repository)
 {
     AUTO_FREE char *git_dir = git_directory_named_by(work_tree);
-    if (!git_dir)
+    if (git_dir == NULL)
         return false;
     /* What lies in the work tree brings nothing new within reach, and names no common directory. */
     char *common_dir = NULL;
     if (!path_within(git_dir, work_tree)) {
         common_dir = linked_common_dir(work_tree, git_dir);
-        if (!common_dir && !is_submodule(home, work_tree, git_dir))
+        if (common_dir == NULL && !is_submodule(home, work_tree, git_dir))
             return false;
     }
     repository->work_tree = xstrdup(work_tree);
-    repository->common_dir = common_dir ? common_dir : xstrdup(git_dir);
+    repository->common_dir = common_dir != NULL ? common_dir : xstrdup(git_dir);
     repository->git_dir = take_pointer(&git_dir);
     return true;
 }

@@ -18,7 +18,7 @@ static bool may_lead_into(const char *path, const char *directory)
     if (fd >= 0 || errno != ELOOP)
         return false;
     AUTO_FREE char *real = realpath(path, NULL);
-    return !real || path_within(real, directory);
+    return real == NULL || path_within(real, directory);
 }
 
 void git_user_files_in(const struct places *places, const struct git_config *global,
@@ -33,7 +33,7 @@ void git_user_files_in(const struct places *places, const struct git_config *glo
         if (!git_setting_among(&global->settings[i], git_copied_files))
             continue;
         AUTO_FREE char *path = git_config_path(places->home, NULL, global->settings[i].value);
-        if (path && may_lead_into(path, root))
+        if (path != NULL && may_lead_into(path, root))
             strings_add(paths, path);
     }
     static const char *const usual[] = {"ignore", "attributes"};

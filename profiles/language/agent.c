@@ -71,7 +71,7 @@ bool agent_matches(const struct agent *agent, const char *command)
 {
     const char *slash = strrchr(command, '/');
     return agent->commands.count == 0 ||
-           strings_contain(&agent->commands, slash ? slash + 1 : command);
+           strings_contain(&agent->commands, slash != NULL ? slash + 1 : command);
 }
 
 static void print_words(const char *label, const struct strings *words, FILE *stream)

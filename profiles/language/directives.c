@@ -12,10 +12,10 @@ enum { PATH_LIMIT = 4000 };
 
 const char *closest_word(const char *typed, const char *const *words)
 {
-    for (const char *const *word = words; *word; word++)
+    for (const char *const *word = words; *word != NULL; word++)
         if (strcasecmp(typed, *word) == 0)
             return *word;
-    for (const char *const *word = words; *word; word++)
+    for (const char *const *word = words; *word != NULL; word++)
         if (text_resembles(typed, *word))
             return *word;
     return NULL;
@@ -43,7 +43,7 @@ static bool unknown_anchor(const char *text, struct error *err)
     static const char *const variables[] = {"$WORKSPACE", "$STATE", "$HOME", NULL};
     AUTO_FREE char *start = xstrndup(text, strcspn(text, "/"));
     const char *meant = closest_word(start, variables);
-    if (meant)
+    if (meant != NULL)
         return FAIL(err, "a path cannot start with `%s`; did you mean `%s`?", start,
                     strcmp(meant, "$HOME") == 0 ? "~" : meant);
     error_set(err, "a path cannot start with `%s`", start);
@@ -140,7 +140,7 @@ static bool apply_command(const struct statement *statement, struct error *err)
 {
     for (size_t i = 0; i < statement->operand_count; i++) {
         const char *name = statement->operands[i];
-        if (!*name || strchr(name, '/'))
+        if (!*name || strchr(name, '/') != NULL)
             return FAIL(err, "`command` takes a program's name with no directory, not `%s`", name);
         strings_add_once(&statement->profile->agent.commands, name);
     }
@@ -234,7 +234,7 @@ static bool unknown_directive(const char *typed, struct error *err)
         buffer_printf(&all, "%s, ", directives[i].name);
     }
     const char *meant = closest_word(typed, names);
-    if (meant)
+    if (meant != NULL)
         return FAIL(err, "unknown rule `%s`; did you mean `%s`?", typed, meant);
     error_set(err, "unknown rule `%s`", typed);
     return ADVISE(err, "a line starts with %scompat, or # for a comment", buffer_text(&all));

@@ -39,9 +39,9 @@ bool environment_rule_check(const char *rule, struct error *err)
 
 static void pass_prefix(const char *prefix, struct strings *environment)
 {
-    for (char **entry = environ; entry && *entry; entry++) {
+    for (char **entry = environ; entry != NULL && *entry != NULL; entry++) {
         const char *equals = text_starts_with(*entry, prefix) ? strchr(*entry, '=') : NULL;
-        if (!equals)
+        if (equals == NULL)
             continue;
         AUTO_FREE char *name = xstrndup(*entry, (size_t)(equals - *entry));
         if (!is_set_by_wicket(name))
@@ -58,6 +58,6 @@ void environment_rule_apply(const char *rule, struct strings *environment)
         return;
     }
     const char *value = rule[length] == '=' ? rule + length + 1 : getenv(name);
-    if (value)
+    if (value != NULL)
         environment_set(environment, name, value);
 }

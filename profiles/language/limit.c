@@ -28,11 +28,11 @@ static const char *parse_count(const char *text, int64_t most, int64_t *count)
 static bool parse_size(const char *text, int64_t *bytes)
 {
     const char *unit = parse_count(text, LARGEST_SIZE, bytes);
-    if (!unit)
+    if (unit == NULL)
         return false;
     if (*unit) {
         const char *known = strchr(size_units, toupper((unsigned char)*unit));
-        if (!known ||
+        if (known == NULL ||
             (unit[1] && strcasecmp(unit + 1, "B") != 0 && strcasecmp(unit + 1, "iB") != 0))
             return false;
         int shift = 10 * (int)(known - size_units + 1);
@@ -47,7 +47,7 @@ static bool parse_size(const char *text, int64_t *bytes)
 static bool parse_percent(const char *text, int64_t *percent)
 {
     const char *unit = parse_count(text, MOST_PERCENT, percent);
-    return unit && strcmp(unit, "%") == 0;
+    return unit != NULL && strcmp(unit, "%") == 0;
 }
 
 static bool parse_processes(const char *text, int64_t *count)

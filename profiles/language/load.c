@@ -34,7 +34,7 @@ static bool is_profile_name(const char *name)
 
 static const struct embedded_file *find_built_in(const char *name)
 {
-    for (const struct embedded_file *file = embedded_profiles; file->name; file++)
+    for (const struct embedded_file *file = embedded_profiles; file->name != NULL; file++)
         if (text_starts_with(file->name, name) &&
             strcmp(file->name + strlen(name), PROFILE_SUFFIX) == 0)
             return file;
@@ -57,7 +57,7 @@ static void add_name_of_file(struct strings *names, const char *file)
 
 void profile_names(const struct places *places, struct strings *names)
 {
-    for (const struct embedded_file *file = embedded_profiles; file->name; file++)
+    for (const struct embedded_file *file = embedded_profiles; file->name != NULL; file++)
         add_name_of_file(names, file->name);
     AUTO_FREE char *path = path_join(places->config, "profiles");
     AUTO_CLOSE int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -71,7 +71,7 @@ void profile_names(const struct places *places, struct strings *names)
 static void use_built_in(const char *name, struct profile_source *source)
 {
     const struct embedded_file *file = find_built_in(name);
-    if (file) {
+    if (file != NULL) {
         source->name = xstrdup(name);
         buffer_add(&source->text, file->text, file->length);
     }
@@ -107,7 +107,7 @@ static bool no_such_profile(const struct places *places, const char *name, struc
     if (text_ends_with(stem, PROFILE_SUFFIX))
         stem[strlen(stem) - strlen(PROFILE_SUFFIX)] = '\0';
     const char *meant = closest_word(stem, (const char *const *)names.items);
-    if (meant)
+    if (meant != NULL)
         error_set(err, "there is no profile `%s`; did you mean `%s`?", name, meant);
     else if (is_profile_name(name))
         error_set(err, "there is no profile `%s`", name);
@@ -122,7 +122,7 @@ bool profile_source_find(const struct places *places, const char *name,
                          struct profile_source *source, struct error *err)
 {
     return look_up(places, name, source, err) &&
-           (source->name || no_such_profile(places, name, err));
+           (source->name != NULL || no_such_profile(places, name, err));
 }
 
 void profile_source_free(struct profile_source *source)
@@ -135,7 +135,7 @@ void profile_source_free(struct profile_source *source)
 
 static const char *source_key(const struct profile_source *source)
 {
-    return source->path ? source->path : source->name;
+    return source->path != NULL ? source->path : source->name;
 }
 
 static bool include(struct loader *loader, const char *name, struct error *err);
@@ -155,7 +155,7 @@ static bool visit_line(void *context, const struct strings *words, unsigned line
         .loader = loader,
         .origin = origin,
         .source_name = source->name,
-        .built_in = !source->path,
+        .built_in = source->path == NULL,
     };
     return directive_apply(&statement, words, err);
 }
@@ -170,7 +170,7 @@ static bool read_source(struct loader *loader, const struct profile_source *sour
     crypto_generichash_update(&loader->digest, (const unsigned char *)text,
                               source->text.length + 1);
     AUTO_FREE char *label =
-        source->path ? xstrdup(source->path) : xasprintf("%s" PROFILE_SUFFIX, source->name);
+        source->path != NULL ? xstrdup(source->path) : xasprintf("%s" PROFILE_SUFFIX, source->name);
     loader->open[loader->depth++] = source;
     bool parsed = words_parse(label, text, source->text.length, visit_line, loader, err);
     loader->depth--;
@@ -181,7 +181,7 @@ static bool read_source(struct loader *loader, const struct profile_source *sour
 static bool is_open(const struct loader *loader, const char *name, bool built_in)
 {
     for (size_t i = 0; i < loader->depth; i++)
-        if (strcmp(loader->open[i]->name, name) == 0 && !loader->open[i]->path == built_in)
+        if (strcmp(loader->open[i]->name, name) == 0 && (loader->open[i]->path == NULL) == built_in)
             return true;
     return false;
 }
@@ -204,7 +204,7 @@ static bool include(struct loader *loader, const char *name, struct error *err)
         use_built_in(name, &source);
     else if (!profile_source_find(loader->places, name, &source, err))
         return false;
-    if (!source.name)
+    if (source.name == NULL)
         return include_cycle(loader, name, err);
     /* Read again, its allows would undo the denies written since the first time. */
     if (strings_contain(&loader->finished, source_key(&source)))
@@ -245,10 +245,10 @@ bool profile_load_for(const struct places *places, const char *command, struct p
 {
     AUTO(profile_source_free) struct profile_source source = {0};
     *profile = (struct profile){0};
-    const char *slash = command ? strrchr(command, '/') : NULL;
-    if (command && !look_up(places, slash ? slash + 1 : command, &source, err))
+    const char *slash = command != NULL ? strrchr(command, '/') : NULL;
+    if (command != NULL && !look_up(places, slash != NULL ? slash + 1 : command, &source, err))
         return false;
-    if (source.name)
+    if (source.name != NULL)
         return profile_parse(places, &source, profile, err);
     return profile_load(places, "default", profile, err);
 }

@@ -15,13 +15,13 @@ struct search {
 
 static bool is_named(const struct node *node, const char *name)
 {
-    return node->parent && strcmp(path_name(node->path), name) == 0;
+    return node->parent != NULL && strcmp(path_name(node->path), name) == 0;
 }
 
 /* Only where no rule matches, so that the profile's denies hold. */
 static void allow(const struct search *search, struct node *node)
 {
-    if (!plan_decide(search->compiler->plan, node->path).read_rule)
+    if (plan_decide(search->compiler->plan, node->path).read_rule == NULL)
         add_rule(search->compiler,
                  &(struct rule_spec){.kind = RULE_READ, .compat = true, .origin = search->origin},
                  node);
@@ -54,7 +54,7 @@ static struct node *node_modules_around(const struct compiler *compiler, struct 
     struct node *outermost = NULL;
 
     for (struct node *above = program->parent;
-         above && !path_within(compiler->home->path, above->path); above = above->parent)
+         above != NULL && !path_within(compiler->home->path, above->path); above = above->parent)
         if (is_named(above, "node_modules"))
             outermost = above;
     return outermost;
@@ -64,7 +64,7 @@ static void allow_package(const struct search *search, struct node *program)
 {
     struct node *modules = node_modules_around(search->compiler, program);
 
-    if (modules)
+    if (modules != NULL)
         allow(search, modules);
     else if (is_named(program->parent, "bin"))
         allow_prefix(search, program->parent->parent);
@@ -134,12 +134,12 @@ void agent_install_add_rules(struct compiler *compiler)
 {
     const struct agent *agent = &compiler->plan->agent;
     const char *typed = compiler->input->command;
-    const char *slash = typed ? strrchr(typed, '/') : NULL;
+    const char *slash = typed != NULL ? strrchr(typed, '/') : NULL;
 
     for (size_t i = 0; i < agent->commands.count; i++) {
         const char *name = agent->commands.items[i];
         AUTO_FREE char *origin = xasprintf("where %s is installed", name);
         allow_program(&(struct search){compiler, origin},
-                      slash && strcmp(slash + 1, name) == 0 ? typed : name, 0);
+                      slash != NULL && strcmp(slash + 1, name) == 0 ? typed : name, 0);
     }
 }

@@ -62,7 +62,7 @@ static bool find_places(struct compiler *compiler, struct error *err)
     compiler->plan->workspace = xstrdup(walk.node->path);
 
     char current[PATH_MAX];
-    if (input->slot_count > 0 && getcwd(current, sizeof current))
+    if (input->slot_count > 0 && getcwd(current, sizeof current) != NULL)
         compiler->current = real_node(compiler, current);
     return own_files_find(compiler, err);
 }
@@ -77,7 +77,7 @@ static void mark_writable_places(struct compiler *compiler, bool through_links)
     }
     for (size_t i = 0; i < compiler->input->slot_count; i++) {
         const struct slot *slot = &compiler->input->slots[i];
-        if (slot->kind == KIND_WRITE && (*slot->target == '/' || compiler->current))
+        if (slot->kind == KIND_WRITE && (*slot->target == '/' || compiler->current != NULL))
             mark_writable(compiler, compiler->current, slot->target,
                           through_links && slot->id == 0);
     }
@@ -123,7 +123,7 @@ static bool add_root(struct compiler *compiler, struct node *node, struct error 
         root->git_dir = take_pointer(&layout.git_dir);
         root->common_dir = take_pointer(&layout.common_dir);
     }
-    if (node == compiler->workspace && outside_repository(compiler))
+    if (node == compiler->workspace && outside_repository(compiler) != NULL)
         real_node(compiler, root->common_dir)->marks |= MARK_WRITABLE;
     add_git_rules(compiler, RULE_PROTECT, &layout.protected_files, false);
     add_git_rules(compiler, RULE_PROTECT, &layout.protected_directories, true);
@@ -135,7 +135,7 @@ static bool add_slot_roots(struct compiler *compiler, struct error *err)
 {
     for (size_t i = 0; i < compiler->plan->slot_count; i++) {
         const struct slot *slot = &compiler->plan->slots[i];
-        if (slot->kind == KIND_WRITE && !slot->problem &&
+        if (slot->kind == KIND_WRITE && slot->problem == NULL &&
             !add_root(compiler, real_node(compiler, slot->target), err))
             return false;
     }
@@ -165,10 +165,11 @@ static void add_spec(struct compiler *compiler, const struct rule_spec *spec)
     if (plan->rule_count == before)
         return;
     struct node *node = compiler->rule_nodes[plan->rule_count - 1];
-    if (node->type == PATH_MISSING && strchr(spec->path, '*') &&
+    if (node->type == PATH_MISSING && strchr(spec->path, '*') != NULL &&
         (spec->start == compiler->workspace || !(spec->start->marks & MARK_LISTED)))
         warn_no_effect(compiler, spec, "paths are literal, so * matches only itself");
-    if (node == compiler->workspace && spec->kind != RULE_WATCH && outside_repository(compiler))
+    if (node == compiler->workspace && spec->kind != RULE_WATCH &&
+        outside_repository(compiler) != NULL)
         add_rule(compiler, spec, real_node(compiler, outside_repository(compiler)));
 }
 
@@ -205,10 +206,10 @@ static void apply_profile_variable(const struct compiler *compiler, const char *
     AUTO_FREE char *expanded = NULL;
     enum anchor anchor;
     const char *rest;
-    if (equals && anchor_parse(equals + 1, &anchor, &rest))
+    if (equals != NULL && anchor_parse(equals + 1, &anchor, &rest))
         expanded = xasprintf("%.*s=%s%s", (int)(equals - rule), rule,
                              anchor_node(compiler, anchor)->path, rest);
-    environment_rule_apply(expanded ? expanded : rule, &compiler->plan->environment);
+    environment_rule_apply(expanded != NULL ? expanded : rule, &compiler->plan->environment);
 }
 
 static bool build_environment(const struct compiler *compiler, struct error *err)
@@ -231,7 +232,7 @@ static bool apply_limit_flags(const struct strings *flags, struct limits *limits
     for (size_t i = 0; i < flags->count; i++) {
         const char *flag = flags->items[i];
         const char *equals = strchr(flag, '=');
-        if (!equals)
+        if (equals == NULL)
             return FAIL(err, "--limit %s: expected NAME=VALUE, such as memory=2G", flag);
         AUTO_FREE char *name = xstrndup(flag, (size_t)(equals - flag));
         if (!limit_set(limits, name, equals + 1, true, err)) {
@@ -263,8 +264,9 @@ static bool copy_settings(struct compiler *compiler, struct error *err)
 static bool compile(struct compiler *compiler, struct error *err)
 {
     const struct plan_input *input = compiler->input;
-    if (input->profile ? !profile_load(input->places, input->profile, &compiler->profile, err)
-                       : !profile_load_for(input->places, input->command, &compiler->profile, err))
+    if (input->profile != NULL
+            ? !profile_load(input->places, input->profile, &compiler->profile, err)
+            : !profile_load_for(input->places, input->command, &compiler->profile, err))
         return false;
     compiler->tree = tree_make((2 * compiler->profile.rule_count) +
                                    (NAMES_FOR_EACH_SLOT * (input->slot_count + 1)),

@@ -82,13 +82,13 @@ static bool find_run_paths(struct compiler *compiler, struct error *err)
     data->marks |= MARK_WRITABLE;
     plan->private_home = xstrdup(compiler->private_home->path);
 
-    if (input->run) {
+    if (input->run != NULL) {
         AUTO_FREE char *directory = places_run_directory(input->places, input->run);
         if (!find_directory(compiler, directory, &node, err))
             return false;
         plan->run_directory = xstrdup(node->path);
     }
-    if (input->temp) {
+    if (input->temp != NULL) {
         if (!find_directory(compiler, input->temp, &node, err))
             return false;
         plan->temp = xstrdup(node->path);
@@ -108,7 +108,7 @@ bool own_files_find(struct compiler *compiler, struct error *err)
 {
     const struct places *places = compiler->input->places;
     compiler->plan->binary = self_path();
-    if (!compiler->plan->binary)
+    if (compiler->plan->binary == NULL)
         return FAIL_ERRNO(err, "cannot find wicket's own binary");
     if (!find_run_paths(compiler, err) || !list_policy_files(compiler, err))
         return false;
@@ -129,7 +129,7 @@ static void add_own(struct compiler *compiler, enum rule_kind kind, const char *
                     const char *origin)
 {
     struct rule_spec spec = {.kind = kind, .source = SOURCE_WICKET, .origin = origin};
-    if (path)
+    if (path != NULL)
         add_rule(compiler, &spec, real_node(compiler, path));
 }
 

@@ -37,7 +37,7 @@ static const struct rule *deciding_rule(const struct plan *plan, const char *pat
         const struct rule *rule = &plan->rules[i];
         if (!(gives(rule, access) || takes(rule, access)) || !path_within(path, rule->path))
             continue;
-        bool is_within = !narrowest || path_within(rule->path, narrowest->path);
+        bool is_within = narrowest == NULL || path_within(rule->path, narrowest->path);
         if (takes(rule, access) && is_within)
             narrowest = rule;
         if (takes(rule, access) || is_within)
@@ -54,9 +54,9 @@ struct verdict plan_decide(const struct plan *plan, const char *path)
         .read_rule = deciding_rule(plan, path, ACCESS_READ),
         .write_rule = deciding_rule(plan, path, ACCESS_WRITE),
     };
-    if (verdict.write_rule && gives(verdict.write_rule, ACCESS_WRITE))
+    if (verdict.write_rule != NULL && gives(verdict.write_rule, ACCESS_WRITE))
         verdict.access = ACCESS_WRITE;
-    else if (verdict.read_rule && gives(verdict.read_rule, ACCESS_READ))
+    else if (verdict.read_rule != NULL && gives(verdict.read_rule, ACCESS_READ))
         verdict.access = ACCESS_READ;
     return verdict;
 }
@@ -82,7 +82,7 @@ struct level {
 
 static bool is_after(const struct rule *rule, const struct rule *other)
 {
-    return !other || rule > other;
+    return other == NULL || rule > other;
 }
 
 /* Rules of one path come in plan order. */

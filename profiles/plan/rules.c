@@ -27,7 +27,8 @@ void mark_writable(struct compiler *compiler, struct node *start, const char *pa
 {
     struct walk walk;
     tree_walk(&compiler->tree, start, path, &walk);
-    if (walk.end == WALK_ARRIVED && (through_links ? !writable_link(&walk) : walk.link_count == 0))
+    if (walk.end == WALK_ARRIVED &&
+        (through_links ? writable_link(&walk) == NULL : walk.link_count == 0))
         walk.node->marks |= MARK_WRITABLE;
 }
 
@@ -41,7 +42,7 @@ struct rule *add_rule(struct compiler *compiler, const struct rule_spec *spec, s
     struct plan *plan = compiler->plan;
     if (rule_allows(spec->kind)) {
         node->marks |= MARK_ALLOWED;
-        for (struct node *above = node->parent; above; above = above->parent)
+        for (struct node *above = node->parent; above != NULL; above = above->parent)
             above->marks |= MARK_ABOVE_ALLOW;
     }
     compiler->rule_nodes = xgrow(compiler->rule_nodes, plan->rule_count, sizeof(struct node *));
@@ -74,7 +75,8 @@ void add_restriction(struct compiler *compiler, const struct rule_spec *spec)
 {
     struct walk walk;
     tree_walk(&compiler->tree, spec->start, spec->path, &walk);
-    if (spec->kind == RULE_WATCH && !node_within(walk.node, MARK_WRITABLE) && !writable_link(&walk))
+    if (spec->kind == RULE_WATCH && !node_within(walk.node, MARK_WRITABLE) &&
+        writable_link(&walk) == NULL)
         return;
     for (size_t i = 0; i < walk.link_count; i++)
         protect_node(compiler, spec, walk.links[i]);
@@ -87,7 +89,7 @@ void add_restriction(struct compiler *compiler, const struct rule_spec *spec)
     }
     struct rule *rule = add_rule(compiler, &last, walk.node);
     bool is_direct = walk.link_count == 0 && walk.end == WALK_ARRIVED;
-    if (!is_direct && !rule->public_path) {
+    if (!is_direct && rule->public_path == NULL) {
         rule->public_path = spelling(spec);
         rule->public_kind = spec->kind;
     }
@@ -104,10 +106,10 @@ static bool link_bypasses_restriction(const struct node *node, enum rule_kind al
                                       const char *spelled)
 {
     bool restricted = false;
-    for (const struct restriction *each = node->restrictions; each; each = each->next) {
+    for (const struct restriction *each = node->restrictions; each != NULL; each = each->next) {
         if (each->kind != RULE_DENY && allow != RULE_WRITE)
             continue;
-        if (path_within(spelled, each->spelled ? each->spelled : node->path))
+        if (path_within(spelled, each->spelled != NULL ? each->spelled : node->path))
             return false;
         restricted = true;
     }
@@ -121,12 +123,12 @@ static bool link_bypasses_restriction(const struct node *node, enum rule_kind al
 static bool check_links(const struct rule_spec *spec, const struct walk *walk, struct error *err)
 {
     const struct node *link = writable_link(walk);
-    if (link)
+    if (link != NULL)
         return FAIL(err, "it passes through the link %s, which a run can change", link->path);
     AUTO_FREE char *spelled = spelling(spec);
     if (path_within(spelled, "/etc"))
         return true;
-    for (const struct node *node = walk->node; node; node = node->parent)
+    for (const struct node *node = walk->node; node != NULL; node = node->parent)
         if (link_bypasses_restriction(node, spec->kind, spelled))
             return FAIL(err, "it leads through a link into %s, which is restricted", node->path);
     return true;
@@ -174,7 +176,7 @@ void drop_needless_public_paths(struct compiler *compiler)
     for (size_t i = 0; i < compiler->plan->rule_count; i++) {
         struct rule *rule = &compiler->plan->rules[i];
         const struct node *node = compiler->rule_nodes[i];
-        if (rule->public_path &&
+        if (rule->public_path != NULL &&
             ((node->marks & MARK_ABOVE_ALLOW) || node_within(node, MARK_ALLOWED))) {
             free(rule->public_path);
             rule->public_path = NULL;

@@ -22,7 +22,7 @@ static bool check_walk(const struct slot *slot, const struct walk *walk, struct 
     const struct node *link = writable_link(walk);
     if (slot->id != 0 && walk->link_count > 0)
         return FAIL(err, "%s is now a link", walk->links[0]->path);
-    if (link) {
+    if (link != NULL) {
         error_set(err, "it passes through the link %s, which a run can change", link->path);
         return ADVISE(err, "check where the link leads, and name that path instead");
     }
@@ -45,7 +45,7 @@ static bool fill_path(struct compiler *compiler, struct slot *slot, struct error
         return FAIL(err, "the path is empty");
     if (slot->id != 0 && !path_is_clean(slot->target))
         return FAIL(err, "it is not a full path");
-    if (*slot->target != '/' && !compiler->current)
+    if (*slot->target != '/' && compiler->current == NULL)
         return FAIL(err, "the current directory is gone");
     struct walk walk;
     tree_walk(&compiler->tree, compiler->current, slot->target, &walk);
@@ -102,7 +102,7 @@ bool slots_fill(struct compiler *compiler, struct error *err)
         slot->target = xstrdup(given->target);
         slot->problem = xstrdup_or_null(given->problem);
         struct error problem = {0};
-        if (slot->problem || fill(compiler, slot, &problem))
+        if (slot->problem != NULL || fill(compiler, slot, &problem))
             continue;
         if (slot->id == 0) {
             *err = problem;
@@ -118,13 +118,13 @@ bool slots_add_rules(struct compiler *compiler, struct error *err)
 {
     for (size_t i = 0; i < compiler->plan->slot_count; i++) {
         const struct slot *slot = &compiler->plan->slots[i];
-        if (slot->problem || !kind_has_path(slot->kind))
+        if (slot->problem != NULL || !kind_has_path(slot->kind))
             continue;
         AUTO_FREE char *origin = slot->id != 0 ? xasprintf("slot %" PRId64, slot->id)
                                                : xasprintf("--%s", kind_name(slot->kind));
         struct rule_spec spec = {
             .kind = slot->kind == KIND_WRITE ? RULE_WRITE : RULE_READ,
-            .start = compiler->current ? compiler->current : compiler->tree.root,
+            .start = compiler->current != NULL ? compiler->current : compiler->tree.root,
             .path = compiler->input->slots[i].target,
             .source = SOURCE_SLOT,
             .origin = origin,

@@ -26,7 +26,7 @@ struct tree tree_make(size_t size, struct provenance *provenance)
 
 static void node_free(struct node *node)
 {
-    while (node->restrictions) {
+    while (node->restrictions != NULL) {
         struct restriction *restriction = node->restrictions;
         node->restrictions = restriction->next;
         free(restriction->spelled);
@@ -40,12 +40,12 @@ static void node_free(struct node *node)
 void tree_free(struct tree *tree)
 {
     for (size_t i = 0; i < tree->bucket_count; i++)
-        while (tree->buckets[i]) {
+        while (tree->buckets[i] != NULL) {
             struct node *node = tree->buckets[i];
             tree->buckets[i] = node->next;
             node_free(node);
         }
-    if (tree->root)
+    if (tree->root != NULL)
         node_free(tree->root);
     free((void *)tree->buckets);
     *tree = (struct tree){0};
@@ -53,17 +53,17 @@ void tree_free(struct tree *tree)
 
 void node_hold(struct node *node)
 {
-    if (node->fd < 0 && node->parent)
+    if (node->fd < 0 && node->parent != NULL)
         node->fd = open_directory_nofollow(AT_FDCWD, node->path);
 }
 
 static void examine(const struct tree *tree, struct node *node)
 {
     const struct node *held = node->parent;
-    while (held && held->fd < 0)
+    while (held != NULL && held->fd < 0)
         held = held->parent;
-    int directory = held ? held->fd : AT_FDCWD;
-    const char *name = held ? node->path + held->length + 1 : node->path;
+    int directory = held != NULL ? held->fd : AT_FDCWD;
+    const char *name = held != NULL ? node->path + held->length + 1 : node->path;
 
     struct stat status;
     if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
@@ -108,9 +108,9 @@ static size_t hash_name(const struct node *parent, const char *name, size_t leng
 
 static struct node *child(struct tree *tree, struct node *parent, const char *name, size_t length)
 {
-    size_t start = parent->parent ? parent->length + 1 : 1;
+    size_t start = parent->parent != NULL ? parent->length + 1 : 1;
     struct node **bucket = &tree->buckets[hash_name(parent, name, length) % tree->bucket_count];
-    for (struct node *node = *bucket; node; node = node->next)
+    for (struct node *node = *bucket; node != NULL; node = node->next)
         if (node->parent == parent && node->length == start + length &&
             memcmp(node->path + start, name, length) == 0)
             return node;
@@ -143,7 +143,7 @@ static struct node *step(struct tree *tree, struct walk *walk, const char *name,
         walk->end = WALK_NOT_DIRECTORY;
         walk->error = here->type == PATH_FILE ? ENOTDIR : ENOENT;
     } else if (is_up) {
-        walk->node = here->parent ? here->parent : here;
+        walk->node = here->parent != NULL ? here->parent : here;
     } else if (length != 1 || name[0] != '.') {
         struct node *next = child(tree, here, name, length);
         walk->error = next->error;
@@ -178,11 +178,11 @@ void tree_walk(struct tree *tree, struct node *start, const char *path, struct w
         size_t length = strcspn(path, "/");
         struct node *link = step(tree, walk, path, length);
         path += length;
-        if (link && walk->link_count == TREE_LINK_LIMIT) {
+        if (link != NULL && walk->link_count == TREE_LINK_LIMIT) {
             walk->end = WALK_LOOPED;
             walk->error = ELOOP;
             walk->node = link;
-        } else if (link) {
+        } else if (link != NULL) {
             walk->links[walk->link_count++] = link;
             pending[depth++] = path;
             path = link->target;
@@ -202,7 +202,7 @@ char *follow_links(const char *path)
 
 bool node_within(const struct node *node, enum mark mark)
 {
-    for (; node; node = node->parent)
+    for (; node != NULL; node = node->parent)
         if (node->marks & mark)
             return true;
     return false;

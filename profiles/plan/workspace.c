@@ -43,7 +43,7 @@ static char *identify(const char *path, struct error *err)
 {
     AUTO_CLOSE int fd = open_directory_nofollow(AT_FDCWD, path);
     char *identity = fd < 0 ? NULL : directory_identity(fd);
-    if (!identity)
+    if (identity == NULL)
         error_set_errno(err, "cannot use %s as a workspace", path);
     return identity;
 }

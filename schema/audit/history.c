@@ -125,7 +125,7 @@ static bool describe_slots(struct store *store, json_t *line, struct error *err)
     for (size_t i = 0; i < json_array_size(slots); i++)
         if (!describe_slot(store, json_integer_value(json_array_get(slots, i)), grants, err))
             return false;
-    if (slots)
+    if (slots != NULL)
         json_put(line, "grants", json_incref(grants));
     return true;
 }

@@ -28,10 +28,10 @@ static bool is_canonical(const struct query *query, const struct chain_row *row)
                            NULL, row->run, row->detail, row->hash};
 
     for (int i = 0; i < (int)COUNT_OF(texts); i++)
-        if (texts[i] &&
+        if (texts[i] != NULL &&
             (!*texts[i] || strlen(texts[i]) != (size_t)sqlite3_column_bytes(query->statement, i)))
             return false;
-    return row->event && row->hash &&
+    return row->event != NULL && row->hash != NULL &&
            (row->request != 0 || sqlite3_column_type(query->statement, 4) == SQLITE_NULL);
 }
 
@@ -66,7 +66,7 @@ static void check_event(const struct query *query, struct walk *walk, struct aud
     } else {
         result->head = link;
         walk->open_keys += open_keys_change(row.event);
-        if (walk->anchor && strcmp(walk->anchor, link.hash) == 0)
+        if (walk->anchor != NULL && strcmp(walk->anchor, link.hash) == 0)
             result->anchor_seq = row.seq;
     }
 }
@@ -141,12 +141,12 @@ bool audit_verify(struct store *store, struct audit *audit, struct error *err)
     if (!store_execute(store, "BEGIN", NULL, err) ||
         !store_end(store, verify_snapshot(store, &walk, audit, err), err))
         return false;
-    if (anchor && result->anchor_seq == 0 && strcmp(anchor, chain_origin().hash) != 0)
+    if (anchor != NULL && result->anchor_seq == 0 && strcmp(anchor, chain_origin().hash) != 0)
         audit_fail(result, 0,
                    "no event has the hash %s: the chain was cut or rewritten since, or that "
                    "is another store's head",
                    anchor);
-    if (head_error && !anchor && result->head.seq > 0)
+    if (head_error && anchor == NULL && result->head.seq > 0)
         audit_fail(result, 0, "a cut tail cannot be ruled out without the head file %s: %s",
                    store->head_path, head_error == EINVAL ? "it is damaged" : strerror(head_error));
     return true;

@@ -40,7 +40,7 @@ static bool replay_request(struct replay *replay, const struct chain_row *row, c
     request->target = detail_path(detail, "target");
     request->reason = detail_path(detail, "reason");
     request->scope = detail_path(detail, "scope");
-    request->workspace = xstrdup(row->workspace ? row->workspace : "");
+    request->workspace = xstrdup(row->workspace != NULL ? row->workspace : "");
     request->run = xstrdup_or_null(row->run);
     request->asked_at = instant_or_zero(row->at);
     request->earlier_denial = json_number_at(detail, "earlier_denial");
@@ -74,7 +74,7 @@ static bool replay_ending(struct request *request, const json_t *detail, enum re
     char *note = detail_path(detail, "note");
     bool was_approved = request->state == STATE_APPROVED;
 
-    if (note) {
+    if (note != NULL) {
         free(request->note);
         request->note = note;
     }

@@ -25,7 +25,7 @@ static const char *decimal(int64_t number, char space[NUMBER_SIZE])
 /* No field holds a NUL, so one after each keeps them apart. */
 static void hash_field(crypto_generichash_state *state, const char *text)
 {
-    const char *field = text ? text : "";
+    const char *field = text != NULL ? text : "";
 
     crypto_generichash_update(state, (const unsigned char *)field, strlen(field) + 1);
 }

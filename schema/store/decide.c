@@ -62,7 +62,8 @@ static bool approve(struct store *store, const struct request *request,
     json_put(detail, "once", json_boolean(terms->once));
     json_put(detail, "everywhere", json_boolean(terms->everywhere));
     json_put(detail, "expires_at", json_from_text(terms->span != 0 ? expiry.text : NULL));
-    json_put(detail, "risks", approval->risks ? json_from_strings(approval->risks) : json_array());
+    json_put(detail, "risks",
+             approval->risks != NULL ? json_from_strings(approval->risks) : json_array());
     return record_decision(store, request, standing ? "grant.created" : "request.approved", detail,
                            approval, terms, err);
 }
@@ -97,8 +98,8 @@ bool grants_create(struct store *store, const char *workspace, const char *scope
             .origin = ORIGIN_PERSON,
             .kind = approvals[i].kind,
             .target = xstrdup(approvals[i].target),
-            .workspace = xstrdup(workspace ? workspace : ""),
-            .scope = xstrdup(scope ? scope : ""),
+            .workspace = xstrdup(workspace != NULL ? workspace : ""),
+            .scope = xstrdup(scope != NULL ? scope : ""),
         };
 
         ok = request_insert(store, &request, NULL, 0, err) &&

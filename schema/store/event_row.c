@@ -25,11 +25,11 @@ json_t *event_to_json(const struct chain_row *row)
     json_put(line, "seq", json_integer(row->seq));
     json_put(line, "at", json_from_text(row->at));
     json_put(line, "event", json_from_text(row->event));
-    if (row->workspace)
+    if (row->workspace != NULL)
         detail_put_path(line, "workspace", row->workspace);
     if (row->request)
         json_put(line, "request", json_integer(row->request));
-    if (row->run)
+    if (row->run != NULL)
         json_put(line, "run", json_from_text(row->run));
     /* A row that was tampered with is still shown. */
     if (json_object_update_missing(line, detail) != 0)
@@ -43,7 +43,7 @@ static bool queue_for_syslog(struct store *store, const struct chain_row *row, s
     json_auto_t *line = event_to_json(row);
     char *text = json_dumps(line, JSON_COMPACT | JSON_ENSURE_ASCII);
 
-    if (!text)
+    if (text == NULL)
         return FAIL(err, "cannot encode the event %s", row->event);
     strings_adopt(&store->mirrored, text);
     return true;
@@ -57,13 +57,13 @@ bool event_append(struct store *store, const struct event *event, struct error *
         .seq = store->tip.seq + 1,
         .at = at.text,
         .event = event->name,
-        .workspace = event->workspace && *event->workspace ? event->workspace : NULL,
+        .workspace = event->workspace != NULL && *event->workspace ? event->workspace : NULL,
         .request = event->request,
-        .run = event->run && *event->run ? event->run : NULL,
+        .run = event->run != NULL && *event->run ? event->run : NULL,
         .detail = detail,
     };
 
-    if (!detail || !json_is_object(event->detail))
+    if (detail == NULL || !json_is_object(event->detail))
         return FAIL(err, "cannot encode the event %s", event->name);
     struct chain_link link = chain_next(store->tip.hash, &row);
 

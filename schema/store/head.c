@@ -39,7 +39,7 @@ static bool parse(char *line, struct chain_link *head)
     char *hash = strchr(line, ' ');
     int64_t seq = 0;
 
-    if (!hash)
+    if (hash == NULL)
         return false;
     *hash++ = '\0';
     hash[strcspn(hash, "\n")] = '\0';

@@ -11,7 +11,7 @@ static int64_t latest_version(void)
 {
     int64_t count = 0;
 
-    while (embedded_migrations[count].name)
+    while (embedded_migrations[count].name != NULL)
         count++;
     return count;
 }
@@ -56,7 +56,7 @@ static bool apply_migrations(struct store *store, struct error *err)
     /* Read again under the lock: another process may have been first. */
     if (!read_version(store, &version, err))
         return false;
-    for (; embedded_migrations[version].name; version++) {
+    for (; embedded_migrations[version].name != NULL; version++) {
         AUTO_FREE char *stamp = xasprintf("PRAGMA user_version = %" PRId64, version + 1);
 
         if (!run_script(store, embedded_migrations[version].text, err) ||

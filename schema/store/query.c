@@ -49,7 +49,7 @@ bool store_failed(const struct store *store, struct error *err)
 static sqlite3_stmt *take_idle(struct store *store, const char *sql)
 {
     for (size_t i = 0; i < COUNT_OF(store->idle); i++)
-        if (store->idle[i] && strcmp(sqlite3_sql(store->idle[i]), sql) == 0)
+        if (store->idle[i] != NULL && strcmp(sqlite3_sql(store->idle[i]), sql) == 0)
             return take_pointer((void *)&store->idle[i]);
     return NULL;
 }
@@ -58,7 +58,7 @@ static void keep_idle(struct store *store, sqlite3_stmt *statement)
 {
     size_t slot = 0;
 
-    while (slot < COUNT_OF(store->idle) && store->idle[slot])
+    while (slot < COUNT_OF(store->idle) && store->idle[slot] != NULL)
         slot++;
     if (slot == COUNT_OF(store->idle)) {
         slot = store->next_evicted++ % COUNT_OF(store->idle);
@@ -92,9 +92,9 @@ struct query query_start(struct store *store, const char *sql, const struct valu
     struct query query = {.store = store, .statement = take_idle(store, sql), .err = err};
     int result = SQLITE_OK;
 
-    if (!query.statement)
+    if (query.statement == NULL)
         result = sqlite3_prepare_v2(store->db, sql, -1, &query.statement, NULL);
-    for (int i = 0; result == SQLITE_OK && values && values[i].type != VALUE_END; i++)
+    for (int i = 0; result == SQLITE_OK && values != NULL && values[i].type != VALUE_END; i++)
         result = bind_value(query.statement, i + 1, &values[i]);
     if (result != SQLITE_OK)
         query.failed = !store_failed(store, err);
@@ -114,7 +114,7 @@ bool query_next(struct query *query)
 
 void query_end(struct query *query)
 {
-    if (!query->statement)
+    if (query->statement == NULL)
         return;
     sqlite3_reset(query->statement);
     sqlite3_clear_bindings(query->statement);

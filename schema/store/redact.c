@@ -92,7 +92,7 @@ static const char *copy_authority(struct buffer *kept, const char *text)
 
     while (length > 0 && start[length - 1] != '@')
         length--;
-    if (!colon || colon >= start + length) {
+    if (colon == NULL || colon >= start + length) {
         buffer_add_text(kept, "://");
         return start;
     }
@@ -144,11 +144,11 @@ static void redact_argument(struct buffer *kept, const char *previous, const cha
 {
     size_t name = strspn(text, word_characters);
 
-    if (*previous == '-' && *text != '-' && !strchr(previous, '=') &&
+    if (*previous == '-' && *text != '-' && strchr(previous, '=') == NULL &&
         names_secret(previous, strlen(previous)))
         buffer_add_text(kept, REDACTED);
     else if ((strcmp(previous, "-u") == 0 || strcmp(previous, "--user") == 0) &&
-             strchr(text, ':') && !isdigit((unsigned char)*text))
+             strchr(text, ':') != NULL && !isdigit((unsigned char)*text))
         hide_value(kept, text, strcspn(text, ":") + 1, "");
     /* NAME=value has no shell around it to end the value, unless it is a script after -c. */
     else if (text[name] == '=' && names_secret(text, name) &&

@@ -49,12 +49,12 @@ void requests_drop(struct requests *requests, size_t index)
 
 enum kind request_final_kind(const struct request *request)
 {
-    return request->granted_target ? request->granted_kind : request->kind;
+    return request->granted_target != NULL ? request->granted_kind : request->kind;
 }
 
 const char *request_final_target(const struct request *request)
 {
-    return request->granted_target ? request->granted_target : request->target;
+    return request->granted_target != NULL ? request->granted_target : request->target;
 }
 
 const char *request_state_name(enum request_state state)
@@ -95,9 +95,9 @@ static json_t *json_from_instant(int64_t instant)
 json_t *request_to_json(const struct request *request)
 {
     json_t *object = json_object();
-    json_t *granted = request->granted_target ? json_object() : json_null();
+    json_t *granted = request->granted_target != NULL ? json_object() : json_null();
 
-    if (request->granted_target) {
+    if (request->granted_target != NULL) {
         json_put(granted, "kind", json_from_text(kind_name(request->granted_kind)));
         json_put(granted, "target", json_from_text(request->granted_target));
     }

@@ -14,7 +14,7 @@ static bool read_names(const struct query *query, struct request *request)
         !kind_parse(query_text(query, 3), &request->kind))
         return false;
     if (request->state == STATE_PENDING || request->state == STATE_DENIED)
-        return !granted_kind && !request->granted_target;
+        return granted_kind == NULL && request->granted_target == NULL;
     return request->granted_target != NULL && kind_parse(granted_kind, &request->granted_kind);
 }
 
@@ -37,8 +37,8 @@ bool request_from_query(struct query *query, struct request *request)
         .decided_by = xstrdup_or_null(query_text(query, 17)),
         .decided_at = query_instant(query, 18),
     };
-    if (read_names(query, request) && request->target && request->workspace && request->scope &&
-        (request->expires_at != 0 || !query_text(query, 15)))
+    if (read_names(query, request) && request->target != NULL && request->workspace != NULL &&
+        request->scope != NULL && (request->expires_at != 0 || query_text(query, 15) == NULL))
         return true;
     query->failed = true;
     error_set(query->err, "request %" PRId64 " in the store %s is corrupt", request->id,
@@ -71,7 +71,7 @@ json_t *access_detail(enum kind kind, const char *target, const char *note)
 
     json_put(detail, "kind", json_from_text(kind_name(kind)));
     detail_put_path(detail, "target", target);
-    if (note)
+    if (note != NULL)
         detail_put_path(detail, "note", note);
     return detail;
 }

@@ -55,7 +55,7 @@ static void add_missing(json_t *detail, const json_t *more)
     json_t *value = NULL;
 
     json_object_foreach (copy, key, value)
-        if (!json_object_get(detail, key))
+        if (json_object_get(detail, key) == NULL)
             json_put(detail, key, json_incref(value));
 }
 
@@ -73,7 +73,7 @@ static json_t *describe_start(const struct run *run, const int64_t *slots, size_
         json_put(detail, "command_cut", json_true());
     json_put(detail, "profile", json_from_text(run->profile));
     json_put(detail, "backend", json_from_text(run->backend));
-    if (run->service)
+    if (run->service != NULL)
         json_put(detail, "service", json_from_text(run->service));
     for (size_t i = 0; i < slot_count; i++)
         json_push(ids, json_integer(slots[i]));
@@ -210,7 +210,8 @@ static bool run_from_query(struct query *query, struct run *run)
     (void)snprintf(run->id, sizeof run->id, "%s", query_text(query, 0));
     for (size_t i = 0; json_is_string(json_array_get(command, i)); i++)
         strings_add(&run->command, json_string_value(json_array_get(command, i)));
-    if (run->workspace && run->scope && key && strlen(key) == 2 * sizeof run->public_key &&
+    if (run->workspace != NULL && run->scope != NULL && key != NULL &&
+        strlen(key) == 2 * sizeof run->public_key &&
         sodium_hex2bin(run->public_key, sizeof run->public_key, key, strlen(key), NULL, NULL,
                        NULL) == 0)
         return true;
@@ -261,7 +262,7 @@ bool runs_holding(struct store *store, int64_t grant, struct runs *runs, struct 
 
     *runs = (struct runs){0};
     while (query_next(&query))
-        if (!query_text(&query, 4) && run_is_live(&store->places, query_text(&query, 0)))
+        if (query_text(&query, 4) == NULL && run_is_live(&store->places, query_text(&query, 0)))
             run_from_query(&query, APPEND(runs->items, runs->count));
     if (query.failed)
         runs_free(runs);

@@ -149,7 +149,7 @@ void store_close(struct store **store)
 {
     struct store *closing = *store;
 
-    if (!closing)
+    if (closing == NULL)
         return;
     for (size_t i = 0; i < COUNT_OF(closing->idle); i++)
         sqlite3_finalize(closing->idle[i]);

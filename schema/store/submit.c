@@ -35,7 +35,7 @@ static bool append_received(struct store *store, const struct request *request, 
     detail_put_path(detail, "reason", request->reason);
     json_put(detail, "origin", json_from_text(request_origin_name(request->origin)));
     detail_put_path(detail, "scope", request->scope);
-    if (nonce)
+    if (nonce != NULL)
         json_put(detail, "nonce", json_from_text(nonce));
     if (request->earlier_denial)
         json_put(detail, "earlier_denial", json_integer(request->earlier_denial));
@@ -50,7 +50,7 @@ static bool record(struct store *store, const struct submission *submission, con
 {
     AUTO(request_free)
     struct request request = {
-        .origin = submission->nonce ? ORIGIN_AGENT : ORIGIN_REFUSAL,
+        .origin = submission->nonce != NULL ? ORIGIN_AGENT : ORIGIN_REFUSAL,
         .kind = submission->kind,
         .target = xstrdup(submission->target),
         .reason = xstrdup_or_null(submission->reason),
@@ -124,7 +124,7 @@ static bool submit(struct store *store, const struct submission *submission,
 
     if (is_new && !record(store, submission, &run, &result->id, err))
         return false;
-    if (!submission->nonce || (!is_new && result->outcome != SUBMIT_DUPLICATE))
+    if (submission->nonce == NULL || (!is_new && result->outcome != SUBMIT_DUPLICATE))
         return true;
     return store_execute(store,
                          "INSERT INTO nonces(run, nonce, request) SELECT ?1, ?2, ?3 "

@@ -67,7 +67,7 @@ static bool find_tip(struct store *store, bool *lost_events, struct error *err)
 
     if (query_number(&query, 0) > head.seq)
         store->tip.seq = query_number(&query, 0);
-    if (at_head && strcmp(at_head, head.hash) == 0)
+    if (at_head != NULL && strcmp(at_head, head.hash) == 0)
         *lost_events = false;
     if (!*lost_events)
         (void)snprintf(store->tip.hash, sizeof store->tip.hash, "%s", query_text(&query, 1));

@@ -54,7 +54,7 @@ static void fail_with(struct dial *dial, const char *problem)
 static void on_attempt_closed(uv_handle_t *poll)
 {
     struct dial *dial = poll->data;
-    if (!dial->result.problem) {
+    if (dial->result.problem == NULL) {
         finish(dial, DIAL_SUCCEEDED);
         return;
     }
@@ -119,9 +119,9 @@ static void put_other_version_second(struct dial *dial)
 
 static bool is_local_address(const struct ifaddrs *interfaces, const struct host *address)
 {
-    for (; interfaces; interfaces = interfaces->ifa_next) {
+    for (; interfaces != NULL; interfaces = interfaces->ifa_next) {
         struct host own;
-        if (interfaces->ifa_addr && socket_address_to_host(interfaces->ifa_addr, &own) &&
+        if (interfaces->ifa_addr != NULL && socket_address_to_host(interfaces->ifa_addr, &own) &&
             strcmp(own.name, address->name) == 0)
             return true;
     }
@@ -150,7 +150,7 @@ static bool filter_addresses(struct dial *dial)
 
 static void check_and_connect(struct dial *dial)
 {
-    if (dial->options.policy && !filter_addresses(dial)) {
+    if (dial->options.policy != NULL && !filter_addresses(dial)) {
         fail_with(dial, "cannot list this machine's own addresses");
         return;
     }
@@ -175,7 +175,7 @@ static void add_address(struct dial *dial, struct host address)
 static void on_looked_up(uv_getaddrinfo_t *lookup, int status, struct addrinfo *found)
 {
     struct dial *dial = lookup->data;
-    for (const struct addrinfo *each = found; each; each = each->ai_next) {
+    for (const struct addrinfo *each = found; each != NULL; each = each->ai_next) {
         struct host address;
         if (socket_address_to_host(each->ai_addr, &address))
             add_address(dial, address);

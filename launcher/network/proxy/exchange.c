@@ -97,7 +97,7 @@ static bool is_authorized(const struct connection *connection)
     const char *given = head_value(&connection->request.head, "Proxy-Authorization");
     size_t length = strlen(wanted);
     return length == 0 ||
-           (given && strlen(given) == length && sodium_memcmp(given, wanted, length) == 0);
+           (given != NULL && strlen(given) == length && sodium_memcmp(given, wanted, length) == 0);
 }
 
 static void check_request(struct connection *connection)
@@ -198,7 +198,7 @@ static bool read_one_response(struct connection *connection)
     if (!take_response(connection, connection->request.method, &response))
         return false;
     if (connection_has_upstream(connection) &&
-        (response.status == 407 || head_value(&response.head, "X-Squid-Error"))) {
+        (response.status == 407 || head_value(&response.head, "X-Squid-Error") != NULL)) {
         send_upstream_error(connection, response.status);
     } else if (response.status == 101 && !connection->request.upgrade) {
         connection_send_error(connection, BAD_GATEWAY, "the server switched protocols unasked");

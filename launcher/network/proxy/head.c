@@ -45,7 +45,7 @@ static char *cut_line(char **rest)
     char *line = *rest;
     char *end = line + strcspn(line, "\n");
     *rest = *end ? end + 1 : end;
-    while (end > line + 1 && strchr(BLANKS "\r", end[-1]))
+    while (end > line + 1 && strchr(BLANKS "\r", end[-1]) != NULL)
         end--;
     *end = '\0';
     return line;

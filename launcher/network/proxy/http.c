@@ -18,10 +18,10 @@ static bool parse_framing(const struct head *head, enum body_state otherwise, st
     const char *coding = head_value(head, "Transfer-Encoding");
     if (head_count(head, "Content-Length") + head_count(head, "Transfer-Encoding") > 1)
         return FAIL(err, "the body's length is given more than once");
-    if (coding && strcasecmp(coding, "chunked") != 0)
+    if (coding != NULL && strcasecmp(coding, "chunked") != 0)
         return FAIL(err, "the only Transfer-Encoding supported is chunked");
-    *body = (struct body){.state = coding ? BODY_CHUNKED : otherwise};
-    if (!length)
+    *body = (struct body){.state = coding != NULL ? BODY_CHUNKED : otherwise};
+    if (length == NULL)
         return true;
     int64_t count = 0;
     if (!text_to_number(length, 0, INT64_MAX, &count))
@@ -32,9 +32,9 @@ static bool parse_framing(const struct head *head, enum body_state otherwise, st
 
 static bool parse_authority(const char *text, struct host *host, struct error *err)
 {
-    if (strchr(text, '@'))
+    if (strchr(text, '@') != NULL)
         return FAIL(err, "the target has a user name in it");
-    if (strchr(text, '*'))
+    if (strchr(text, '*') != NULL)
         return FAIL(err, "the target is a wildcard");
     return host_parse(text, host, err);
 }
@@ -69,7 +69,7 @@ static bool parse_url(const char *url, struct http_request *request, struct erro
 static bool check_host_field(const struct http_request *request, struct error *err)
 {
     const char *text = head_value(&request->head, "Host");
-    if (!text)
+    if (text == NULL)
         return true;
     struct host host;
     if (head_count(&request->head, "Host") > 1 || !host_parse(text, &host, err) ||
@@ -104,7 +104,7 @@ bool http_request_parse(const char *bytes, size_t length, struct http_request *r
     if (!head_parse(bytes, length, &request->head, err))
         return false;
     const char *target = split_request_line(request);
-    if (!target)
+    if (target == NULL)
         return FAIL(err, "the first line is not METHOD TARGET HTTP/1.1");
     if (strcmp(request->method, "CONNECT") == 0)
         return parse_tunnel_target(target, request, err);
@@ -116,7 +116,8 @@ bool http_request_parse(const char *bytes, size_t length, struct http_request *r
         return false;
     if (request->body.state == BODY_CHUNKED && strcmp(request->version, "HTTP/1.0") == 0)
         return FAIL(err, "HTTP/1.0 has no chunked bodies");
-    request->upgrade = head_lists(head, "Connection", "upgrade") && head_value(head, "Upgrade");
+    request->upgrade =
+        head_lists(head, "Connection", "upgrade") && head_value(head, "Upgrade") != NULL;
     return true;
 }
 

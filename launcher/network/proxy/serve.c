@@ -94,7 +94,7 @@ static bool serve(struct proxy *proxy, struct listener *listeners, struct error 
     if (!bulk_open(&proxy->bulk, err) || !set_connection_limit(proxy, err) || !proxy_confine(err))
         return false;
     proxy->loop = uv_default_loop();
-    if (!proxy->loop)
+    if (proxy->loop == NULL)
         return FAIL(err, "cannot make an event loop");
     if (!watch(proxy->loop, &supervisor, proxy->supervisor, on_supervisor_gone, err))
         return false;

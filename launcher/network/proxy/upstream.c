@@ -22,9 +22,9 @@ static const char *const bypass_variables[] = {"no_proxy", "NO_PROXY", NULL};
 /* Returns the value, or NULL. */
 static const char *first_set(const char *const *names, const char **name)
 {
-    for (; *names; names++) {
+    for (; *names != NULL; names++) {
         const char *value = getenv(*names);
-        if (value && value[0] != '\0') {
+        if (value != NULL && value[0] != '\0') {
             *name = *names;
             return value;
         }
@@ -51,7 +51,7 @@ static bool encode_credentials(const char *userinfo, size_t length, struct upstr
     const size_t room = sizeof upstream->authorization - strlen(scheme);
     AUTO(buffer_free) struct buffer plain = {0};
     percent_decode(userinfo, length, &plain);
-    if (!memchr(userinfo, ':', length))
+    if (memchr(userinfo, ':', length) == NULL)
         buffer_add_text(&plain, ":");
     if (sodium_base64_encoded_len(plain.length, sodium_base64_VARIANT_ORIGINAL) > room)
         return false;
@@ -67,12 +67,12 @@ bool upstream_parse(const char *url, struct upstream *upstream, struct error *er
     *upstream = (struct upstream){0};
     if (strncasecmp(url, "http://", strlen("http://")) == 0)
         url += strlen("http://");
-    else if (strstr(url, "://"))
+    else if (strstr(url, "://") != NULL)
         return FAIL(err, "only an http:// proxy is supported");
     const char *at = strrchr(url, '@');
-    if (at && !encode_credentials(url, (size_t)(at - url), upstream))
+    if (at != NULL && !encode_credentials(url, (size_t)(at - url), upstream))
         return FAIL(err, "the user name and password are too long");
-    const char *start = at ? at + 1 : url;
+    const char *start = at != NULL ? at + 1 : url;
     AUTO_FREE char *authority = xstrndup(start, strcspn(start, "/"));
     if (!host_parse(authority, &upstream->host, err) || host_is_wildcard(&upstream->host))
         return FAIL(err, "it is not of the form http://[USER:PASSWORD@]HOST:PORT");
@@ -91,7 +91,7 @@ static bool network_covers(const char *entry, const struct host *target)
     uint8_t network[16];
     uint8_t address[16];
     if (inet_pton(family, base, network) != 1 || inet_pton(family, target->name, address) != 1 ||
-        (slash && !text_to_number(slash + 1, 0, bits, &bits)))
+        (slash != NULL && !text_to_number(slash + 1, 0, bits, &bits)))
         return false;
     return address_has_prefix(address, network, (unsigned)bits);
 }
@@ -127,10 +127,10 @@ bool upstream_find(const struct host *target, bool tunnel, struct upstream *upst
     *upstream = (struct upstream){0};
     const char *name = NULL;
     const char *bypassed = first_set(bypass_variables, &name);
-    if (host_is_loopback(target) || (bypassed && upstream_is_bypassed(bypassed, target)))
+    if (host_is_loopback(target) || (bypassed != NULL && upstream_is_bypassed(bypassed, target)))
         return true;
     const char *url = first_set(tunnel ? tunnel_variables : plain_variables, &name);
-    if (!url || upstream_parse(url, upstream, err))
+    if (url == NULL || upstream_parse(url, upstream, err))
         return true;
     error_prefix(err, "cannot use the proxy in %s", name);
     return false;

@@ -101,7 +101,7 @@ static bool allow_reading(const struct landlock *ruleset, const char *path, stru
 static bool allow_resolver_file(const struct landlock *ruleset, const char *path, struct error *err)
 {
     AUTO_FREE char *real = realpath(path, NULL);
-    if (!real)
+    if (real == NULL)
         return true;
     AUTO_FREE char *directory = path_parent(real);
     bool has_own_directory = path_within(directory, "/run") && path_compare(directory, "/run") != 0;

@@ -28,7 +28,7 @@ bool proxy_confine(struct error *err)
     char *problem = NULL;
     if (sandbox_init(profile, 0, &problem) == 0)
         return true;
-    error_set(err, "cannot apply its sandbox: %s", problem ? problem : "no reason given");
+    error_set(err, "cannot apply its sandbox: %s", problem != NULL ? problem : "no reason given");
     sandbox_free_error(problem);
     return false;
 }
