@@ -31,6 +31,9 @@ MUST_CHECK bool close_descriptors_except(const int *keep, size_t count);
 MUST_CHECK bool socket_pair(int ends[2]);
 /* A close-on-exec file with no name, open to read and write; or -1. */
 int anonymous_file(void);
+/* Together, these continue a stopped process when a datagram is sent to its socket. */
+MUST_CHECK bool continue_on_input(int fd);
+void continue_receiver(pid_t recorded);
 /* Whether a key at the terminal sent it, rather than a process. Safe in a signal handler. */
 bool signal_is_from_terminal(const siginfo_t *info);
 /* Nanoseconds since the epoch. */

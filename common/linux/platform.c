@@ -133,6 +133,18 @@ int anonymous_file(void)
     return memfd_create("wicket", MFD_CLOEXEC);
 }
 
+/* The kernel sends SIGCONT with each datagram, in whichever PID namespace the sender is. */
+bool continue_on_input(int fd)
+{
+    return fcntl(fd, F_SETOWN, getpid()) == 0 && fcntl(fd, F_SETSIG, SIGCONT) == 0 &&
+           fcntl(fd, F_SETFL, O_ASYNC) == 0;
+}
+
+void continue_receiver(pid_t recorded)
+{
+    (void)recorded;
+}
+
 bool signal_is_from_terminal(const siginfo_t *info)
 {
     return info->si_code == SI_KERNEL;

@@ -95,6 +95,19 @@ bool socket_pair(int ends[2])
     return false;
 }
 
+bool continue_on_input(int fd)
+{
+    (void)fd;
+    return true;
+}
+
+/* There are no PID namespaces, so the id is that of the process which took the datagram. */
+void continue_receiver(pid_t recorded)
+{
+    if (recorded > 0)
+        (void)kill(recorded, SIGCONT);
+}
+
 int anonymous_file(void)
 {
     FILE *file = tmpfile();

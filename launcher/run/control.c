@@ -27,33 +27,6 @@ static int open_socket(int directory, bool listening)
     return attached && returned ? take_fd(&fd) : -1;
 }
 
-#ifdef F_SETSIG
-/* The kernel sends SIGCONT with each datagram, in whichever PID namespace the sender is. */
-static bool continue_on_input(int fd)
-{
-    return fcntl(fd, F_SETOWN, getpid()) == 0 && fcntl(fd, F_SETSIG, SIGCONT) == 0 &&
-           fcntl(fd, F_SETFL, O_ASYNC) == 0;
-}
-
-static void continue_receiver(const struct run *run)
-{
-    (void)run;
-}
-#else
-static bool continue_on_input(int fd)
-{
-    (void)fd;
-    return true;
-}
-
-/* macOS has no PID namespaces, so the id is that of the process which took the datagram. */
-static void continue_receiver(const struct run *run)
-{
-    if (run->pid > 0)
-        (void)kill(run->pid, SIGCONT);
-}
-#endif
-
 int control_listen(int private_directory, struct error *err)
 {
     AUTO_CLOSE int fd = open_socket(private_directory, true);
@@ -81,7 +54,7 @@ bool control_send(const struct places *places, const struct run *run, enum contr
     const char byte = (char)command;
 
     if (fd >= 0 && send(fd, &byte, 1, MSG_DONTWAIT) == 1) {
-        continue_receiver(run);
+        continue_receiver(run->pid);
         return true;
     }
     error_set_errno(err, "cannot reach run %s", run->id);
