@@ -22,6 +22,7 @@ lint-shell: needs/lint
 
 lint-includes:
 	@tests/scripts/check-includes
+	@tests/scripts/check-architecture
 
 # This includes clang's static analyzer, and its view of the warnings.
 tidy/%: | libraries needs/lint
