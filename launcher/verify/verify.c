@@ -148,7 +148,7 @@ const struct command verify_command = {
     .summary = "try every promise from inside real runs",
     .details = "It works on throwaway files and loopback servers, and tries each thing again\n"
                "without the sandbox: if that fails too, the probe counts as not tested. It\n"
-               "exits 1 if a probe fails. After a pass, `wicket run` remarks when the kernel,\n"
+               "exits 1 if a probe fails. After a pass, `wicket run` warns when the kernel,\n"
                "wicket, the profile or COMMAND has changed. COMMAND itself is not run.",
     .example = "wicket verify\nwicket verify --quiet claude",
     .flags = flags,
