@@ -17,15 +17,15 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#define OWN_PATIENCE MINUTE
-#define OTHER_PATIENCE (2 * SECOND)
-/* In the private directory of a run whose recovery has once outlasted the patience. */
+#define OWN_TIMEOUT MINUTE
+#define OTHER_TIMEOUT (2 * SECOND)
+/* In the private directory of a run whose recovery has once timed out. */
 #define OVERDUE_FILE "overdue"
 
 enum { CLAIM_INTERVAL = 2, REPORT_LIMIT = 4 << 20 };
 
 /* Without a saved plan, the profile as it is now says which logins to take away. */
-static void plan_anew(struct run_state *state)
+static void plan_from_profile(struct run_state *state)
 {
     struct setup *setup = state->setup;
     const struct run *run = &state->run;
@@ -61,7 +61,7 @@ static bool recover_one(struct run_state *state, struct error *err)
     memcpy(state->run.id, id, sizeof id);
     state->ending = (struct ending){.status = -1};
     if (!run_state_load(state) && state->record == START_RECORDED && state->run.ended_at == 0)
-        plan_anew(state);
+        plan_from_profile(state);
     stages_recover(state);
     return true;
 }
@@ -100,8 +100,8 @@ static bool is_removed(int fd)
 }
 
 /* The locks go with the descriptors. A process that is late is left to finish. */
-static bool delegate(const char *id, const struct run_directory *directory, int64_t deadline,
-                     struct buffer *report, struct error *err)
+static bool run_subprocess(const char *id, const struct run_directory *directory, int64_t deadline,
+                           struct buffer *report, struct error *err)
 {
     AUTO(subprocess_stop) struct subprocess child = {.channel = -1};
 
@@ -116,15 +116,27 @@ static bool delegate(const char *id, const struct run_directory *directory, int6
     return FAIL(err, "clearing up after it has not finished");
 }
 
+/* One that has ended can only have trouble with its inbox or its files to tell of. */
+static void print_report(const struct run *run, const char *report)
+{
+    AUTO(buffer_free) struct buffer lines = {0};
+
+    if (run != NULL && run->ended_at == 0) {
+        AUTO_FREE char *workspace = text_safe(run->workspace);
+        buffer_printf(&lines, "wicket: run %s in %s was killed; this is its report:\n", run->id,
+                      workspace);
+    }
+    buffer_add_text(&lines, report);
+    terminal_print(lines.data, 0);
+}
+
 /* `run` is NULL for one that the store does not have as open. Only a start's own can fail. */
 static bool recover_run(const struct places *places, const char *id, const struct run *run,
                         bool is_own, struct error *err)
 {
     AUTO(run_directory_close) struct run_directory directory = NO_RUN_DIRECTORY;
     AUTO(buffer_free) struct buffer report = {0};
-    AUTO_FREE char *name =
-        run != NULL ? xasprintf("run %s in %s", id, run->workspace) : xasprintf("run %s", id);
-    const int64_t deadline = clock_steady() + (is_own ? OWN_PATIENCE : OTHER_PATIENCE);
+    const int64_t deadline = clock_steady() + (is_own ? OWN_TIMEOUT : OTHER_TIMEOUT);
 
     /* Either fails if another recovery has just removed the files, or if the id is a new run's. */
     directory.lock = run_lock_dead(places, id);
@@ -134,21 +146,29 @@ static bool recover_run(const struct places *places, const char *id, const struc
     const bool done =
         (claim(directory.guard_log, is_overdue ? 0 : deadline) ||
          FAIL(err, "clearing up after it has not finished")) &&
-        (is_removed(directory.lock) || delegate(id, &directory, deadline, &report, err));
-    if (report.length > 0) {
-        AUTO_FREE char *safe_name = text_safe(name);
-        AUTO_FREE char *lines =
-            xasprintf("wicket: %s was killed; this is its report:\n%s", safe_name, report.data);
-        terminal_print(lines, 0);
-    }
+        (is_removed(directory.lock) || run_subprocess(id, &directory, deadline, &report, err));
+    if (report.length > 0)
+        print_report(run, report.data);
     if (done)
         return true;
-    error_prefix(err, "%s was killed", name);
+    error_prefix(err, "run %s%s%s was killed", id, run != NULL ? " in " : "",
+                 run != NULL ? run->workspace : "");
     if (is_own)
         return ADVISE(err, "if the workspace's disk is slow or hangs, try again once it answers");
     if (create_file_at(directory.private, OVERDUE_FILE, "", 0, 0600))
         warning("%s; `wicket log` will have its report", err->cause);
     return true;
+}
+
+/* A recovery that died may have left the login, which goes before the end is recorded. */
+static bool check_ended(struct store *store, const char *id, struct error *err)
+{
+    AUTO(run_free) struct run run = {0};
+
+    if (!run_get(store, id, &run, err))
+        return false;
+    return run.ended_at != 0 ||
+           FAIL(err, "run %s was killed, and clearing up after it failed; start again", id);
 }
 
 static const struct run *find_run(const struct runs *runs, const char *id)
@@ -179,12 +199,13 @@ static bool recover(const struct places *places, struct store *store, const char
         const struct run *run = find_run(&runs, id);
         const bool is_here =
             run != NULL && workspace != NULL && strcmp(run->workspace, workspace) == 0;
-        /* One that has ended is open only for its inbox, which is no business of a start elsewhere.
-         */
+        /* One that has ended is open only for its inbox, which no start elsewhere needs. */
         const bool is_wanted =
             run == NULL || workspace == NULL || is_here || (is_start && run->ended_at == 0);
-        if (is_wanted && !run_is_live(places, id) &&
-            !recover_run(places, id, run, is_start && is_here, err))
+        if (!is_wanted || run_is_live(places, id))
+            continue;
+        if (!recover_run(places, id, run, is_start && is_here, err) ||
+            (is_start && is_here && !check_ended(store, id, err)))
             return false;
     }
     return true;

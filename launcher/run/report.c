@@ -3,7 +3,6 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/platform.h"
-#include "launcher/guard/placeholder_file.h"
 #include "launcher/inspect/inspect.h"
 #include "schema/store/events.h"
 
@@ -51,7 +50,7 @@ static void disarm_commondir(const struct rule *rule, int64_t started, struct fi
     AUTO_FREE char *aside = xasprintf("commondir.%" PRId64, started);
     struct stat status;
 
-    if (lstat(rule->path, &status) != 0 || placeholder_file_is_untouched(rule->path))
+    if (lstat(rule->path, &status) != 0)
         return;
     AUTO_CLOSE int directory = open_directory_nofollow(AT_FDCWD, git_dir);
     const bool moved = directory >= 0 && renameat(directory, "commondir", directory, aside) == 0;

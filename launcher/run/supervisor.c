@@ -185,7 +185,7 @@ static void on_monitor_event(uv_poll_t *handle, int status, int events)
 }
 
 /* What was ignored, as under nohup, stays ignored. */
-static bool hear_signal(struct supervisor *self, size_t index)
+static bool watch_signal(struct supervisor *self, size_t index)
 {
     const int number = handled_signals[index];
     struct sigaction before;
@@ -226,7 +226,7 @@ static bool open_handles(struct supervisor *self)
         start_timer(self, &self->broker_timer, on_broker_due, BROKER_DELAY) &&
         start_timer(self, &self->end_timer, on_time_limit, given->time_limit);
     for (size_t i = 0; i < COUNT_OF(handled_signals); i++)
-        opened = opened && hear_signal(self, i);
+        opened = opened && watch_signal(self, i);
     return opened;
 }
 

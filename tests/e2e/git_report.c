@@ -135,11 +135,10 @@ static void beside_a_reftable_a_commondir_is_told_and_put_aside(void **state)
     struct outcome work =
         sandboxed(*state, "", "test ! -e .git/commondir && git commit -q --allow-empty -m x");
     assert_string_equal(assert_ok(work).err, "");
-    assert_says(sandboxed(*state, "", "echo ../elsewhere >.git/commondir"),
+    assert_says(sandboxed(*state, "", "echo x >.git/commondir; chmod 1400 .git/commondir"),
                 "wicket: .git/commondir led git to another config");
     assert_audited(*state, "W/.git/commondir");
-    assert_prints(shell(*state, "git log --format=%%s && cat .git/commondir.*"),
-                  "x\n../elsewhere\n");
+    assert_prints(shell(*state, "git log --format=%%s && cat .git/commondir.*"), "x\nx\n");
 }
 
 int main(void)

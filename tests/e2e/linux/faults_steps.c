@@ -132,6 +132,18 @@ static void the_sweeper_dies(void **state)
     kill_at_each_step(*state, while_sweeping_up, "pending");
 }
 
+static void a_start_does_not_go_on_past_a_recovery_that_died(void **state)
+{
+    struct drill *drill = *state;
+
+    drill_begin(drill);
+    kill_a_run_that_asked(drill);
+    /* Well after it has read its request, so that it seems to have finished. */
+    light_fuse(drill, "internal-recover", 10);
+    assert_says(assert_status(shell(drill->world, "wicket run -- true"), 125), "start again");
+    drill_end(drill);
+}
+
 static void the_recovery_dies(void **state)
 {
     kill_at_each_step(*state, while_sweeping_up, "internal-recover");
@@ -145,11 +157,17 @@ static void the_maker_of_the_store_dies(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        DRILL_TEST(the_supervisor_dies), DRILL_TEST(the_supervisor_dies_on_landlock),
-        DRILL_TEST(the_monitor_dies),    DRILL_TEST(the_monitor_dies_on_landlock),
-        DRILL_TEST(the_reader_dies),     DRILL_TEST(the_asker_dies),
-        DRILL_TEST(the_approver_dies),   DRILL_TEST(the_sweeper_dies),
-        DRILL_TEST(the_recovery_dies),   DRILL_TEST(the_maker_of_the_store_dies),
+        DRILL_TEST(the_supervisor_dies),
+        DRILL_TEST(the_supervisor_dies_on_landlock),
+        DRILL_TEST(the_monitor_dies),
+        DRILL_TEST(the_monitor_dies_on_landlock),
+        DRILL_TEST(the_reader_dies),
+        DRILL_TEST(the_asker_dies),
+        DRILL_TEST(the_approver_dies),
+        DRILL_TEST(the_sweeper_dies),
+        DRILL_TEST(the_recovery_dies),
+        DRILL_TEST(a_start_does_not_go_on_past_a_recovery_that_died),
+        DRILL_TEST(the_maker_of_the_store_dies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
