@@ -11,21 +11,21 @@
 #include <locale.h>
 #include <stdio.h>
 
-/* Undoes what a program may have left set that would hide or garble what comes next. */
-#define PAGE_REVEAL                                                                                \
-    "\030\033\\\033<\033[4i"          /* an unfinished sequence, VT52 and printer modes */         \
-    "\033[?2026l\033[?7h\033[4l"      /* frozen drawing, wrapping, insertion */                    \
+/* An unfinished sequence, VT52 and printer modes, and frozen drawing. */
+#define PAGE_RESUME "\030\033\\\033<\033[4i\033[?2026l"
+#define PAGE_PLAIN                                                                                 \
     "\033[0m\033(B\017\033]8;;\033\\" /* attributes, character sets, an open hyperlink */          \
-    "\033]104\033\\\033]110\033\\\033]111\033\\" /* redefined colours */
+    "\033]104\033\\\033]110\033\\\033]111\033\\" /* redefined colours */                           \
+    "\033[?7h\033[4l"                            /* wrapping, insertion */
 
-/* The same, and what a pager beside it may still need. */
+/* Undoes what a program may have left set that would hide, garble or answer what comes next. */
 #define PAGE_RESET                                                                                 \
-    PAGE_REVEAL                                                                                    \
+    PAGE_RESUME                                                                                    \
     "\033[?1047l\033[?25h"              /* the alternate screen, the cursor */                     \
     "\0337\033[?69l\033[r\0338"         /* margins, keeping the cursor where it is */              \
     "\033[?9;1000;1002;1003;1004;1006l" /* reports of the mouse and the focus */                   \
     "\033[<99u\033[>4;0m\033[?1l\033>"  /* other encodings of keys */                              \
-    "\n\033[J"
+        PAGE_PLAIN "\n\033[J"
 
 enum style { STYLE_PLAIN, STYLE_STRONG, STYLE_FAINT, STYLE_GOOD, STYLE_WARNING, STYLE_RISK };
 

@@ -97,7 +97,7 @@ void terminal_print(char *lines, size_t most_columns)
         page.columns = most_columns;
     /* In the background the screen is another program's, and in a pipeline it may be. */
     if (page.escapes && is_in_foreground(STDERR_FILENO))
-        page_control(&page, isatty(STDOUT_FILENO) ? PAGE_RESET : PAGE_REVEAL "\n");
+        page_control(&page, isatty(STDOUT_FILENO) ? PAGE_RESET : PAGE_RESUME PAGE_PLAIN "\n");
     for (const char *line = strtok_r(lines, "\n", &rest); line != NULL && await_room();
          line = strtok_r(NULL, "\n", &rest))
         page_line(&page, STYLE_PLAIN, "%s", line);
