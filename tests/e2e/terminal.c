@@ -32,13 +32,18 @@ static void the_command_has_the_terminal(void **state)
     assert_ok(job_finish(job));
 }
 
+/* Python puts off a handler until read() returns if the signal comes just before it, so it polls.
+ */
 static void ctrl_c_reaches_the_command_once(void **state)
 {
-    world_write(*state, "count.py",
-                "import signal, sys\n"
-                "hits = []\n"
-                "signal.signal(signal.SIGINT, lambda *_: (hits.append(1), print('caught')))\n"
-                "print('ready'); sys.stdin.readline(); print('hits', len(hits))\n");
+    world_write(
+        *state, "count.py",
+        "import signal, sys, threading\n"
+        "hits = []\n"
+        "signal.signal(signal.SIGINT, lambda *_: (hits.append(1), print('caught')))\n"
+        "reader = threading.Thread(target=sys.stdin.readline); reader.start(); print('ready')\n"
+        "while reader.is_alive(): reader.join(0.02)\n"
+        "print('hits', len(hits))\n");
     struct job *job = user_shell(*state);
 
     enter(job, "wicket run -- python3 -u count.py\n", "ready");
@@ -110,9 +115,11 @@ static void a_pipeline_shares_the_terminal(void **state)
 static void resizing_and_raw_mode_work(void **state)
 {
     world_write(*state, "screen.py",
-                "import os, signal, tty\n"
+                "import os, select, signal, tty\n"
                 "signal.signal(signal.SIGWINCH, lambda *_: print(tuple(os.get_terminal_size())))\n"
-                "tty.setraw(0); print('ready'); print(os.read(0, 1))\n");
+                "tty.setraw(0); print('ready')\n"
+                "while not select.select([0], [], [], 0.02)[0]: pass\n"
+                "print(os.read(0, 1))\n");
     struct job *job = job_start_on_terminal(*state, "wicket run -- python3 -u screen.py");
 
     job_await(job, "ready");

@@ -220,7 +220,7 @@ struct outcome drill_await(struct drill *drill, struct job *job)
     const struct outcome outcome = assert_never_says(assert_ran(job_finish(job)), "locked");
     const struct outcome left = shell(drill->world, "git status --porcelain >&2; "
                                                     "ls " STATE "/runs 2>/dev/null | "
-                                                    "sed 's/^/run=/; s/.lock$//'; "
+                                                    "sed 's/^/run=/; s/[.].*//'; "
                                                     "cat .wicket/inbox/*.req 2>/dev/null");
     AUTO_FREE char *lines = xasprintf("%s\n%s", outcome.out, left.out);
     bool key_is_valid = true;
@@ -239,13 +239,18 @@ struct outcome drill_await(struct drill *drill, struct job *job)
 struct outcome drill_await_approval(struct drill *drill, struct job *job)
 {
     const struct outcome outcome = drill_await(drill, job);
-    const char *still_pending = pending_ids(drill);
+    const char *asked = strstr(outcome.script, "--yes ") + strlen("--yes ");
+    /* Not the others: `approve` first records what a killed run left in the inbox. */
+    const char *still_pending = sql(drill,
+                                    "SELECT coalesce(group_concat(id, ' '), '') FROM requests "
+                                    "WHERE state = 'pending' AND instr(' %.*s ', ' ' || id || ' ')",
+                                    (int)strcspn(asked, "\n"), asked);
 
     if (strcmp(still_pending, "\n") == 0)
         return outcome;
     assert_never_says(outcome, "approved ");
     assert_int_not_equal(outcome.status, 0);
-    assert_string_equal(strstr(outcome.script, "--yes ") + strlen("--yes "), still_pending);
+    assert_string_equal(asked, still_pending);
     return outcome;
 }
 

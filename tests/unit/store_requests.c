@@ -312,7 +312,9 @@ static void only_live_runs_hold_a_grant(void **state)
 
     assert_true(live_lock >= 0 && other >= 0);
     assert_int_equal(close(run_lock(&ledger->places, dead, &ledger->err)), 0);
-    assert_fails_with(ledger, run_lock(&ledger->places, live, &ledger->err) >= 0, "cannot lock");
+    assert_int_equal(run_lock_dead(&ledger->places, live), -1);
+    AUTO_CLOSE int recovering = run_lock_dead(&ledger->places, dead);
+    assert_true(recovering >= 0);
     assert_done(ledger, runs_holding(ledger->store, id, &holders, &ledger->err));
     assert_int_equal(holders.count, 1);
     assert_string_equal(holders.items[0].id, live);
