@@ -62,7 +62,9 @@ static void end_files(struct run_state *self)
     struct error err = {0};
 
     close_indirect(&self->control);
-    if (self->directory.lock >= 0 && !run_files_remove(&self->setup->places, self->run.id, &err))
+    /* If the end could not be recorded, as on a full disk, a recovery will need them. */
+    if (self->directory.lock >= 0 && !is_open(self) &&
+        !run_files_remove(&self->setup->places, self->run.id, &err))
         (void)error_report(&err);
     run_directory_close(&self->directory);
 }
@@ -199,8 +201,10 @@ static void end_record(struct run_state *self)
         json_put(detail, "stopped", json_true());
     else if (ending->cause == END_BY_FAILURE)
         json_put(detail, "error", json_from_text(ending->failure.cause));
-    if (!run_finish(self->setup->store, self->run.id, ending->status, detail, self->is_swept,
-                    &err)) {
+    if (run_finish(self->setup->store, self->run.id, ending->status, detail, self->is_swept,
+                   &err)) {
+        self->run.ended_at = clock_now();
+    } else {
         error_prefix(&err, "cannot record the end of the run");
         (void)error_report(&err);
     }
