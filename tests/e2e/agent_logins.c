@@ -84,7 +84,7 @@ static void a_link_or_a_pipe_carries_nothing(void **state)
 {
     static const char *const tricks[] = {
         "ln -sf $X/login ~/.bot/login", "rm ~/.bot/login; mkfifo ~/.bot/login",
-        "head -c 2000000 /dev/zero >~/.bot/login", "rm -r ~/.bot; ln -s $X ~/.bot"};
+        "head -c 2000000 /dev/zero >~/big; mv ~/big ~/.bot/login", "rm -r ~/.bot; ln -s $X ~/.bot"};
 
     write_profile(*state, "bot", WHOLE);
     assert_ok(shell(*state, "echo secret >$X/login"));
