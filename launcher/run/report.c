@@ -43,14 +43,18 @@ static void read_guard_log(const struct run_state *state, struct findings *findi
     }
 }
 
-/* Only a linked worktree needs this file, and beside a reftable it is watched, not protected. */
+/* Only a linked worktree needs this file, and it is only watched beside a reftable or on landlock.
+ */
 static void disarm_commondir(const struct rule *rule, int64_t started, struct findings *findings)
 {
     AUTO_FREE char *git_dir = path_parent(rule->path);
     AUTO_FREE char *aside = xasprintf("commondir.%" PRId64, started);
-    struct stat status;
+    AUTO(buffer_free) struct buffer text = {0};
 
-    if (lstat(rule->path, &status) != 0)
+    /* One that names its own directory is the placeholder of a run on another backend. */
+    if (read_file_nofollow(AT_FDCWD, rule->path, strlen("./\n"), &text)
+            ? strcmp(buffer_text(&text), "./\n") == 0
+            : errno == ENOENT)
         return;
     AUTO_CLOSE int directory = open_directory_nofollow(AT_FDCWD, git_dir);
     const bool moved = directory >= 0 && renameat(directory, "commondir", directory, aside) == 0;
@@ -78,7 +82,7 @@ static void find_changes(const struct run_state *state, struct findings *finding
     read_guard_log(state, findings);
     for (size_t i = 0; i < plan->rule_count; i++) {
         const struct rule *rule = &plan->rules[i];
-        if (rule->kind == RULE_WATCH && rule->source == SOURCE_GIT &&
+        if (rule->kind == RULE_WATCH && rule->source == SOURCE_GIT && rule->type == PATH_MISSING &&
             strcmp(path_name(rule->path), "commondir") == 0 &&
             plan_decide(plan, rule->path).access == ACCESS_WRITE)
             disarm_commondir(rule, state->baseline.started, findings);

@@ -25,7 +25,7 @@ static void the_report_comes_through_any_mode(void **state)
         "os.set_blocking(t, False); T.tcflow(t, T.TCOOFF)",
         "m = T.tcgetattr(t); m[1] |= T.OLCUC; m[3] |= T.TOSTOP | T.FLUSHO; T.tcsetattr(t, 0, m)",
         "m = T.tcgetattr(t); m[0] = m[1] = m[3] = 0; T.tcsetattr(t, 0, m)",
-        "fcntl.ioctl(t, T.TIOCEXCL); os.fchmod(t, 0o666)",
+        "fcntl.ioctl(t, T.TIOCEXCL); os.system('chmod 666 /dev/stderr')",
     };
 
     for (size_t i = 0; i < COUNT_OF(programs); i++) {

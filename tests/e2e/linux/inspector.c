@@ -107,10 +107,20 @@ static void a_program_that_shadows_none_is_not(void **state)
                         "");
 }
 
+/* On landlock each commondir is watched, and only one that was missing is put aside. */
+static void a_worktree_keeps_its_commondir_and_a_new_one_goes(void **state)
+{
+    assert_ok(shell(*state, "git worktree add -q ~/tree"));
+    assert_says(sandboxed(*state, "--backend landlock", "echo ../x >.git/commondir"),
+                ".git/commondir led git");
+    assert_ok(shell(*state, "git status && git -C ~/tree status"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_confined_process_can_only_read_what_it_is_given),
+        WORLD_TEST(a_worktree_keeps_its_commondir_and_a_new_one_goes),
         WORLD_TEST(a_huge_index_takes_no_memory),
         WORLD_TEST(a_program_that_shadows_another_is_reported),
         WORLD_TEST(a_program_that_shadows_none_is_not),
