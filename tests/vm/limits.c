@@ -113,6 +113,8 @@ static void the_built_in_bound_applies(void **state)
 
     job_await(run, "up");
     assert_prints(shell(world, "cat /sys/fs/cgroup/wicket-run.*/pids.max"), "4096\n");
+    job_type(run, "\n");
+    assert_ok(job_finish(run));
 }
 
 static void limits_hold_without_clone3(void **state)
