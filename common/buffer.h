@@ -4,6 +4,8 @@
 
 #include "common/memory.h"
 
+#include <string.h>
+
 struct buffer {
     char *data;
     size_t length;
@@ -19,5 +21,10 @@ const char *buffer_text(const struct buffer *buffer) NEVER_NULL;
 /* Hands the content to the caller and leaves the buffer empty. */
 char *buffer_take(struct buffer *buffer) NEVER_NULL;
 void buffer_free(struct buffer *buffer);
+
+/* Each string of a buffer that holds several, each ended by a NUL. */
+#define FOR_EACH_ENTRY(entry, entries)                                                             \
+    for (const char *(entry) = buffer_text(entries);                                               \
+         (entry) < buffer_text(entries) + (entries)->length; (entry) += strlen(entry) + 1)
 
 #endif

@@ -62,6 +62,13 @@ bool read_file_nofollow(int directory, const char *path, size_t limit, struct bu
     return read_all(fd, limit, content);
 }
 
+bool was_removed(int fd)
+{
+    struct stat status;
+
+    return fstat(fd, &status) == 0 && status.st_nlink == 0;
+}
+
 void stream_close(FILE **stream)
 {
     if (*stream != NULL)

@@ -17,6 +17,8 @@ MUST_CHECK bool read_all(int fd, size_t limit, struct buffer *content);
  */
 MUST_CHECK bool read_file_nofollow(int directory, const char *path, size_t limit,
                                    struct buffer *content);
+/* Whether the open file has no name left. */
+bool was_removed(int fd);
 /* For AUTO(), on a stream that was only read. */
 void stream_close(FILE **stream);
 

@@ -14,10 +14,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#define FOR_EACH_ENTRY(entry, entries)                                                             \
-    for (const char *(entry) = buffer_text(entries);                                               \
-         (entry) < buffer_text(entries) + (entries)->length; (entry) += strlen(entry) + 1)
-
 bool ledger_open(const struct places *places, const char *run, struct ledger *ledger,
                  struct error *err)
 {

@@ -13,10 +13,6 @@
 #include <unistd.h>
 
 /* A list is paths relative to the home, each ended by a NUL. */
-#define FOR_EACH_LISTED(name, list)                                                                \
-    for (const char *(name) = buffer_text(list); (name) < buffer_text(list) + (list)->length;      \
-         (name) += strlen(name) + 1)
-
 static void list_path(struct buffer *list, const char *relative)
 {
     buffer_add(list, relative, strlen(relative) + 1);
@@ -58,7 +54,7 @@ static void list_wanted(const struct plan *plan, struct buffer *wanted)
 
 static bool is_listed(const struct buffer *list, const char *relative)
 {
-    FOR_EACH_LISTED(name, list)
+    FOR_EACH_ENTRY(name, list)
     {
         if (strcmp(name, relative) == 0)
             return true;
@@ -104,7 +100,7 @@ static bool update_record(const struct plan *plan, const struct usage *usage, in
     if (buffer_equal(&before, wanted))
         return true;
     const bool alone = !usage_is_shared(usage);
-    FOR_EACH_LISTED(name, &before)
+    FOR_EACH_ENTRY(name, &before)
     {
         if (alone && !is_listed(wanted, name))
             remove_link(private_home, plan->home, name);
@@ -125,7 +121,7 @@ bool private_home_prepare(const struct places *places, const struct plan *plan, 
         return FAIL_ERRNO(err, "cannot prepare the private home %s", plan->private_home);
     /* First, so that a copy stands where a link to its original would. */
     agent_files_prepare(plan, private_home);
-    FOR_EACH_LISTED(name, &wanted)
+    FOR_EACH_ENTRY(name, &wanted)
     add_link(private_home, plan->home, name);
     return true;
 }

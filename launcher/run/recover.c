@@ -92,13 +92,6 @@ static bool claim(int guard_log, int64_t deadline)
     return true;
 }
 
-static bool is_removed(int fd)
-{
-    struct stat status;
-
-    return fstat(fd, &status) == 0 && status.st_nlink == 0;
-}
-
 /* The locks go with the descriptors. A process that is late is left to finish. */
 static bool run_subprocess(const char *id, const struct run_directory *directory, int64_t deadline,
                            struct buffer *report, struct error *err)
@@ -146,7 +139,7 @@ static bool recover_run(const struct places *places, const char *id, const struc
     const bool done =
         (claim(directory.guard_log, is_overdue ? 0 : deadline) ||
          FAIL(err, "clearing up after it has not finished")) &&
-        (is_removed(directory.lock) || run_subprocess(id, &directory, deadline, &report, err));
+        (was_removed(directory.lock) || run_subprocess(id, &directory, deadline, &report, err));
     if (report.length > 0)
         print_report(run, report.data);
     if (done)

@@ -32,11 +32,11 @@ static void read_guard_log(const struct run_state *state, struct findings *findi
     if (lseek(fd, 0, SEEK_SET) != 0 || !read_all(fd, SIZE_MAX, &log))
         findings_add(findings, state->run.workspace,
                      "was not checked for changes to protected files");
-    const char *start = buffer_text(&log);
-    const char *end = start + log.length;
+    const char *end = buffer_text(&log) + log.length;
     const bool checked =
         log.length >= 2 && end[-2] == GUARDS_CHECKED && (log.length == 2 || end[-3] == '\0');
-    for (const char *entry = start; entry < end; entry += strlen(entry) + 1) {
+    FOR_EACH_ENTRY(entry, &log)
+    {
         const char *what = describe_entry(entry[0], checked);
         if (what != NULL && path_is_clean(entry + 1))
             findings_add(findings, entry + 1, "%s", what);

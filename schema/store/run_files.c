@@ -20,13 +20,6 @@ static char *lock_path(const struct places *places, const char *id)
     return xasprintf("%s/runs/%s.lock", places->state, id);
 }
 
-static bool was_removed(int fd)
-{
-    struct stat status;
-
-    return fstat(fd, &status) == 0 && status.st_nlink == 0;
-}
-
 static int take_lock(const char *path, int operation)
 {
     AUTO_FREE char *directory = path_parent(path);
